@@ -1,0 +1,1 @@
+"""Locating, running and validating the user's taxonomy."""

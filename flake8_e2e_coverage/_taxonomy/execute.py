@@ -1,0 +1,129 @@
+"""Running the taxonomy's source without leaving a trace in the process."""
+
+from __future__ import annotations
+
+import contextlib
+import importlib
+import os
+import sys
+import warnings
+from collections.abc import Iterator, Sequence
+from importlib.machinery import ModuleSpec, PathFinder
+from types import ModuleType
+
+from .._files import is_inside, read_bytes
+from .locate import Location
+
+
+class _Importer:
+    """Imports the taxonomy and its neighbours from source, since a .pyc can hide an edit."""
+
+    def __init__(self, location: Location) -> None:
+        self.location = location
+        self.folders = list(dict.fromkeys([location.root, location.base, os.path.dirname(location.file)]))
+        self.tops = {location.module.partition(".")[0]}
+        self.files: dict[str, bytes] = {}
+        # The folder of each package that merely leads to the taxonomy.
+        self.parents: dict[str, str] = {}
+        name, folder = location.module, location.file.removesuffix(os.sep + "__init__.py")
+        while name := name.rpartition(".")[0]:
+            folder = self.parents[name] = os.path.dirname(folder)
+
+    def find_spec(self, name: str, path: Sequence[str] | None, target: object = None) -> ModuleSpec | None:
+        if name == self.location.module:
+            return self._spec(name, self.location.file)
+        if name in self.parents:
+            return self._spec(name, os.path.join(self.parents[name], "__init__.py"))
+        top, _, _ = name.partition(".")
+        if (top in sys.stdlib_module_names) if path is None else (top not in self.tops):
+            return None
+        stems = [os.path.join(folder, name.rpartition(".")[2]) for folder in path or self.folders]
+        files = [file for stem in stems for file in (os.path.join(stem, "__init__.py"), stem + ".py")]
+        file = next(filter(os.path.isfile, files), None)
+        if file is None and PathFinder.find_spec(name, path) is None:
+            file = next((os.path.join(stem, "__init__.py") for stem in stems if os.path.isdir(stem)), None)
+        if file is None:
+            return None
+        self.tops.add(top)
+        return self._spec(name, file)
+
+    def _spec(self, name: str, file: str) -> ModuleSpec:
+        spec = ModuleSpec(name, self, origin=file)  # type: ignore[arg-type]
+        spec.has_location = True
+        if os.path.basename(file) == "__init__.py":
+            spec.submodule_search_locations = [os.path.dirname(file)]
+        return spec
+
+    def create_module(self, spec: ModuleSpec) -> None:
+        return None
+
+    def exec_module(self, module: ModuleType) -> None:
+        if module.__name__ not in self.parents:
+            self._run(module)
+            return
+
+        def run_when_needed(name: str) -> object:
+            """A parent's __init__.py runs only if the taxonomy wants a name from it."""
+            stem = os.path.join(self.parents[module.__name__], name)
+            if (name.startswith("__") and name != "__all__") or os.path.isfile(stem + ".py") or os.path.isdir(stem):
+                raise AttributeError(name)
+            del vars(module)["__getattr__"]
+            self._run(module)
+            return getattr(module, name)
+
+        vars(module)["__getattr__"] = run_when_needed
+
+    def _run(self, module: ModuleType) -> None:
+        file = str(module.__file__)
+        if os.path.exists(file):
+            self.files[file] = read_bytes(file)
+            exec(compile(self.files[file], file, "exec", dont_inherit=True), vars(module))
+
+    def owns(self, name: str, module: object) -> bool:
+        file = getattr(module, "__file__", None) or ""
+        in_project = is_inside(file, self.location.root) and "-packages" not in file and file.endswith(".py")
+        return name.partition(".")[0] in self.tops or (in_project and not is_inside(file, sys.base_prefix))
+
+
+@contextlib.contextmanager
+def imported(location: Location) -> Iterator[tuple[ModuleType, dict[str, bytes]]]:
+    """Lend the taxonomy's module, with the content of each file that it was made from."""
+    importer = _Importer(location)
+    before = dict(sys.modules)
+    path, directory = sys.path[:], os.getcwd()
+    # Another package of the same name, such as an installed `tests`, must not answer for ours.
+    hidden = {name: sys.modules.pop(name) for name in before if name.partition(".")[0] in importer.tops}
+    sys.meta_path.insert(0, importer)
+    try:
+        with silenced():
+            yield importlib.import_module(location.module), importer.files
+    finally:
+        sys.meta_path.remove(importer)
+        sys.path[:] = path
+        os.chdir(directory)
+        for name, module in list(sys.modules.items()):
+            if before.get(name) is not module and importer.owns(name, module):
+                del sys.modules[name]
+        sys.modules.update(hidden)
+
+
+@contextlib.contextmanager
+def silenced() -> Iterator[None]:
+    """Keep users' code away from standard input and output, which belong to the host."""
+    streams = sys.stdin, sys.stdout
+    with open(os.devnull, "r+", encoding="utf-8", errors="replace") as void, warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        # Child processes and C code write to the descriptor, not to sys.stdout.
+        descriptor = os.dup(1)
+        if sys.__stdout__:
+            sys.__stdout__.flush()
+        os.dup2(void.fileno(), 1)
+        sys.stdin = sys.stdout = void
+        try:
+            yield
+        finally:
+            sys.stdin, sys.stdout = streams
+            if sys.__stdout__:
+                sys.__stdout__.flush()
+            os.dup2(descriptor, 1)
+            os.close(descriptor)

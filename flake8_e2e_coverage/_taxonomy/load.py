@@ -1,0 +1,77 @@
+"""From a setting to a ``Taxonomy``, or to a ``TaxonomyError`` with the cause."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+
+import attrs
+
+from .._errors import TaxonomyError, UserError
+from .._files import read_bytes, shown
+from .._words import quote
+from .execute import imported
+from .locate import Location, locate
+from .schema import Taxonomy
+from .validate import NAMES, validate
+
+
+def load_taxonomy(where: str, root: str | os.PathLike[str] = ".") -> Taxonomy:
+    """Load the taxonomy that a setting names, searching upward from ``root``."""
+    start = os.path.abspath(root)
+    return load(find(os.fspath(where), [start], start))
+
+
+def find(setting: str, starts: Iterable[str], fallback_root: str) -> Location:
+    try:
+        return locate(setting, starts, fallback_root)
+    except TaxonomyError as error:
+        raise TaxonomyError(f"taxonomy {setting[-200:]!r}: {error}") from None
+
+
+def load(location: Location) -> Taxonomy:
+    try:
+        with imported(location) as (module, files):
+            holder: object = module
+            for name in filter(None, location.attribute.split(".")):
+                if not hasattr(holder, name):
+                    raise TaxonomyError(f"it has no attribute {quote(location.attribute)}")
+                holder = getattr(holder, name)
+            taxonomy = validate({name: getattr(holder, name) for name in NAMES if hasattr(holder, name)})
+    except KeyboardInterrupt:
+        raise
+    # SystemExit would hang flake8's workers, or end the run as a pass.
+    except BaseException as error:
+        raise TaxonomyError(f"taxonomy {shown(location.file)}: {_cause(error, location)}") from None
+    return attrs.evolve(taxonomy, root=location.root, files=files)
+
+
+def is_current(taxonomy: Taxonomy) -> bool:
+    """Tell whether its files are as they were. Times and sizes can stay the same through an edit."""
+    try:
+        return all(read_bytes(file) == content for file, content in taxonomy.files.items())
+    except UserError:
+        return False
+
+
+def describe(error: BaseException) -> str:
+    """Put an exception from users' code in one line."""
+    if isinstance(error, SystemExit):
+        return f"sys.exit({error.code!r}) was called"
+    try:
+        text = " ".join(str(error).split())
+    except Exception:
+        text = ""
+    return f"{type(error).__name__}: {text}" if text else type(error).__name__
+
+
+def _cause(error: BaseException, location: Location) -> str:
+    if isinstance(error, UserError):
+        return str(error)
+    line = ""
+    trace = error.__traceback__
+    while trace:
+        if trace.tb_frame.f_code.co_filename == location.file:
+            line = f"line {trace.tb_lineno}: "
+        trace = trace.tb_next
+    return line + describe(error)

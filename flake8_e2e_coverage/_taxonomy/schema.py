@@ -1,0 +1,117 @@
+"""A taxonomy that has passed validation."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Iterable, Mapping
+from typing import Literal, NamedTuple
+
+import attrs
+
+from .._model import Claim, Pair
+from .._settings import DEFAULT_MARKER
+from .._words import loose, within_two_edits
+
+Source = Literal["keyword", "mark", "args", "gate", "tag", "name"]
+_BUILT_IN_MARKS = frozenset({"filterwarnings", "parametrize", "skip", "skipif", "usefixtures", "xfail"})
+
+
+class Selector(NamedTuple):
+    """``dim``, or ``dim=a,b``."""
+
+    dimension: str
+    values: tuple[str, ...] = ()
+
+    def __str__(self) -> str:
+        return f"{self.dimension}={','.join(self.values)}" if self.values else self.dimension
+
+    def matches(self, claim: Mapping[str, Collection[str]]) -> bool:
+        held = claim.get(self.dimension, ())
+        return any(value in held for value in self.values) if self.values else bool(held)
+
+
+@attrs.frozen(eq=False, repr=False)
+class Dimension:
+    name: str
+    label: str
+    # Each value with its description, in order. None for an open dimension.
+    values: Mapping[str, str] | None
+    source: Source = "keyword"
+    # The mark whose arguments hold the values, for the source ``args``.
+    mark: str = ""
+    required: bool = False
+    multi: bool = False
+    renamed: Mapping[str, str | None] = attrs.field(factory=dict)
+    probes: Mapping[str, tuple[str, ...]] = attrs.field(factory=dict)
+    _ranks: dict[str, int] = attrs.field(init=False, factory=dict)
+    _by_loose: dict[str, list[str]] = attrs.field(init=False, factory=dict)
+
+    def __attrs_post_init__(self) -> None:
+        for rank, value in enumerate(self.values or ()):
+            self._ranks[value] = rank
+            self._by_loose.setdefault(loose(value), []).append(value)
+
+    def allows(self, value: str) -> bool:
+        return self.values is None or value in self.values
+
+    def respellings(self, text: str) -> list[str]:
+        """Return the values that differ from the text only in case, ``-``, ``_`` or spaces."""
+        return self._by_loose.get(loose(text), [])
+
+    def ordered(self, values: Iterable[str]) -> tuple[str, ...]:
+        """Put values in their declared order, once each. An open dimension's are sorted."""
+        return tuple(sorted(set(values), key=None if self.values is None else self._ranks.__getitem__))
+
+
+@attrs.frozen(eq=False, repr=False)
+class Taxonomy:
+    """The dimensions and values that tests may claim. Get one from ``load_taxonomy``; its attributes are private."""
+
+    dimensions: Mapping[str, Dimension]
+    marker: str = DEFAULT_MARKER
+    invalid: tuple[Mapping[str, str], ...] = ()
+    patterns: tuple[re.Pattern[str], ...] = ()
+    implies: tuple[tuple[Selector, tuple[Pair, ...]], ...] = ()
+    requires: tuple[tuple[Selector, tuple[Selector, ...]], ...] = ()
+    # The project root, and the files that the taxonomy was made from, with their content.
+    root: str = ""
+    files: Mapping[str, bytes] = attrs.field(factory=dict)
+    _by_source: dict[str, dict[str, Dimension]] = attrs.field(init=False, factory=dict)
+    _marks: set[str] = attrs.field(init=False, factory=set)
+
+    def __attrs_post_init__(self) -> None:
+        for dimension in self.dimensions.values():
+            self._by_source.setdefault(dimension.source, {})[dimension.name] = dimension
+        self._marks.update(dimension.mark for dimension in self.of("args").values())
+        self._marks.update(value for dimension in self.of("mark").values() for value in dimension.values or ())
+
+    def of(self, source: Source) -> Mapping[str, Dimension]:
+        return self._by_source.get(source, {})
+
+    @property
+    def marks(self) -> Collection[str]:
+        """The marks that it declares besides the marker."""
+        return self._marks
+
+    def misspells_marker(self, name: str, registered: Collection[str] = ()) -> bool:
+        if name == self.marker or name in self._marks or name in registered or name in _BUILT_IN_MARKS:
+            return False
+        return bool(name) and within_two_edits(name, self.marker)
+
+    def owner(self, source: Source, value: str) -> Dimension | None:
+        """Return the ``mark`` or ``tag`` dimension that a name belongs to. One that lists it beats an open one."""
+        fitting = [dimension for dimension in self.of(source).values() if dimension.allows(value)]
+        return min(fitting, key=lambda dimension: dimension.values is None, default=None)
+
+    def claim(self, pairs: Iterable[Pair]) -> Claim:
+        """Arrange values as a claim, with all that they imply."""
+        held: dict[str, set[str]] = {}
+        for name, value in pairs:
+            held.setdefault(name, set()).add(value)
+        pending = list(self.implies)
+        while fired := [entry for entry in pending if entry[0].matches(held)]:
+            for entry in fired:
+                pending.remove(entry)
+                for name, value in entry[1]:
+                    held.setdefault(name, set()).add(value)
+        return {name: dimension.ordered(held[name]) for name, dimension in self.dimensions.items() if name in held}

@@ -1,0 +1,108 @@
+"""Classes as Python would build them: bases, attributes and Enum members."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, NamedTuple, cast
+
+from .values import Const, Defined, Member, Ref, Spot, Unknown, Value, is_named, unknown
+
+if TYPE_CHECKING:
+    from .scope import Scope
+
+_ENUMS = frozenset({"Enum", "IntEnum", "StrEnum", "Flag", "IntFlag"})
+
+
+class Class(NamedTuple):
+    scope: Scope
+    # The project's classes that it inherits from, in method resolution order, and the names of all other bases.
+    ancestors: tuple[Defined, ...]
+    foreign: frozenset[str]
+
+
+def build(defined: Defined) -> Class:
+    node, at = defined.node, defined.at
+    assert isinstance(node, ast.ClassDef)
+    key = "class", (node, at.scope)
+    if key not in at.project.memo:
+        scope = at.enter(node)
+        # What a class sees if its bases lead back to it.
+        at.project.memo[key] = Class(scope, (), frozenset())
+        bases = [at.fold(base.value if isinstance(base, ast.Subscript) else base) for base in node.bases]
+        known = [base for base in bases if is_class(base) and isinstance(base, Defined) and base.node is not node]
+        foreign = frozenset(base.dotted for base in bases if isinstance(base, Ref))
+        orders = [list(lineage(base)) for base in known]
+        inherited = foreign.union(*(build(base).foreign for base in known))
+        at.project.memo[key] = Class(scope, _linearize([*orders, known]), inherited)
+    return cast(Class, at.project.memo[key])
+
+
+def is_class(value: Value) -> bool:
+    return isinstance(value, Defined) and isinstance(value.node, ast.ClassDef)
+
+
+def lineage(defined: Defined) -> tuple[Defined, ...]:
+    return (defined, *build(defined).ancestors)
+
+
+def _linearize(orders: Sequence[list[Defined]]) -> tuple[Defined, ...]:
+    """Python's C3 order. Where Python would refuse the bases, the first candidate wins."""
+    result: list[Defined] = []
+    while orders := [order for order in orders if order]:
+        later = {each.node for order in orders for each in order[1:]}
+        head = next((order[0] for order in orders if order[0].node not in later), orders[0][0])
+        result.append(head)
+        orders = [[each for each in order if each.node is not head.node] for order in orders]
+    return tuple(result)
+
+
+def own(defined: Defined, name: str) -> Value | None:
+    """Return an attribute that is not inherited."""
+    if name in defined.attributes:
+        return defined.attributes[name]
+    return build(defined).scope.find(name, None) if is_class(defined) else None
+
+
+def find(defined: Defined, name: str) -> Value | None:
+    holders = lineage(defined) if is_class(defined) else (defined,)
+    return next((value for holder in holders if (value := own(holder, name)) is not None), None)
+
+
+def attribute(defined: Defined, name: str, spot: Spot) -> Value:
+    value = find(defined, name)
+    if value is None:
+        return Unknown(spot)
+    if isinstance(value, Defined) or name.startswith("_") or not _is_enum(defined):
+        return value._replace(spot=spot) if isinstance(value, Unknown) else value
+    foreign = build(defined).foreign
+    plain = any(base.endswith("StrEnum") for base in foreign)
+    value = defined.at.project.force(value)
+    if find(defined, "__new__") or find(defined, "_generate_next_value_"):
+        return unknown(spot, value)
+    if isinstance(value, Unknown) and is_named(value.callee, "enum.auto"):
+        if plain:
+            value = Const(spot, name.lower())
+        elif "builtins.str" not in foreign:
+            return Member(spot, name, Unknown(spot), textual=False, plain=False)
+    if isinstance(value, Unknown | Ref):
+        return unknown(spot, value)
+    printed_as_value = plain and not find(defined, "__str__") and not find(defined, "__format__")
+    return Member(spot, name, value, textual=plain or "builtins.str" in foreign, plain=printed_as_value)
+
+
+def _is_enum(defined: Defined) -> bool:
+    return is_class(defined) and any(base.rpartition(".")[2] in _ENUMS for base in build(defined).foreign)
+
+
+def members(defined: Defined) -> list[Value] | None:
+    """Return an Enum's members, or None for anything else."""
+    if not _is_enum(defined):
+        return None
+    scope = build(defined).scope
+    origins = ((name, scope.origin(name)) for name in scope.names() if not name.startswith("_"))
+    return [
+        attribute(defined, name, Spot(scope.source, event.node))
+        for name, event in origins
+        if event and event.kind == "assign"
+    ]

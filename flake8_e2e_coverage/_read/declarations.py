@@ -1,0 +1,142 @@
+"""Finding the marks that a file writes or applies, starting from the few statements that can hold one."""
+
+from __future__ import annotations
+
+import ast
+import bisect
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING
+
+from .._model import Mark
+from . import classes, clues, helpers
+from .bindings import Definition, Function, Step, root_name
+from .marks import as_mark, decorator_names, decorators, flatten
+from .tests import is_fixture, is_never_a_test
+from .values import Applied, Defined, Marking, Param, Ref, Seq, Value, within
+
+if TYPE_CHECKING:
+    from .project import Project
+    from .scope import At, Scope
+
+
+def declared_marks(project: Project) -> tuple[Mark, ...]:
+    finder = _Finder(project)
+    pending = [(project.top, False)]
+    while pending:
+        pending += finder.visit(*pending.pop())
+    return finder.marks()
+
+
+class _Finder:
+    def __init__(self, project: Project) -> None:
+        self.project = project
+        self.clues = clues.lines(project.source.text, project.taxonomy)
+        self.uses: list[tuple[Applied, Defined | None]] = []
+        self.values: list[Value] = []
+
+    def visit(self, scope: Scope, in_function: bool) -> list[tuple[Scope, bool]]:
+        """Fold what may hold marks in one scope, and return the inner scopes that may too."""
+        inner = []
+        for step in scope.bindings.steps:
+            statement = step.statement
+            if isinstance(statement, Definition):
+                inner += self.definition(
+                    Defined(scope.at(step).spot(statement), statement, scope.at(step)), in_function
+                )
+            elif isinstance(statement, ast.Assign | ast.AnnAssign | ast.Return) and not in_function:
+                self.statement(scope.at(step), step, eager=True)
+            elif self.clues or isinstance(statement, ast.Return):
+                self.statement(scope.at(step), step, eager=isinstance(statement, ast.Return))
+        for event in scope.bindings.events.get("pytestmark", ()):
+            after = event.step._replace(number=event.step.number + 1)
+            self.add(lambda: scope.find("pytestmark", after))
+        return inner
+
+    def definition(self, defined: Defined, in_function: bool) -> list[tuple[Scope, bool]]:
+        node = defined.node
+        if node.decorator_list and (not in_function or self.has_clue(node.decorator_list[0].lineno, node.lineno)):
+            self.uses += [(use, None if in_function else defined) for use in decorators(defined)]
+        if not isinstance(node, Function):
+            return [(defined.at.enter(node), in_function)] if not in_function or self.spans_clue(node) else []
+        last = node.body[-1]
+        returns_call = (
+            isinstance(last, ast.Return) and isinstance(last.value, ast.Call) and defined.at.scope.parent is None
+        )
+        if not returns_call and not self.spans_clue(node):
+            return []
+        # pytest supplies the arguments of these, so no call will come at which to judge them.
+        hosted = node.name.startswith("pytest_") or self.project.pytest.names_function(node.name)
+        return [(helpers.standalone(defined, pending=not hosted and not is_fixture(decorator_names(defined))), True)]
+
+    def has_clue(self, first: int, last: int) -> bool:
+        index = bisect.bisect_left(self.clues, first)
+        return index < len(self.clues) and self.clues[index] <= last
+
+    def spans_clue(self, node: ast.stmt | ast.expr) -> bool:
+        return self.has_clue(node.lineno, node.end_lineno or node.lineno)
+
+    def statement(self, at: At, step: Step, *, eager: bool) -> None:
+        statement = step.statement
+        value = getattr(statement, "value", None)
+        if self.spans_clue(statement):
+            children = ast.iter_child_nodes(statement)
+            nodes = [value] if value else [n for n in children if isinstance(n, ast.expr) and self.spans_clue(n)]
+        elif eager and isinstance(value, ast.Call) and self.project.attempt(lambda: self.may_mark(value, at), False):
+            nodes = [value]
+        else:
+            return
+        for node in nodes:
+            self.add(lambda: at.fold(node))
+
+    def may_mark(self, call: ast.Call, at: At) -> bool:
+        """Tell whether a call with no clue on its lines may still be to an alias of a mark, or to a helper."""
+        if not root_name(call.func):
+            return False
+        callee = at.peek(call.func)
+        if isinstance(callee, Ref):
+            return self.project.may_lead_to(callee, lambda _, text: clues.names_a_mark(text, self.project.taxonomy))
+        if isinstance(callee, Defined):
+            return not classes.is_class(callee) and bool(self.clues)
+        return isinstance(callee, Marking)
+
+    def add(self, work: Callable[[], Value | None]) -> None:
+        if value := self.project.attempt(work, None):
+            self.values.append(value)
+
+    def marks(self) -> tuple[Mark, ...]:
+        project = self.project
+        marks: list[Mark] = []
+        done: set[int] = set()
+        seen: dict[int, Value] = {id(use): use for use, _ in self.uses}
+        uses, values = self.uses, self.values
+        loose: list[Marking] = []
+        while uses or values:
+            for use, target in uses:
+                for value, spot, certain in project.attempt(lambda: list(flatten([use], project)), ()):
+                    values.append(value)
+                    if isinstance(value, Marking) and self.matters(value):
+                        done.add(id(value))
+                        mark = as_mark(value, project, spot, certain=certain)
+                        marks.append(mark._replace(misplaced=self.misplaced(mark, target)))
+            found = list(within(values, seen))
+            uses = [(value, None) for value in found if isinstance(value, Applied)]
+            loose += [value for value in found if isinstance(value, Marking)]
+            values = [row for value in found for row in self.rows(value)]
+        return (*marks, *(as_mark(value, project) for value in loose if id(value) not in done and self.matters(value)))
+
+    def rows(self, value: Value) -> Iterable[Value]:
+        """Return the parameters that a ``parametrize`` spells out. Imported ones are checked in their own file."""
+        if not isinstance(value, Marking) or value.name != "parametrize":
+            return ()
+        rows = [row for table in value.positional[1:2] for row in (table.items if isinstance(table, Seq) else [table])]
+        return [row for row in rows if isinstance(row, Param) or not isinstance(row, Seq)]
+
+    def matters(self, marking: Marking) -> bool:
+        return marking.name in self.project.watched or self.project.taxonomy.misspells_marker(marking.name)
+
+    def misplaced(self, mark: Mark, target: Defined | None) -> str:
+        if target is None or classes.is_class(target) or mark.name != self.project.taxonomy.marker:
+            return ""
+        if is_fixture(decorator_names(target)):
+            return f"the fixture {target.node.name}"
+        return f"{target.node.name}, which pytest does not collect" if is_never_a_test(target) else ""

@@ -1,0 +1,257 @@
+"""The tests that pytest would collect from a file, with the marks of each level."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Collection, Iterator, Sequence
+from typing import TYPE_CHECKING, NamedTuple, cast
+
+from .._files import relative
+from .._model import Mark, Place, Test
+from . import classes, containers
+from .bindings import Function, last_name
+from .marks import decorator_names, decorators, read_marks
+from .mentions import involves_marks
+from .values import Applied, Const, Defined, Either, Marking, Param, Ref, Unknown, Value, is_named
+
+if TYPE_CHECKING:
+    from .project import Project
+    from .scope import Scope
+
+Table = tuple[tuple[Mark, ...], ...]
+_PROPERTIES = frozenset({"property", "cached_property", "setter", "getter", "deleter"})
+_MAX_NESTING = 32
+
+
+class _Level(NamedTuple):
+    marks: tuple[Mark, ...]
+    tables: tuple[Table, ...] = ()
+
+
+class _Where(NamedTuple):
+    """The id so far, the levels around it from the inside out, and the line that brings it in from elsewhere."""
+
+    id: str
+    levels: tuple[_Level, ...]
+    entry: Place | None = None
+
+
+def collect(project: Project) -> list[Test]:
+    top = project.top
+    if project.attempt(lambda: _flag(top.find("__test__", None), project), None) is False:
+        return []
+    level = _level(_pytestmark(top, project), project)
+    if any(_skips_module(top, step.number) for step in top.bindings.steps if not step.block):
+        level = level._replace(marks=(*level.marks, Mark("skip", Place(top.source.path, 1, 1))))
+    where = _Where(relative(top.source.path, project.disk.root), (level,))
+    tests: list[Test] = []
+    for name in project.attempt(top.names, list(top.bindings.events)):
+        if value := project.attempt(lambda: _candidate(top, name), None):
+            tests += _member(name, value, top, where)
+    return tests
+
+
+def is_fixture(names: Collection[str]) -> bool:
+    return any(name.endswith("fixture") for name in names)
+
+
+def is_never_a_test(function: Defined) -> bool:
+    """Tell whether a function misses ``python_functions``, and nothing else makes a test of it."""
+    project, name = function.at.project, function.node.name
+    if project.pytest.names_function(name):
+        return False
+    scope = function.at.scope
+    if scope.parent and (name.startswith("test") or name == "runTest"):  # unittest's own rule
+        return False
+    if "__test__" in scope.source.text and any(event.kind == "attribute" for event in scope.bindings.events[name]):
+        return False
+    # It may be collected under another name, or be wrapped by something that is.
+    return not any(
+        isinstance(node, ast.Name | ast.Attribute) and last_name(node) == name
+        for each in (scope, project.top)
+        for other, events in each.bindings.events.items()
+        if project.pytest.names_function(other)
+        for event in events
+        if event.kind == "assign"
+        for node in ast.walk(event.node)
+    )
+
+
+def _skips_module(top: Scope, number: int) -> bool:
+    step = top.bindings.steps[number]
+    call = step.statement.value if isinstance(step.statement, ast.Expr) else None
+    if not isinstance(call, ast.Call) or not any(keyword.arg == "allow_module_level" for keyword in call.keywords):
+        return False
+    return top.project.attempt(lambda: is_named(top.at(step).fold(call.func), "pytest.skip"), False)
+
+
+def _flag(value: Value | None, project: Project) -> bool | None:
+    value = value and project.force(value)
+    return bool(value.value) if isinstance(value, Const) else None
+
+
+def _candidate(scope: Scope, name: str) -> Value | None:
+    """Return what a name holds, unless it is plain from its statement that it is no test."""
+    project = scope.project
+    named = project.pytest.names_function(name) or project.pytest.names_class(name)
+    origin = scope.origin(name)
+    if not named and origin and origin.kind != "import" and not isinstance(origin.node, _MAY_BE_TESTS):
+        return None
+    value = scope.find(name, None)
+    if isinstance(value, Ref):
+        if not project.pytest.collect_imported_tests and scope.parent is None:
+            return None
+        root = project.disk.root
+        if not named and not project.may_lead_to(
+            value, lambda path, text: "test" in (path[len(root) :] + text).lower()
+        ):
+            return None
+    return value and project.force(value)
+
+
+_MAY_BE_TESTS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Name, ast.Attribute)
+
+
+def _member(name: str, value: Value, scope: Scope, where: _Where, *, unittest: bool = False) -> Iterator[Test]:
+    project = scope.project
+    defined, sure = _definition(value)
+    if defined is None or len(where.levels) > 8 * _MAX_NESTING or where.id.count("::") > _MAX_NESTING:
+        return
+    flag = project.attempt(lambda: _flag(classes.find(defined, "__test__"), project), None)
+    is_class = classes.is_class(defined)
+    if not is_class and not (unittest or flag or project.pytest.names_function(name)):
+        return
+    if flag is False or (unittest and is_class):
+        return
+    origin = scope.origin(name)
+    own = origin is None or origin.node is defined.node
+    entry = where.entry or (None if own or origin is None else scope.source.place(origin.step.statement))
+    place = entry or defined.spot.place
+    doubt = () if sure else (_Level((Mark("", place, certain=False),)),)
+    where = _Where(f"{where.id}::{name}", (*doubt, *where.levels), entry)
+    if is_class:
+        yield from project.attempt(lambda: _class(name, defined, where, place, forced=bool(flag)), None) or ()
+        return
+    names = decorator_names(defined)
+    if is_fixture(names) or names & _PROPERTIES:
+        return
+    levels = (_own_level(defined), *where.levels)
+    tables = () if unittest else tuple(table for level in levels for table in level.tables)
+    first = place.line if entry else min([place.line, *(node.lineno for node in defined.node.decorator_list)])
+    yield Test(where.id, place, tuple(level.marks for level in levels), tables, first)
+
+
+def _definition(value: Value) -> tuple[Defined | None, bool]:
+    """Return the function or class that a value is, and whether its marks are sure."""
+    if isinstance(value, Defined):
+        return value, True
+    options = value.arms if isinstance(value, Either) else value.parts if isinstance(value, Unknown) else ()
+    found = [option for option in options if isinstance(option, Defined)]
+    if not found:
+        return None, False
+    spellings = {tuple(map(each.spot.source.segment, each.node.decorator_list)) for each in found}
+    alike = isinstance(value, Either) and len(spellings) == 1 and isinstance(found[-1].node, Function)
+    return found[-1], alike
+
+
+def _class(name: str, defined: Defined, where: _Where, place: Place, *, forced: bool) -> Iterator[Test] | None:
+    project = defined.at.project
+    foreign = classes.build(defined).foreign
+    unittest = any(base.endswith("TestCase") for base in foreign)
+    if not unittest and not (forced or project.pytest.names_class(name)):
+        return None
+    lineage = classes.lineage(defined)
+    if _is_abstract(lineage) or (not unittest and _has_constructor(lineage, foreign)):
+        return None
+    return _class_members(lineage, where, place, unittest=unittest)
+
+
+def _class_members(lineage: Sequence[Defined], where: _Where, place: Place, *, unittest: bool) -> Iterator[Test]:
+    project = lineage[0].at.project
+    inner = where._replace(levels=(*map(_own_level, lineage), *where.levels))
+    holders = {name: holder for holder in reversed(lineage) for name in _own_names(holder)}
+    if unittest:
+        names = [name for name in holders if name.startswith("test")] or ["runTest"]
+        holders = {name: holders[name] for name in names if name in holders}
+    for name, holder in holders.items():
+        scope = classes.build(holder).scope
+        value = holder.attributes.get(name) or project.attempt(lambda: _candidate(scope, name), None)
+        if value:
+            inherited = inner if holder is lineage[0] else inner._replace(entry=place)
+            yield from _member(name, value, scope, inherited, unittest=unittest)
+
+
+def _own_names(holder: Defined) -> list[str]:
+    scope = classes.build(holder).scope
+    origins = ((name, scope.origin(name)) for name in scope.names())
+    return [*(name for name, origin in origins if origin and origin.kind != "delete"), *holder.attributes]
+
+
+def _has_constructor(lineage: Sequence[Defined], foreign: Collection[str]) -> bool:
+    for base in foreign:
+        if (base.startswith(("builtins.", "enum.")) and base != "builtins.object") or base == "typing.NamedTuple":
+            return True
+    for holder in lineage:
+        if classes.own(holder, "__init__") or classes.own(holder, "__new__"):
+            return True
+        if decorator_names(holder) & {"dataclass", "define", "frozen"}:
+            keywords = [k for node in holder.node.decorator_list for k in getattr(node, "keywords", ())]
+            if not any(k.arg == "init" and getattr(k.value, "value", None) is False for k in keywords):
+                return True
+    return False
+
+
+def _is_abstract(lineage: Sequence[Defined]) -> bool:
+    keywords = (keyword for holder in lineage for keyword in cast(ast.ClassDef, holder.node).keywords)
+    if "abc.ABC" not in classes.build(lineage[0]).foreign and not any(
+        last_name(k.value) == "ABCMeta" for k in keywords
+    ):
+        return False
+    members = (classes.find(lineage[0], name) for holder in lineage for name in _own_names(holder))
+    return any(isinstance(member, Defined) and "abstractmethod" in decorator_names(member) for member in members)
+
+
+def _pytestmark(scope: Scope, project: Project) -> list[Applied]:
+    lost = Unknown(scope.at(None).spot(scope.source.tree), suspect=True)
+    value = project.attempt(lambda: scope.find("pytestmark", None), lost)
+    if value is None:
+        return []
+    origin = scope.origin("pytestmark")
+    spot = scope.at(None).spot(origin.step.statement) if origin else value.spot
+    return [Applied(spot, Either(spot, (value,)) if origin and origin.step.block else value)]
+
+
+def _own_level(defined: Defined) -> _Level:
+    project = defined.at.project
+    if "pytestmark" in defined.attributes:
+        uses = [Applied(defined.spot, defined.attributes["pytestmark"])]
+    else:
+        in_body = _pytestmark(classes.build(defined).scope, project) if classes.is_class(defined) else []
+        uses = [*in_body, *decorators(defined)]
+    return _level([*uses, *defined.marks], project)
+
+
+def _level(uses: Sequence[Applied], project: Project) -> _Level:
+    if not uses:
+        return _Level(())
+
+    def read() -> _Level:
+        marks, tables = read_marks(uses, project)
+        return _Level(marks, tuple(_table(table, project) for table in tables if len(table.positional) > 1))
+
+    return project.attempt(read, _Level((Mark("", uses[0].spot.place, certain=False),)))
+
+
+def _table(marking: Marking, project: Project) -> Table:
+    rows = containers.sequence(marking.positional[1], project)
+    if not rows.items:  # pytest skips a test that has no parameters to run with
+        return ((Mark("skip", rows.spot.place),),)
+    table: list[tuple[Mark, ...]] = []
+    for row in map(project.force, rows.items):
+        if isinstance(row, Param):
+            table.append(read_marks(row.marks, project)[0])
+        elif isinstance(row, Unknown | Either) and involves_marks(row, project):
+            table.append((Mark("", row.spot.place, certain=False),))
+        else:
+            table.append(())
+    return tuple(table)

@@ -1,0 +1,30 @@
+"""Check the labels on tests against a taxonomy, without importing the tests."""
+
+from __future__ import annotations
+
+import importlib
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from ._errors import TaxonomyError
+    from ._lint import check_source
+    from ._model import Finding
+    from ._taxonomy.load import load_taxonomy
+    from ._taxonomy.schema import Taxonomy
+
+__all__ = ["Finding", "Taxonomy", "TaxonomyError", "check_source", "load_taxonomy"]
+
+# Every flake8 and pytest run imports this package, so the names load on first use.
+_HOMES = {
+    "Finding": "._model",
+    "Taxonomy": "._taxonomy.schema",
+    "TaxonomyError": "._errors",
+    "check_source": "._lint",
+    "load_taxonomy": "._taxonomy.load",
+}
+
+
+def __getattr__(name: str) -> object:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(importlib.import_module(_HOMES[name], __name__), name)

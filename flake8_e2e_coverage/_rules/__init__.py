@@ -1,0 +1,47 @@
+"""The rules. Each has a file with its code, name, check and documentation, and none sees a syntax tree."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from .._model import Finding, Reading
+from .._taxonomy.schema import Taxonomy
+from . import (
+    cov001_missing_dimension,
+    cov002_unknown_dimension,
+    cov003_unknown_value,
+    cov004_malformed_list,
+    cov005_too_many_values,
+    cov006_misused_marker,
+    cov007_unreadable_value,
+    cov008_unmet_requirement,
+    cov009_unclassified_test,
+    cov010_taxonomy_error,
+)
+
+RULES = (
+    cov001_missing_dimension,
+    cov002_unknown_dimension,
+    cov003_unknown_value,
+    cov004_malformed_list,
+    cov005_too_many_values,
+    cov006_misused_marker,
+    cov007_unreadable_value,
+    cov008_unmet_requirement,
+    cov009_unclassified_test,
+    cov010_taxonomy_error,
+)
+
+
+def check(reading: Reading, taxonomy: Taxonomy) -> list[Finding]:
+    # The last rule has no check: it stands in for the others when there is no taxonomy.
+    return distinct(finding for rule in RULES[:-1] for finding in rule.check(reading, taxonomy))
+
+
+def distinct(findings: Iterable[Finding]) -> list[Finding]:
+    """Keep one finding for each mistake, however many markers or parameters lead to it."""
+    first: dict[tuple[str, int, int, str, str, str, str], Finding] = {}
+    for f in findings:
+        about = (f.test, "", "") if f.code in ("COV008", "COV009") else (f.test, f.dimension, f.value)
+        first.setdefault((f.path, f.line, f.column, f.code, *about), f)
+    return [first[key] for key in sorted(first)]

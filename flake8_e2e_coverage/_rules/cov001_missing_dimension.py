@@ -1,0 +1,40 @@
+"""An applied marker lacks a required keyword dimension.
+
+A dimension that is left out cannot be told from one that was forgotten. Write ``""`` where it does not apply.
+
+Wrong::
+
+    @pytest.mark.e2e_coverage(arch="moe")
+    def test_decode(): ...
+
+Right::
+
+    @pytest.mark.e2e_coverage(arch="moe", feature="")
+    def test_decode(): ...
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from .._model import Finding, Reading
+from .._taxonomy.schema import Taxonomy
+from .._words import listing
+from .common import finding, markers, unknown_keywords
+
+CODE = "COV001"
+NAME = "missing-dimension"
+
+
+def check(reading: Reading, taxonomy: Taxonomy) -> Iterator[Finding]:
+    required = [name for name, dimension in taxonomy.of("keyword").items() if dimension.required]
+    for mark in markers(reading, taxonomy):
+        if not mark.applied or not mark.called or mark.positional or mark.rest:
+            continue
+        given = {keyword.name.text for keyword in mark.keywords}
+        if given.issuperset(required):
+            continue
+        given.update(meant for _, meant in unknown_keywords(mark, taxonomy) if meant)
+        if missing := [name for name in required if name not in given]:
+            advice = f'add {"it" if len(missing) == 1 else "them"}, as {missing[0]}="" where it does not apply'
+            yield finding(CODE, mark.applied, f"{mark.name} lacks {listing(missing, 20)}; {advice}", ",".join(missing))

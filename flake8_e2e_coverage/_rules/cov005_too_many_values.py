@@ -1,0 +1,56 @@
+"""A dimension that takes one value has several.
+
+One run has one architecture and one stage. For a test that runs in two configurations, write two markers, or put one
+on each parameter. Values that ``IMPLIES`` adds do not count.
+
+Wrong::
+
+    @pytest.mark.e2e_coverage(arch="dense,moe", feature="")
+    def test_decode(): ...
+
+Right::
+
+    @pytest.mark.e2e_coverage(arch="dense", feature="")
+    @pytest.mark.e2e_coverage(arch="moe", feature="")
+    def test_decode(): ...
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from .._model import Finding, Place, Reading
+from .._taxonomy.items import items_of
+from .._taxonomy.schema import Dimension, Taxonomy
+from .._words import listing
+from .common import finding, keyword_values, name_of
+
+CODE = "COV005"
+NAME = "too-many-values"
+
+
+def check(reading: Reading, taxonomy: Taxonomy) -> Iterator[Finding]:
+    for dimension, value in keyword_values(reading, taxonomy):
+        items = [] if dimension.multi else list(items_of(value, dimension))
+        places: dict[str, Place] = {}
+        for item, string in items if len(items) > 1 else ():
+            places.setdefault(_meant(item.text, dimension), string.at(item.offset))
+        if len(places) > 1:
+            message = f"{dimension.name} takes one value, not {listing(places)}; keep one, or write a marker for each"
+            yield finding(CODE, list(places.values())[1], message, dimension.name, ",".join(sorted(places)))
+    reported = set()
+    for case in reading.cases:
+        if case.crowded and (case.test, case.place) not in reported:
+            reported.add((case.test, case.place))
+            faults = " and ".join(f"several values of {name} ({listing(values)})" for name, values in case.crowded)
+            name, values = case.crowded[0]
+            yield finding(
+                CODE, case.place, f"{name_of(case)} has {faults}; keep one", name, ",".join(values), case.test
+            )
+
+
+def _meant(text: str, dimension: Dimension) -> str:
+    """Two spellings of one value are one mistake, which COV003 reports."""
+    if dimension.allows(text):
+        return text
+    return dimension.renamed.get(text) or next(iter(dimension.respellings(text)), text)

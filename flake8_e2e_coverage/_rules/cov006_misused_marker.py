@@ -1,0 +1,58 @@
+"""The marker cannot work.
+
+It is applied without a call, has positional arguments, gives a keyword twice, or has a value that is ``None``, a dict
+or bytes. Or its name is misspelt by up to two edits, or it is on a fixture or on a function that pytest does not
+collect. A name that the taxonomy or pytest's ``markers`` setting declares is never taken for a misspelling.
+
+Wrong::
+
+    @pytest.mark.e2e_coverge(arch="moe", feature="")
+    def test_decode(): ...
+
+Right::
+
+    @pytest.mark.e2e_coverage(arch="moe", feature="")
+    def test_decode(): ...
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from .._model import Finding, Mark, Reading
+from .._taxonomy.schema import Taxonomy
+from .._words import quote, shorten
+from .common import finding, keyword_values
+
+CODE = "COV006"
+NAME = "misused-marker"
+
+
+def check(reading: Reading, taxonomy: Taxonomy) -> Iterator[Finding]:
+    for mark in reading.marks:
+        if mark.name == taxonomy.marker:
+            yield from _misuses(mark, taxonomy)
+        elif taxonomy.of("keyword") and taxonomy.misspells_marker(mark.name, reading.registered):
+            message = f"{quote(mark.name)} is not a known mark; did you mean {quote(taxonomy.marker)}?"
+            yield finding(CODE, mark.place, message, value=mark.name)
+    for dimension, value in keyword_values(reading, taxonomy):
+        for each in value, *value.items:
+            if each.kind == "invalid":
+                message = f'{dimension.name} cannot be {each.text}; write a string, or "" where it does not apply'
+                yield finding(CODE, each.place, message, dimension.name, each.text)
+
+
+def _misuses(mark: Mark, taxonomy: Taxonomy) -> Iterator[Finding]:
+    if mark.name in taxonomy.marks:  # a taxonomy with no keywords may give the name another use
+        return
+    example = f'{next(iter(taxonomy.of("keyword")), "dimension")}="..."'
+    if mark.applied and mark.misplaced:
+        message = f"{mark.name} has no effect on {shorten(mark.misplaced, 200)}; put it on a test"
+        yield finding(CODE, mark.applied, message, value="misplaced")
+    elif mark.applied and not mark.called:
+        yield finding(CODE, mark.applied, f"{mark.name} is not called; write {mark.name}({example})", value="uncalled")
+    written = [arms[0] for arms in mark.positional if arms[0].kind != "pending"]
+    if written:
+        yield finding(CODE, written[0].place, f"{mark.name} takes only keywords; write {example}", value="positional")
+    for name in mark.repeated:
+        yield finding(CODE, name.place, f"{quote(name.text)} is given twice; keep one", name.text, "repeated")

@@ -1,0 +1,41 @@
+"""A keyword's value, or ``**arguments``, cannot be known without running code.
+
+What cannot be read can be neither checked nor counted. Open dimensions are exempt. If the value must be computed,
+silence the line and let the pytest plugin check it.
+
+Wrong::
+
+    @pytest.mark.e2e_coverage(arch=os.environ["ARCH"], feature="")
+    def test_decode(): ...
+
+Right::
+
+    ARCH = "moe"
+
+    @pytest.mark.e2e_coverage(arch=ARCH, feature="")
+    def test_decode(): ...
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from .._model import Finding, Reading
+from .._taxonomy.schema import Taxonomy
+from .common import finding, keyword_values, markers
+
+CODE = "COV007"
+NAME = "unreadable-value"
+
+
+def check(reading: Reading, taxonomy: Taxonomy) -> Iterator[Finding]:
+    for dimension, value in keyword_values(reading, taxonomy):
+        for each in (value, *value.items) if dimension.values is not None else ():
+            if each.kind == "unreadable":
+                message = f"{dimension.name} cannot be read without running code; use a literal or a constant"
+                yield finding(CODE, each.place, message, dimension.name)
+    if any(dimension.values is not None for dimension in taxonomy.of("keyword").values()):
+        for mark in markers(reading, taxonomy):
+            if mark.rest and mark.rest.kind == "unreadable":
+                message = f"the **arguments of {mark.name} cannot be read without running code; use a literal dict"
+                yield finding(CODE, mark.rest.place, message)

@@ -1,0 +1,47 @@
+"""A test in a ``require`` path has no marker, or no value for a required dimension of another source.
+
+In a list of test names, it is a name that matches no pattern. Such a test is in no cell, so the matrix understates
+what is tested. A test whose marks cannot all be read is left alone.
+
+Wrong::
+
+    def test_decode(): ...
+
+Right::
+
+    @pytest.mark.e2e_coverage(arch="dense", feature="")
+    def test_decode(): ...
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from .._model import Case, Finding, Reading
+from .._taxonomy.schema import Selector, Taxonomy
+from .._words import listing
+from .common import SOURCES, finding, how_to_claim, name_of
+
+CODE = "COV009"
+NAME = "unclassified-test"
+
+
+def check(reading: Reading, taxonomy: Taxonomy) -> Iterator[Finding]:
+    for case in reading.cases:
+        if case.kind == "name" and not case.labelled:
+            message = f"{name_of(case)} matches no entry of NAME_PATTERNS; rename the test, or add a pattern"
+            yield finding(CODE, case.place, message, test=case.test)
+        elif case.required and case.exact and (lacking := dict(_lacking(case, taxonomy))):
+            message = f"{name_of(case)} is not classified; add {', and '.join(lacking.values())}"
+            yield finding(CODE, case.place, message, ",".join(lacking), test=case.test)
+
+
+def _lacking(case: Case, taxonomy: Taxonomy) -> Iterator[tuple[str, str]]:
+    keywords = taxonomy.of("keyword")
+    if case.kind == "python" and keywords and not case.labelled:
+        names = [name for name, dimension in keywords.items() if dimension.required] or list(keywords)
+        yield taxonomy.marker, f"@pytest.mark.{taxonomy.marker}({listing([name + '=...' for name in names], 10)})"
+    for name, dimension in taxonomy.dimensions.items():
+        expected = dimension.required and dimension.source != "keyword" and dimension.source in SOURCES[case.kind]
+        if expected and name not in case.values and name not in case.doubtful:
+            yield name, f"{how_to_claim(Selector(name), taxonomy)} for {name}"

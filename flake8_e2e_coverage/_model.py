@@ -132,7 +132,8 @@ class Case:
     suffix: str = ""
     # Whether it carries what classifies its kind: the marker, a tag or a matching name.
     labelled: bool = False
-    # Whether it must be classified.
+    # Whether it has all that COV009 asks for, and whether it must.
+    classified: bool = False
     required: bool = False
     # Dimensions in which a mistake that is reported elsewhere may hide a value.
     doubtful: frozenset[str] = frozenset()
@@ -160,6 +161,7 @@ class Case:
             exact=self.exact and other.exact,
             suffix=self.suffix or other.suffix,
             labelled=self.labelled and other.labelled,
+            classified=self.classified and other.classified,
             doubtful=self.doubtful & other.doubtful,
             crowded=self.crowded or other.crowded,
         )

@@ -93,14 +93,17 @@ class Tally:
             self.doubtful.update(
                 n for when, then in taxonomy.implies if when.dimension in self.doubtful for n, _ in then
             )
+        claim = taxonomy.claim(self.pairs)
+        marked = labelled if kind == "python" and taxonomy.of("keyword") else bool(claim)
         return Case(
             test,
             place,
-            taxonomy.claim(self.pairs),
+            claim,
             status,
             self.exact,
             kind,
             labelled=labelled,
+            classified=marked and not taxonomy.lacking(claim, kind),
             required=required,
             doubtful=frozenset(self.doubtful),
             strays=tuple(self.strays),

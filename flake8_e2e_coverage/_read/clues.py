@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import ast
+import bisect
 import functools
 import re
-from collections.abc import Iterator
+import sys
+from collections.abc import Iterable, Iterator
 
 from .._taxonomy.schema import Taxonomy
 from .._words import within_two_edits
@@ -53,17 +56,35 @@ def names_a_mark(text: str, taxonomy: Taxonomy) -> bool:
     return next(mark_names(text, taxonomy), None) is not None
 
 
-def lines(text: str, taxonomy: Taxonomy) -> list[int]:
-    """Return, in order, the lines that name such a mark, apply marks or give a dimension as a keyword."""
+class Lines:
+    """The lines on which some offsets of a text lie."""
+
+    def __init__(self, text: str, offsets: Iterable[int]) -> None:
+        self._numbers = []
+        line, counted = 1, 0
+        for offset in sorted(offsets):
+            line, counted = line + text.count("\n", counted, offset), offset
+            self._numbers.append(line)
+
+    def __bool__(self) -> bool:
+        return bool(self._numbers)
+
+    def between(self, first: int, last: int) -> bool:
+        index = bisect.bisect_left(self._numbers, first)
+        return index < len(self._numbers) and self._numbers[index] <= last
+
+    def touch(self, node: ast.AST) -> bool:
+        """Tell whether one lies in a node or its decorators. A node with no position may hold anything."""
+        first = (getattr(node, "decorator_list", None) or [node])[0]
+        return self.between(getattr(first, "lineno", 0), getattr(node, "end_lineno", None) or sys.maxsize)
+
+
+def lines(text: str, taxonomy: Taxonomy) -> Lines:
+    """Return the lines that name such a mark, apply marks or give a dimension as a keyword."""
     offsets = list(mark_names(text, taxonomy))
     for word in ("add_marker", "applymarker"):
         offsets += occurrences(text, word)
     for word in ("marks", *taxonomy.of("keyword")):
         found = (index for index in occurrences(text, word) if _ASSIGNED.match(text, index + len(word)))
         offsets += (index for index in found if word_at(text, index) == word)
-    numbers = []
-    line, counted = 1, 0
-    for offset in sorted(offsets):
-        line, counted = line + text.count("\n", counted, offset), offset
-        numbers.append(line)
-    return numbers
+    return Lines(text, offsets)

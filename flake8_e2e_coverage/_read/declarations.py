@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import bisect
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING
 
@@ -54,33 +53,26 @@ class _Finder:
 
     def definition(self, defined: Defined, in_function: bool) -> list[tuple[Scope, bool]]:
         node = defined.node
-        if node.decorator_list and (not in_function or self.has_clue(node.decorator_list[0].lineno, node.lineno)):
+        if node.decorator_list and (not in_function or self.clues.between(node.decorator_list[0].lineno, node.lineno)):
             self.uses += [(use, None if in_function else defined) for use in decorators(defined)]
         if not isinstance(node, Function):
-            return [(defined.at.enter(node), in_function)] if not in_function or self.spans_clue(node) else []
+            return [(defined.at.enter(node), in_function)] if not in_function or self.clues.touch(node) else []
         last = node.body[-1]
         returns_call = (
             isinstance(last, ast.Return) and isinstance(last.value, ast.Call) and defined.at.scope.parent is None
         )
-        if not returns_call and not self.spans_clue(node):
+        if not returns_call and not self.clues.between(node.lineno, node.end_lineno or node.lineno):
             return []
         # pytest supplies the arguments of these, so no call will come at which to judge them.
         hosted = node.name.startswith("pytest_") or self.project.pytest.names_function(node.name)
         return [(helpers.standalone(defined, pending=not hosted and not is_fixture(decorator_names(defined))), True)]
 
-    def has_clue(self, first: int, last: int) -> bool:
-        index = bisect.bisect_left(self.clues, first)
-        return index < len(self.clues) and self.clues[index] <= last
-
-    def spans_clue(self, node: ast.stmt | ast.expr) -> bool:
-        return self.has_clue(node.lineno, node.end_lineno or node.lineno)
-
     def statement(self, at: At, step: Step, *, eager: bool) -> None:
         statement = step.statement
         value = getattr(statement, "value", None)
-        if self.spans_clue(statement):
+        if self.clues.touch(statement):
             children = ast.iter_child_nodes(statement)
-            nodes = [value] if value else [n for n in children if isinstance(n, ast.expr) and self.spans_clue(n)]
+            nodes = [value] if value else [n for n in children if isinstance(n, ast.expr) and self.clues.touch(n)]
         elif eager and isinstance(value, ast.Call) and self.project.attempt(lambda: self.may_mark(value, at), False):
             nodes = [value]
         else:

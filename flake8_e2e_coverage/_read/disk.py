@@ -24,6 +24,7 @@ class Disk:
         self.root = root
         self._modules: dict[tuple[tuple[str, ...], str], Module | None] = {}
         self._texts: dict[str, str | None] = {}
+        self._parsed: set[str] = set()
         self._configs: dict[str, PytestConfig] = {}
         self._search_paths: dict[str, tuple[str, ...]] = {}
 
@@ -36,8 +37,21 @@ class Disk:
         return self._texts[path]
 
     def source(self, path: str) -> Source | None:
+        self._parsed.add(path)
         text = self.text(path)
         return None if text is None else shared_source(path, text)
+
+    def checked_source(self, path: str) -> Source:
+        """Parse a file in order to check it. Its tree is kept only if something has needed it before."""
+        if path in self._parsed and (source := self.source(path)):
+            return source
+        try:
+            return Source(path, self._texts.pop(path, None) or read_text(path))
+        except UserError as error:
+            raise Unparsable(str(error)) from None
+
+    def is_test_file(self, path: str) -> bool:
+        return self.pytest(os.path.dirname(path)).is_test_file(path)
 
     def pytest(self, folder: str) -> PytestConfig:
         """Return the settings that pytest would use if it were given this folder."""

@@ -8,9 +8,6 @@ from .._model import Case, Edit, Finding, Keyword, Mark, Place, Reading, Written
 from .._taxonomy.schema import Dimension, Selector, Taxonomy
 from .._words import listing, loose, nearest, shorten
 
-# The sources that each kind of test can claim values by.
-SOURCES = {"python": ("keyword", "mark", "args", "gate", "name"), "target": ("tag", "name"), "name": ("name",)}
-
 
 def finding(
     code: str, place: Place, message: str, dimension: str = "", value: str = "", test: str = "", fix: Edit | None = None

@@ -22,9 +22,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from .._model import Case, Finding, Reading
-from .._taxonomy.schema import Selector, Taxonomy
+from .._taxonomy.schema import SOURCES, Selector, Taxonomy
 from .._words import shorten
-from .common import SOURCES, finding, how_to_claim, name_of
+from .common import finding, how_to_claim, name_of
 
 CODE = "COV008"
 NAME = "unmet-requirement"

@@ -20,7 +20,7 @@ from collections.abc import Iterator
 from .._model import Case, Finding, Reading
 from .._taxonomy.schema import Selector, Taxonomy
 from .._words import listing
-from .common import SOURCES, finding, how_to_claim, name_of
+from .common import finding, how_to_claim, name_of
 
 CODE = "COV009"
 NAME = "unclassified-test"
@@ -41,7 +41,6 @@ def _lacking(case: Case, taxonomy: Taxonomy) -> Iterator[tuple[str, str]]:
     if case.kind == "python" and keywords and not case.labelled:
         names = [name for name, dimension in keywords.items() if dimension.required] or list(keywords)
         yield taxonomy.marker, f"@pytest.mark.{taxonomy.marker}({listing([name + '=...' for name in names], 10)})"
-    for name, dimension in taxonomy.dimensions.items():
-        expected = dimension.required and dimension.source != "keyword" and dimension.source in SOURCES[case.kind]
-        if expected and name not in case.values and name not in case.doubtful:
+    for name in taxonomy.lacking(case.values, case.kind):
+        if name not in case.doubtful:
             yield name, f"{how_to_claim(Selector(name), taxonomy)} for {name}"

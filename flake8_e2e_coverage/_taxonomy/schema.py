@@ -8,11 +8,13 @@ from typing import Literal, NamedTuple
 
 import attrs
 
-from .._model import Claim, Pair
+from .._model import Claim, Kind, Pair
 from .._settings import DEFAULT_MARKER
 from .._words import loose, within_two_edits
 
 Source = Literal["keyword", "mark", "args", "gate", "tag", "name"]
+# The sources that each kind of test can claim values by.
+SOURCES = {"python": ("keyword", "mark", "args", "gate", "name"), "target": ("tag", "name"), "name": ("name",)}
 _BUILT_IN_MARKS = frozenset({"filterwarnings", "parametrize", "skip", "skipif", "usefixtures", "xfail"})
 
 
@@ -92,6 +94,11 @@ class Taxonomy:
     def marks(self) -> Collection[str]:
         """The marks that it declares besides the marker."""
         return self._marks
+
+    def lacking(self, claim: Claim, kind: Kind) -> list[str]:
+        """Return the required dimensions that a claim has no value in, other than the marker's."""
+        required = (d for d in self.dimensions.values() if d.required and d.source != "keyword")
+        return [d.name for d in required if d.source in SOURCES[kind] and d.name not in claim]
 
     def misspells_marker(self, name: str, registered: Collection[str] = ()) -> bool:
         if name == self.marker or name in self._marks or name in registered or name in _BUILT_IN_MARKS:

@@ -1,0 +1,1 @@
+"""Counting claims: snapshots, matrices, gaps and diffs."""

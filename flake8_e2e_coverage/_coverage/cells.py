@@ -1,0 +1,115 @@
+"""t-way coverage, as NIST IR 7878 measures it, less ``INVALID_COMBOS``.
+
+A cell is one value from each of t dimensions. A claim with several values in a dimension covers their cross product.
+"""
+
+from __future__ import annotations
+
+import collections
+import itertools
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+
+from .._errors import UserError
+from .._model import Case, Claim, Pair
+from .._taxonomy.schema import Taxonomy
+
+Cell = tuple[Pair, ...]
+MAX_CELLS = 1_000_000
+
+
+def closed_dimensions(taxonomy: Taxonomy) -> list[str]:
+    return [name for name, dimension in taxonomy.dimensions.items() if dimension.values is not None]
+
+
+def cells_of(claim: Claim, names: Iterable[str], strength: int) -> Iterator[Cell]:
+    columns = [[(name, value) for value in claim[name]] for name in names if name in claim]
+    for chosen in itertools.combinations(columns, strength):
+        yield from itertools.product(*chosen)
+
+
+class Space:
+    """The cells over some dimensions. An open dimension has the values that the given cases claim."""
+
+    def __init__(self, taxonomy: Taxonomy, names: Collection[str], cases: Sequence[Case]) -> None:
+        self.axes: Mapping[str, tuple[str, ...]] = {
+            name: dimension.ordered(
+                (v for case in cases for v in case.values.get(name, ()))
+                if dimension.values is None
+                else dimension.values
+            )
+            for name, dimension in taxonomy.dimensions.items()
+            if name in names
+        }
+        self._rules = [rule for rule in taxonomy.invalid if rule.keys() <= self.axes.keys()]
+        self._rules_by_pair: dict[Pair, list[frozenset[Pair]]] = {}
+        for rule in self._rules:
+            self._rules_by_pair.setdefault(min(rule.items()), []).append(frozenset(rule.items()))
+
+    def is_valid(self, cell: Collection[Pair]) -> bool:
+        """A rule applies only where all its dimensions are in view."""
+        if not self._rules:
+            return True
+        return not any(rule.issubset(cell) for pair in cell for rule in self._rules_by_pair.get(pair, ()))
+
+    def size(self, strength: int) -> int:
+        """Count the valid cells without listing them.
+
+        Dimensions are taken one by one. Partial cells are alike if they have as many values and are on the way to the
+        same rules, so only the number of each kind is kept.
+        """
+        usable = [frozenset(rule.items()) for rule in self._rules if len(rule) <= strength]
+        ways = collections.Counter({(0, frozenset(usable)): 1})
+        for name, values in self.axes.items():
+            following: collections.Counter[tuple[int, frozenset[frozenset[Pair]]]] = collections.Counter()
+            for (taken, rules), number in ways.items():
+                untouched = frozenset(rule for rule in rules if all(name != other for other, _ in rule))
+                following[taken, untouched] += number
+                if taken == strength:
+                    continue
+                named = {pair for rule in rules - untouched for pair in rule if pair[0] == name and pair[1] in values}
+                for pair in (None, *named):
+                    left = untouched | {rule - {pair} for rule in rules if pair in rule}
+                    if all(left):
+                        reachable = frozenset(rule for rule in left if len(rule) < strength - taken)
+                        following[taken + 1, reachable] += number * (1 if pair else len(values) - len(named))
+            ways = +following
+            if len(ways) > 20_000:
+                raise UserError(f"INVALID_COMBOS is too tangled to count at strength {strength}; use a lower one")
+        return sum(number for (taken, _), number in ways.items() if taken == strength)
+
+    def checked_size(self, strength: int) -> int:
+        size = self.size(strength)
+        if size > MAX_CELLS:
+            advice = "use fewer dimensions or a lower strength"
+            raise UserError(f"{size:,} cells are more than the limit of {MAX_CELLS:,} that can be listed; {advice}")
+        return size
+
+    def cells(self, strength: int) -> Iterator[Cell]:
+        return filter(self.is_valid, cells_of(self.axes, self.axes, strength))
+
+    def covered(self, cases: Iterable[Case], strength: int) -> set[Cell]:
+        claims = [case.values for case in cases if case.covers and case.values]
+        columns = {name: [claim.get(name, ()) for claim in claims] for name in self.axes}
+        cells: set[Cell] = set()
+        for names in itertools.combinations([name for name, column in columns.items() if any(column)], strength):
+            # Most tests agree on any few dimensions, so each distinct view is expanded once.
+            views = set(zip(*(columns[name] for name in names), strict=True))
+            points = {point for view in views for point in itertools.product(*view)}
+            cells.update(filter(self.is_valid, (tuple(zip(names, point, strict=True)) for point in points)))
+        return cells
+
+    def in_order(self, cells: Iterable[Cell]) -> list[Cell]:
+        ranks = {
+            (name, value): (i, j)
+            for i, (name, values) in enumerate(self.axes.items())
+            for j, value in enumerate(values)
+        }
+        return sorted(cells, key=lambda cell: (len(cell), [ranks[pair] for pair in cell]))
+
+
+def test_counts(cases: Iterable[Case]) -> tuple[int, int]:
+    """Return the number of test functions, and how many of them are classified in all their cases."""
+    classified: dict[str, bool] = {}
+    for case in cases:
+        classified[case.test] = classified.get(case.test, True) and case.classified
+    return len(classified), sum(classified.values())

@@ -1,0 +1,74 @@
+"""The cells that nothing covers, and which of them matter most."""
+
+from __future__ import annotations
+
+import collections
+import math
+import re
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+from .._model import Case, Pair
+from .cells import Cell, Space
+from .snapshot import Snapshot
+
+
+class Gaps(NamedTuple):
+    space: Space
+    strength: int
+    possible: int
+    # In the taxonomy's order.
+    missing: list[Cell]
+    # The values that nothing covers, each with the unclassified tests whose id mentions it.
+    unused: Mapping[Pair, Sequence[str]]
+    # How many tests cover each value.
+    usage: Mapping[Pair, int]
+
+    @property
+    def covered(self) -> int:
+        return self.possible - len(self.missing)
+
+    def ranked(self) -> list[Cell]:
+        """Return the missing cells whose values are all in use, the most used first.
+
+        Those are the surprising ones: every cell of an unused value is missing for the same reason.
+        """
+        cells = [cell for cell in self.missing if all(pair in self.usage for pair in cell)]
+        return sorted(cells, key=lambda cell: -math.prod(self.usage[pair] for pair in cell))
+
+
+def gaps(snapshot: Snapshot, names: Collection[str], strength: int) -> Gaps:
+    space = Space(snapshot.taxonomy, names, snapshot.cases)
+    possible = space.checked_size(strength)
+    covered = space.covered(snapshot.cases, strength)
+    uses = {
+        (name, value, case.test)
+        for case in snapshot.cases
+        if case.covers
+        for name in space.axes
+        for value in case.values.get(name, ())
+    }
+    usage = collections.Counter((name, value) for name, value, _ in uses)
+    unused = _mentions([pair for (pair,) in space.cells(1) if pair not in usage], snapshot.cases)
+    return Gaps(space, strength, possible, [c for c in space.cells(strength) if c not in covered], unused, usage)
+
+
+def _words(text: str) -> list[str]:
+    return re.findall(r"[^\W_]+", text.casefold())
+
+
+def _mentions(pairs: Sequence[Pair], cases: Iterable[Case]) -> dict[Pair, list[str]]:
+    """Whole words must match, so that ``TP`` is not found in ``http``."""
+    found: dict[Pair, list[str]] = {pair: [] for pair in pairs}
+    by_first_word: dict[str, list[tuple[Pair, str]]] = {}
+    for pair in pairs:
+        if words := _words(pair[1]):
+            by_first_word.setdefault(words[0], []).append((pair, f" {' '.join(words)} "))
+    for test in dict.fromkeys(case.test for case in cases if not case.classified) if pairs else ():
+        words = _words(test) + _words(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", test))
+        sentence = f" {' '.join(words)} "
+        for word in by_first_word.keys() & words:
+            for pair, phrase in by_first_word[word]:
+                if phrase in sentence:
+                    found[pair].append(test)
+    return found

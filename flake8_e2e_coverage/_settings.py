@@ -47,7 +47,7 @@ def load_settings(
     named_in = ini_file if in_ini else toml_file or ini_file
     paths = next((v for v in (require, section.get(f"{PREFIX}-require"), table.get("require")) if v is not None), "")
     return Settings(
-        taxonomy=_unquote(_uncomment(taxonomy or in_ini or str(table.get("taxonomy", "")))) or None,
+        taxonomy=_unquote(uncomment(taxonomy or in_ini or str(table.get("taxonomy", "")))) or None,
         require=split_paths(paths) if isinstance(paths, str) else tuple(map(_slashed, paths)),
         folder=os.path.dirname(named_in) or start,
         flake8=section,
@@ -56,7 +56,7 @@ def load_settings(
 
 
 def split_paths(text: str) -> tuple[str, ...]:
-    parts = (_unquote(part) for part in re.split(r"[,\n]", _uncomment(text)))
+    parts = (_unquote(part) for part in re.split(r"[,\n]", uncomment(text)))
     return tuple(_slashed(part) for part in parts if part)
 
 
@@ -82,7 +82,7 @@ def _starts_with(path: list[str], glob: list[str]) -> bool:
     return bool(path) and fnmatch.fnmatchcase(path[0], glob[0]) and _starts_with(path[1:], glob[1:])
 
 
-def _uncomment(text: str) -> str:
+def uncomment(text: str) -> str:
     return re.sub(r"(?m)(^|\s)[#;].*", "", text)
 
 

@@ -1,0 +1,93 @@
+"""``e2e-coverage check``."""
+
+from __future__ import annotations
+
+import argparse
+import os
+from collections.abc import Sequence
+
+import attrs
+
+from .._coverage.snapshot import finding_json, in_order
+from .._errors import UserError
+from .._files import is_inside, relative, upward
+from .._lint import UNPARSABLE
+from .._model import Finding
+from .._render.data import as_annotation, as_json
+from .._render.findings import finding_line
+from .._rules import RULES
+from .._settings import load_settings
+from .._words import count, quote
+from . import console, inputs
+from .scan import Scanner
+from .workspace import codes, open_workspace, silencer_for
+
+
+def run(arguments: argparse.Namespace) -> int:
+    _check_usage(arguments)
+    remarks = []
+    failures: list[str] = []
+    if arguments.form == "snapshot":
+        snapshot, silencer = inputs.read_snapshots(arguments.paths), silencer_for(load_settings(), arguments)
+        findings = [finding for finding in snapshot.findings if silencer.reports(finding.code, finding.path)]
+        scope = count(len(snapshot.cases), "test")
+    elif arguments.form:
+        result, tests = inputs.read_listings(arguments.form, arguments.paths, open_workspace(arguments), cases=False)
+        findings, scope = result.findings, count(tests, "target" if arguments.form == "bazel" else "test")
+    else:
+        workspace = open_workspace(arguments)
+        files, named = inputs.find_files(arguments.paths, workspace), set(map(os.path.abspath, arguments.paths))
+        findings, scope = Scanner(workspace, cases=False).scan(files, named).findings, count(len(files), "file")
+        if arguments.fix or arguments.diff:
+            from .fixing import fix_files
+
+            edits, failures = fix_files(findings, workspace, dry=arguments.diff, output=arguments.output)
+            remarks.append(f"{count(edits, 'edit')} {'to make' if arguments.diff else 'made'}")
+            if edits and not arguments.diff:  # a constant that was mended can change what other files claim
+                findings = Scanner(workspace, cases=False).scan(files, named).findings
+        elif fixable := sum(1 for finding in findings if finding.fix):
+            remarks.append(f"{fixable:,} fixable with --fix")
+    if not arguments.diff:
+        _write(findings, arguments)
+    for failure in failures:
+        console.note(f"e2e-coverage: error: {failure}")
+    console.note(
+        ", ".join([f"{count(len(findings), 'finding') if findings else 'No findings'} in {scope}", *remarks]) + "."
+    )
+    return 2 if failures else 1 if findings else 0
+
+
+def _check_usage(arguments: argparse.Namespace) -> None:
+    if arguments.form and (arguments.fix or arguments.diff):
+        raise UserError("--fix and --diff work on files, not on a listing read with --from")
+    known = [UNPARSABLE, *(rule.CODE for rule in RULES)]
+    selected = codes(arguments.select)
+    # A typing mistake here would select nothing, and pass.
+    if selected and not any(code.startswith(tuple(selected)) for code in known):
+        raise UserError(f"--select: {quote(selected[0])} matches no code; they are COV001 to COV010")
+
+
+def _write(findings: Sequence[Finding], arguments: argparse.Namespace) -> None:
+    start = os.getcwd()
+    if arguments.format == "github":  # it finds a file from the top of the repository
+        *_, top = upward(start)
+        start = top if os.path.exists(os.path.join(top, ".git")) else start
+    absolute = [
+        os.path.abspath(path) for path in arguments.paths if os.path.isabs(path) and arguments.format != "github"
+    ]
+
+    def spell(path: str) -> str:
+        """Like flake8, keep a path absolute if it was given so."""
+        outside = arguments.form and not is_inside(path, start)
+        keep = not os.path.isabs(path) or outside or any(is_inside(path, given) for given in absolute)
+        return path if keep else relative(path, start)
+
+    spelt = {path: spell(path) for path in {finding.path for finding in findings}}
+    findings = in_order(attrs.evolve(finding, path=spelt[finding.path]) for finding in findings)
+    if arguments.format == "json":
+        entries = [{**finding_json(finding), "fixable": bool(finding.fix)} for finding in findings]
+        console.write(as_json({"findings": entries}), arguments.output)
+    elif arguments.format == "github":
+        console.write("".join(map(as_annotation, findings)), arguments.output)
+    else:
+        console.show(map(finding_line, findings), arguments.output)

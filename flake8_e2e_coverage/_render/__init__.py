@@ -1,0 +1,1 @@
+"""Turning results into text, Markdown, CSV, annotations and HTML. Users' text stays text in each."""

@@ -1,4 +1,7 @@
-"""Check the labels on tests against a taxonomy, without importing the tests."""
+"""Check the labels on tests against a taxonomy, without importing the tests.
+
+PYTEST_DONT_REWRITE: pytest would otherwise warn in a process that has imported this package before it starts.
+"""
 
 from __future__ import annotations
 

@@ -116,6 +116,8 @@ class Test(NamedTuple):
     tables: tuple[tuple[tuple[Mark, ...], ...], ...] = ()
     # The line of its first decorator.
     first_line: int = 0
+    # Dimensions in which it may have values that its marks do not show.
+    doubtful: frozenset[str] = frozenset()
 
 
 @attrs.frozen

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import importlib
-from collections.abc import Iterator
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from ._model import Pair
@@ -37,13 +37,13 @@ class Prober:
         pairs = ((name, value) for name, values in self._taxonomy.claim([pair]).items() for value in values)
         return [other for other in pairs if other != pair and other in self.probes]
 
-    def in_order(self, pairs: Iterator[Pair]) -> list[Pair]:
+    def in_order(self, pairs: Iterable[Pair]) -> list[Pair]:
         """Put the probed values among some after those that they imply: a library's probe may crash with no device."""
         return sorted((pair for pair in pairs if pair in self.probes), key=lambda pair: len(self.implied(pair)))
 
     def survey(self) -> dict[Pair, Answer]:
         """Ask every probe, and check each yes against what it implies."""
-        for pair in self.in_order(iter(self.probes)):
+        for pair in self.in_order(self.probes):
             self.ask(pair)
         answers = {}
         for pair in self.probes:

@@ -48,7 +48,7 @@ def call(node: ast.Call, spot: Spot, at: At) -> Value:
     else:
         callee = at.peek(node.func)
     result = _call_value(callee, node, spot, at)
-    if isinstance(result, Marking) and result.name in at.project.watched:
+    if isinstance(result, Marking) and result.name in at.project.taxonomy.watched:
         at.project.mark_calls.add(node)
     return result
 

@@ -171,6 +171,7 @@ def _claims(
     sure: list[Mark | None] = [marker for marker in markers if marker.certain]
     for marker in sure or [None]:
         tally = Tally(taxonomy)
+        tally.doubtful.update(test.doubtful)
         tally.add_name(test.id)
         for mark in marks:
             if mark.certain:

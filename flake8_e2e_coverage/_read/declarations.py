@@ -124,7 +124,7 @@ class _Finder:
         return [row for row in rows if isinstance(row, Param) or not isinstance(row, Seq)]
 
     def matters(self, marking: Marking) -> bool:
-        return marking.name in self.project.watched or self.project.taxonomy.misspells_marker(marking.name)
+        return marking.name in self.project.taxonomy.watched or self.project.taxonomy.misspells_marker(marking.name)
 
     def misplaced(self, mark: Mark, target: Defined | None) -> str:
         if target is None or classes.is_class(target) or mark.name != self.project.taxonomy.marker:

@@ -83,7 +83,11 @@ def call(mark: Marking, node: ast.Call, spot: Spot, at: At) -> Value:
         rows = [*node.args[1:2], *(keyword.value for keyword in node.keywords if keyword.arg == "argvalues")]
         if rows and not any(isinstance(argument, ast.Starred) for argument in node.args):
             return Marking(mark.spot, mark.name, True, (Const(spot, None), _guarded(rows[0], at)))
-    elif mark.name not in project.watched and mark.name != "xfail" and not (mark.name == "skipif" and project.probes):
+    elif (
+        mark.name not in project.taxonomy.watched
+        and mark.name != "xfail"
+        and not (mark.name == "skipif" and project.probes)
+    ):
         return Marking(mark.spot, mark.name, True)
     positional, _ = project.attempt(lambda: containers.spread(node.args, at), ((Unknown(spot),), False))
     given, repeated = keywords(node, spot, at)

@@ -82,7 +82,7 @@ def as_mark(marking: Marking, project: Project, use: Spot | None = None, *, cert
         return mark
     if marking.name == "skipif":
         return _gated(mark, marking, given, project)
-    if marking.name not in project.watched and marking.name != "xfail":
+    if marking.name not in project.taxonomy.watched and marking.name != "xfail":
         return mark
     return mark._replace(
         positional=tuple(arms(value, project) for value in marking.positional),

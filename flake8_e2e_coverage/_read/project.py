@@ -42,8 +42,6 @@ class Project:
             for value, functions in dimension.probes.items():
                 for function in functions:
                     self.probes.setdefault(function, set()).add((name, value))
-        # The marks whose arguments matter.
-        self.watched = {taxonomy.marker, *(dimension.mark for dimension in taxonomy.of("args").values())}
         # Results that other modules keep for the length of this view, by what they are and the node they are about.
         self.memo: dict[tuple[str, object], object] = {}
         self.depth = 0

@@ -6,7 +6,7 @@ import fnmatch
 import os
 import re
 import shlex
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 from .._config import ini_section, toml_table
@@ -43,6 +43,10 @@ def _fits(name: str, options: tuple[str, ...]) -> bool:
     return name.startswith(options) or any(
         fnmatch.fnmatch(name, option) for option in options if "*" in option or "?" in option or "[" in option
     )
+
+
+def mark_names(lines: Iterable[str]) -> frozenset[str]:
+    return frozenset(re.split(r"[:(]", line)[0].strip() for line in lines)
 
 
 def config_in(folder: str) -> PytestConfig | None:
@@ -82,6 +86,6 @@ def _config(path: str, table: Mapping[str, Any]) -> PytestConfig:
         python_classes=words("python_classes", defaults.python_classes),
         python_functions=words("python_functions", defaults.python_functions),
         pythonpath=tuple(os.path.normpath(os.path.join(folder, entry)) for entry in words("pythonpath")),
-        markers=frozenset(re.split(r"[:(]", line)[0].strip() for line in words("markers", lines=True)),
+        markers=mark_names(words("markers", lines=True)),
         collect_imported_tests=imported not in ("false", "f", "no", "n", "off", "0"),
     )

@@ -80,11 +80,13 @@ class Taxonomy:
     files: Mapping[str, bytes] = attrs.field(factory=dict)
     _by_source: dict[str, dict[str, Dimension]] = attrs.field(init=False, factory=dict)
     _marks: set[str] = attrs.field(init=False, factory=set)
+    _watched: set[str] = attrs.field(init=False, factory=set)
 
     def __attrs_post_init__(self) -> None:
         for dimension in self.dimensions.values():
             self._by_source.setdefault(dimension.source, {})[dimension.name] = dimension
         self._marks.update(dimension.mark for dimension in self.of("args").values())
+        self._watched.update(self._marks, [self.marker])
         self._marks.update(value for dimension in self.of("mark").values() for value in dimension.values or ())
 
     def of(self, source: Source) -> Mapping[str, Dimension]:
@@ -94,6 +96,11 @@ class Taxonomy:
     def marks(self) -> Collection[str]:
         """The marks that it declares besides the marker."""
         return self._marks
+
+    @property
+    def watched(self) -> Collection[str]:
+        """The marks whose arguments hold values."""
+        return self._watched
 
     def lacking(self, claim: Claim, kind: Kind) -> list[str]:
         """Return the required dimensions that a claim has no value in, other than the marker's."""

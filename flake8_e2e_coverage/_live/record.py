@@ -1,0 +1,124 @@
+"""The snapshot of a real run."""
+
+from __future__ import annotations
+
+import os
+import pickle
+import tempfile
+from collections.abc import Generator, Mapping, Sequence
+from typing import Any
+
+import attrs
+import pytest
+
+from .. import _git
+from .._atomic import write_file
+from .._coverage.snapshot import Snapshot, dumps, in_order, union
+from .._errors import UserError
+from .._files import relative, shown
+from .._model import Case, Finding, Status
+from .._read.claims import merge_parameters
+from .._taxonomy.schema import Taxonomy
+
+_Catalogue = tuple[Mapping[str, Sequence[Case]], Sequence[Finding]]
+_PARCEL = "e2e_coverage_catalogue"
+
+
+class Recorder:
+    """Under xdist only workers collect, and only the controller sees every result, so it writes the file."""
+
+    def __init__(self, config: pytest.Config, taxonomy: Taxonomy, path: str) -> None:
+        self._config = config
+        self._taxonomy = taxonomy
+        self._path = path
+        self._is_worker = hasattr(config, "workerinput")
+        self._catalogue: _Catalogue | None = None
+        # By test, then by worker: with --dist=each one test runs on several.
+        self._outcomes: dict[str, dict[object, Status]] = {}
+        self._summary = ""
+
+    def collected(self, cases: Mapping[str, Sequence[Case]], findings: Sequence[Finding]) -> None:
+        self._catalogue = cases, findings
+
+    def pytest_sessionstart(self) -> None:
+        """Fail now rather than after hours of tests, and never let an older run's file pass for this one's."""
+        if self._is_worker:
+            return
+        folder = os.path.dirname(self._path)
+        try:
+            os.makedirs(folder, exist_ok=True)
+            if not os.path.islink(self._path):
+                tempfile.TemporaryFile(dir=folder).close()
+                if os.path.isfile(self._path) or os.path.isdir(self._path):
+                    os.unlink(self._path)
+        except OSError as error:
+            raise pytest.UsageError(
+                f"--e2e-coverage-json: cannot write {shown(self._path)}: {error.strerror}"
+            ) from None
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_runtest_makereport(self) -> Generator[None, Any]:
+        """A worker sends what it collected with its first report, since it may crash before its last."""
+        outcome = yield
+        if self._is_worker and self._catalogue and not outcome.excinfo:
+            setattr(outcome.get_result(), _PARCEL, pickle.dumps(self._catalogue))
+            self._catalogue = None
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        if self._is_worker:
+            return
+        self._receive(vars(report).pop(_PARCEL, None))
+        outcomes = self._outcomes.setdefault(report.nodeid, {})
+        worker = getattr(report, "worker_id", None)
+        if report.failed:
+            outcomes[worker] = "failed"
+        # A subtest's pass says nothing yet about its test.
+        elif report.when == "call" and report.passed and not hasattr(report, "context"):
+            outcomes.setdefault(worker, "passed")
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_testnodedown(self, node: Any) -> None:
+        self._receive(getattr(node, "workeroutput", {}).get(_PARCEL))
+
+    def _receive(self, parcel: bytes | None) -> None:
+        if parcel and self._catalogue is None:
+            self._catalogue = pickle.loads(parcel)
+
+    def pytest_sessionfinish(self, session: pytest.Session) -> None:
+        if self._catalogue is None:
+            return
+        if self._is_worker:  # it ran no test
+            vars(self._config)["workeroutput"][_PARCEL] = pickle.dumps(self._catalogue)
+            return
+        try:
+            write_file(self._path, dumps(self._snapshot(*self._catalogue)).encode())
+            self._summary = f"e2e-coverage: wrote {shown(self._path)}"
+        except UserError as error:
+            self._summary = f"e2e-coverage: error: {error}"
+            session.exitstatus = pytest.ExitCode.INTERNAL_ERROR
+
+    def pytest_terminal_summary(self, terminalreporter: Any) -> None:
+        if self._summary:
+            terminalreporter.write_line(self._summary)
+
+    def _snapshot(self, by_item: Mapping[str, Sequence[Case]], findings: Sequence[Finding]) -> Snapshot:
+        root = self._taxonomy.root
+        parameters: dict[str, list[list[Case]]] = {}
+        for nodeid, cases in by_item.items():
+            outcomes = self._outcomes.get(nodeid, {}).values()
+            # A test that a run never reached must not cover anything.
+            status: Status = "passed" if "passed" in outcomes else "failed" if outcomes else "skipped"
+            group = [
+                attrs.evolve(
+                    case,
+                    place=case.place._replace(path=relative(case.place.path, root)),
+                    status=case.status if self._config.getoption("collectonly") else status,
+                )
+                for case in cases
+            ]
+            if group:
+                parameters.setdefault(group[0].test, []).append(group)
+        merged = union(case for groups in parameters.values() for case in merge_parameters(groups))
+        placed = in_order(attrs.evolve(finding, path=relative(finding.path, root), fix=None) for finding in findings)
+        return Snapshot(self._taxonomy, merged, placed, _git.head(root))

@@ -1,0 +1,108 @@
+// Counting test functions, as the commands list, matrix and gaps do.
+
+// A claim with several values covers their cross product, so a few claims can stand for very many cells.
+const MOST_STEPS = 10 * DATA.limit;
+
+/** The tests that claim a cell, by outcome. A test's cases come side by side, so only a change of test counts. */
+class Count {
+  covered = 0;
+  failed = 0;
+  skipped = 0;
+  #last = { covered: -1, failed: -1, skipped: -1 };
+
+  constructor(cell) {
+    this.cell = cell;
+  }
+
+  add(each) {
+    if (this.#last[each.outcome] === each.test) return;
+    this.#last[each.outcome] = each.test;
+    this[each.outcome] += 1;
+    if (each.outcome === "covered") this.example ??= each;
+  }
+
+  get state() {
+    if (!isValid(this.cell)) return "invalid";
+    return this.covered ? "covered" : this.failed ? "failed" : this.skipped ? "skipped" : "uncovered";
+  }
+}
+
+const countTests = (cases) => new Set(cases.map((each) => each.test)).size;
+const unclassified = (cases) => cases.filter((each) => !each.classified);
+
+function largest(numbers) {
+  return numbers.reduce((most, number) => Math.max(most, number), 1);
+}
+
+/** A Count for each value, by its id. */
+function countValues(cases) {
+  const counts = VALUES.map((value) => new Count([value]));
+  for (const each of cases) for (const value of each.claim) counts[value.id].add(each);
+  return counts;
+}
+
+function checkEffort(steps, cells) {
+  if (steps > MOST_STEPS || cells > DATA.limit) {
+    throw new TooMany("These tests claim too many cells to count here. Choose fewer dimensions, or add a filter.");
+  }
+}
+
+/** A Count for each cell of a space that some case claims, by its key. */
+function countCells({ dimensions }, cases) {
+  const counts = new Map();
+  let steps = 0;
+  for (const each of cases) {
+    const columns = dimensions.map((dimension) => valuesIn(each.claim, dimension));
+    const size = columns.reduce((product, column) => product * column.length, 1);
+    if (!size) continue;
+    checkEffort((steps += size), Math.max(size, counts.size));
+    const cells = columns.reduce((heads, column) => heads.flatMap((head) => column.map((v) => [...head, v])), [[]]);
+    for (const cell of cells) {
+      const key = cellKey(cell);
+      if (!counts.has(key)) counts.set(key, new Count(cell));
+      counts.get(key).add(each);
+    }
+  }
+  return counts;
+}
+
+const countAt = (counts, cell) => counts.get(cellKey(cell)) ?? new Count(cell);
+const coveredOf = (counts) => [...counts.values()].filter((count) => count.state === "covered");
+const pairKey = (one, other) => one.id * VALUES.length + other.id;
+const pairsOf = (items) => items.flatMap((one, index) => items.slice(index + 1).map((other) => [one, other]));
+
+/** The keys of the valid pairs that are covered, over the dimensions that are not open. */
+function coveredPairs(cases) {
+  const keys = new Set();
+  let steps = 0;
+  for (const claim of new Set(cases.filter((each) => each.outcome === "covered").map((each) => each.claim))) {
+    const values = claim.filter((value) => !value.dimension.open);
+    for (const [index, other] of values.entries()) {
+      for (let before = 0; values[before].dimension !== other.dimension; before++) {
+        const key = pairKey(values[before], other);
+        if (!keys.has(key) && isValid([values[before], other])) keys.add(key);
+      }
+      checkEffort((steps += index), keys.size);
+    }
+  }
+  return keys;
+}
+
+/** The cases that the filters leave, with the figures that several parts of the page need. */
+class Selection {
+  #pairs;
+
+  constructor(cases) {
+    this.cases = cases;
+    this.tests = countTests(cases);
+    this.unclassified = countTests(unclassified(cases));
+    this.values = countValues(cases);
+    // The counts that "values covered" is about.
+    this.listed = this.values.filter(({ cell }) => !cell[0].dimension.open && isValid(cell));
+    this.unused = this.listed.filter((count) => !count.covered);
+  }
+
+  get pairs() {
+    return (this.#pairs ??= coveredPairs(this.cases));
+  }
+}

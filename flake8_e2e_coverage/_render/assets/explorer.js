@@ -1,0 +1,71 @@
+// The cells of any dimensions, a page at a time.
+
+const SHOWN_CELLS = [["all", "All cells"], ["covered", "Covered cells"], ["uncovered", "Uncovered cells"]];
+
+function exploredDimensions() {
+  const names = state.getAll("dims");
+  const named = DIMENSIONS.filter((dimension) => names.includes(dimension.name));
+  // An empty name says that none is chosen, which differs from not having chosen yet.
+  return named.length || names.includes("") ? named : FIRST_TWO;
+}
+
+function dimensionBoxes(dimensions) {
+  const choosing = (wanted) => ({ dims: wanted.length ? wanted.map(({ name }) => name) : "" });
+  const boxes = DIMENSIONS.map((dimension) => {
+    const on = dimensions.includes(dimension);
+    const others = dimensions.filter((other) => other !== dimension);
+    const change = () => go(choosing(on ? others : [...others, dimension]));
+    const box = h("input", { type: "checkbox", key: `explore ${dimension.name}`, checked: on ? "" : null, change });
+    return h("label.box", {}, box, dimension.label);
+  });
+  return h("div.boxes", { role: "group", "aria-label": "Dimensions" }, boxes, [
+    button("button.plain", choosing(DIMENSIONS), { key: "every dimension" }, "All"),
+    button("button.plain", choosing([]), { key: "no dimension" }, "None"),
+  ]);
+}
+
+function compareCells(one, other) {
+  const at = one.findIndex((value, index) => value !== other[index]);
+  return at < 0 ? 0 : one[at].id - other[at].id;
+}
+
+function take(iterable, most) {
+  const taken = [];
+  for (const item of iterable) if (taken.push(item) === most) break;
+  return taken;
+}
+
+function exploredRow(count, most) {
+  const key = `cell ${cellKey(count.cell)}`;
+  const more = count.covered > 1 ? ` and ${number(count.covered - 1)} more` : "";
+  const text = [count.example && shortName(count.example) + more, ...setbacks(count)].filter(Boolean).join(", ");
+  const tests = text && link("a.wrap", testsOf(count.cell), { key }, text);
+  return [...count.cell.map((value) => valueButton(value, key)), markOf(count, most), tests];
+}
+
+function exploredCells(dimensions, cases, shown) {
+  if (!dimensions.length) return notice("Choose a dimension.");
+  const space = new Space(dimensions, cases);
+  const counts = countCells(space, cases);
+  const covered = coveredOf(counts);
+  const cells = covered.map((count) => count.cell);
+  const omitted = shown === "uncovered" ? cells : [];
+  const total = shown === "covered" ? cells.length : space.size() - BigInt(omitted.length);
+  const { start, controls } = pager("cells", total, ROWS_A_PAGE, "cells");
+  const following = shown === "covered" ? cells.sort(compareCells).slice(Number(start)) : space.cells(start, omitted);
+  const most = largest(covered.map((count) => count.covered));
+  const rows = take(following, ROWS_A_PAGE).map((cell) => exploredRow(countAt(counts, cell), most));
+  const headers = [...space.dimensions.map(({ label }) => label), "Count", "Tests"];
+  const lead = `${fraction(cells.length, space.size())} cells are covered.`;
+  return [
+    summary(lead, space.rules.length && " Invalid cells are left out."),
+    rows.length ? table("cells", headers, rows, controls) : notice("There is no such cell."),
+  ];
+}
+
+function explorerView({ cases }) {
+  const dimensions = exploredDimensions();
+  const shown = chosen("cells", SHOWN_CELLS.map(([key]) => key));
+  const body = unlessTooMany(() => exploredCells(dimensions, cases, shown));
+  return card("explorer", "Explorer", select("cells", "Show", SHOWN_CELLS, shown), dimensionBoxes(dimensions), body);
+}

@@ -1,0 +1,21 @@
+// What the check command would say. A finding claims no values, so only the search narrows the list.
+
+function searchedFindings() {
+  if (!searchText()) return FINDINGS;
+  const matches = searcher();
+  return FINDINGS.filter(({ code, message, file }) => matches(`${code} ${message} ${file.path}`));
+}
+
+function findingsView() {
+  const findings = searchedFindings();
+  const whenEmpty = FINDINGS.length ? "No finding matches the search." : "There are no findings.";
+  if (!findings.length) return card("findings", "Findings", null, notice(whenEmpty));
+  const codes = [...groupBy(findings, ({ code }) => code)].sort(([one], [other]) => (one < other ? -1 : 1));
+  const lead = summary(`${codes.map(([code, group]) => `${number(group.length)} ${code}`).join(", ")}.`);
+  const { items, controls } = pageOf("findings", findings, ROWS_A_PAGE, "findings");
+  const rows = items.map((finding) => [
+    h("span.flag.failed", {}, finding.code),
+    h("div.test", {}, h("p", {}, finding.message), place(finding)),
+  ]);
+  return card("findings", "Findings", null, lead, table("findings", ["Code", "Finding"], rows, controls));
+}

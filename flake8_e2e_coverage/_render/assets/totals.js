@@ -1,0 +1,50 @@
+// The four figures at the top.
+
+function tile(id, title, ...children) {
+  return h("div.tile", { id }, h("h2", {}, title), children);
+}
+
+function progress(part, whole, remark) {
+  const figure = h("p.figure", {}, h("b", {}, number(part)), ` of ${number(whole)}`);
+  return [figure, h("div.progress", {}, meter(part, whole), whole && percent(part, whole)), h("p.remark", {}, remark)];
+}
+
+const lacking = (reason) => [h("p.figure", {}, h("b", {}, "–")), h("p.remark", {}, reason)];
+
+function testsTile({ cases, tests }) {
+  const kinds = ["passed", "failed", "skipped", "inexact"].flatMap((kind) => {
+    const amount = countTests(cases.filter(KINDS.get(kind)));
+    const changes = { view: "tests", only: kind };
+    return amount ? [link("a", changes, { key: `total ${kind}` }, `${number(amount)} ${kind}`)] : [];
+  });
+  const files = h("div.progress", {}, `in ${counted(new Set(cases.map((each) => each.file)).size, "file")}`);
+  return [h("p.figure", {}, h("b", {}, number(tests))), files, h("p.remark", {}, kinds)];
+}
+
+function remainder(view, amount, text) {
+  return amount && link("a", { view }, { key: `total ${text}` }, `${number(amount)} ${text}`);
+}
+
+function classifiedTile({ tests, unclassified }) {
+  return progress(tests - unclassified, tests, remainder("unclassified", unclassified, "to classify"));
+}
+
+function valuesTile({ listed, unused }) {
+  if (!CLOSED.length) return lacking("Every dimension is open.");
+  return progress(listed.length - unused.length, listed.length, remainder("gaps", unused.length, "unused"));
+}
+
+function pairsTile({ pairs }) {
+  if (CLOSED.length < 2) return lacking("Needs two dimensions that are not open.");
+  const possible = pairsOf(CLOSED).reduce((sum, pair) => sum + Number(new Space(pair, []).size()), 0);
+  return progress(pairs.size, possible, remainder("gaps", possible - pairs.size, "missing"));
+}
+
+function totals(selection) {
+  return [
+    tile("total-tests", "Test functions", testsTile(selection)),
+    tile("total-classified", "Classified", classifiedTile(selection)),
+    tile("total-values", "Values covered", valuesTile(selection)),
+    tile("total-pairs", "Pairs covered", unlessTooMany(() => pairsTile(selection))),
+  ];
+}

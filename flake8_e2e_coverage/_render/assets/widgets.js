@@ -1,0 +1,107 @@
+// The parts that views are made of.
+
+const ROWS_A_PAGE = 50;
+
+/** A real link, so that it can be copied or opened in a new tab. */
+function link(selector, changes, attributes, ...children) {
+  const click = (event) => {
+    if (event.ctrlKey || event.metaKey || event.shiftKey || event.altKey) return;
+    event.preventDefault();
+    go(changes);
+  };
+  return h(selector, { href: fragmentWith(changes), click, ...attributes }, children);
+}
+
+function button(selector, changes, attributes, ...children) {
+  return h(selector, { type: "button", click: () => go(changes), ...attributes }, children);
+}
+
+/** Each option is a value and its text. */
+function select(key, label, options, current, changesFor = (value) => ({ [key]: value })) {
+  const change = (event) => go(changesFor(event.target.value));
+  const items = options.map(([value, text]) => h("option", { value, selected: value === current ? "" : null }, text));
+  return h("label.field", {}, h("span", {}, label), h("select", { key, change, "aria-label": label }, items));
+}
+
+function card(id, title, controls, ...children) {
+  const head = h("div.head", {}, h("h2", {}, title), controls && h("div.controls", {}, controls));
+  return h("section.card", { id, "aria-label": title }, head, children);
+}
+
+const notice = (text) => h("p.notice", {}, text);
+const summary = (...children) => h("p.summary", {}, children);
+const meter = (part, whole) => h("span.meter", { "--share": Number(part) / Number(whole || 1) }, part && h("i"));
+
+function unlessTooMany(draw) {
+  try {
+    return draw();
+  } catch (error) {
+    if (error instanceof TooMany) return notice(error.message);
+    throw error;
+  }
+}
+
+/** The BigInt position at which the current page starts, and what draws the controls to leave it. */
+function pager(name, total, size, noun) {
+  const key = `page.${name}`;
+  [total, size] = [BigInt(total), BigInt(size)];
+  const last = (total + size - 1n) / size || 1n;
+  const asked = /^[1-9]\d{0,999}$/.test(state.get(key)) ? BigInt(state.get(key)) : 1n;
+  const page = asked < last ? asked : last;
+  const step = (label, sign, target) => {
+    // A button that is really disabled would drop the focus.
+    const stuck = target === page || target < 1n || target > last;
+    const click = () => stuck || go({ [key]: String(target) });
+    return button("button", {}, { key: `${key} ${label}`, "aria-label": label, "aria-disabled": stuck, click }, sign);
+  };
+  const start = (page - 1n) * size;
+  const range = `${number(start + 1n)}–${outOf(page < last ? start + size : total, total)} ${noun}`;
+  const before = () => [step("First page", "«", 1n), step("Previous page", "‹", page - 1n)];
+  const after = () => [step("Next page", "›", page + 1n), step("Last page", "»", last)];
+  const attributes = { role: "group", "aria-label": `Pages of ${noun}` };
+  const controls = () => last > 1n && h("div.pager", attributes, before(), h("span", {}, range), after());
+  return { start, controls };
+}
+
+function pageOf(name, items, size, noun) {
+  const { start, controls } = pager(name, items.length, size, noun);
+  return { items: items.slice(Number(start), Number(start) + size), controls };
+}
+
+/** A header is a text or a whole `th`. A row holds the content of each of its cells. */
+function table(name, headers, rows, controls) {
+  const head = h("tr", {}, headers.map((header) => (header instanceof Node ? header : h("th", {}, header))));
+  const body = rows.map((row) => h("tr", {}, row.map((content) => h("td", {}, content))));
+  const whole = h("table.rows", {}, h("thead", {}, head), h("tbody", {}, body));
+  return [controls(), h("div.scroll", { key: `table ${name}` }, whole), controls()];
+}
+
+function place({ file, line, column }) {
+  const text = wrappable([file.path, line, column].filter((part) => part !== undefined).join(":"));
+  if (!file.url) return h("span.place", {}, text);
+  return h("a.place", { href: file.url.replaceAll("{line}", line), target: "_blank", rel: "noreferrer" }, text);
+}
+
+/** Every state has its own text and pattern as well as its own colour. */
+function mark(state, covered, most = covered) {
+  const text = { covered: number(covered), uncovered: "0", invalid: "n/a", failed: "fail", skipped: "skip" }[state];
+  const level = state === "covered" ? Math.ceil((4 * Math.log1p(covered)) / Math.log1p(Math.max(most, 4))) : null;
+  return h(`span.mark.${state}`, { "data-level": level }, text);
+}
+
+function markOf(count, most) {
+  const element = mark(count.state, count.covered, most);
+  if (count.state === "covered" && count.failed) element.classList.add("troubled");
+  return element;
+}
+
+/** The tests that claim a cell and do not cover it. */
+function setbacks(count) {
+  return ["failed", "skipped"].filter((key) => count[key]).map((key) => `${number(count[key])} ${key}`);
+}
+
+function describe(count) {
+  if (count.state === "invalid") return `${cellText(count.cell)}: invalid`;
+  const parts = [count.covered ? counted(count.covered, "test") : "uncovered", ...setbacks(count)];
+  return `${cellText(count.cell)}: ${parts.join(", ")}`;
+}

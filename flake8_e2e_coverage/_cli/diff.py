@@ -4,85 +4,82 @@ from __future__ import annotations
 
 import argparse
 import os
-import tempfile
-
-import attrs
+from collections.abc import Sequence
 
 from .. import _git
 from .._coverage.diff import diff
 from .._coverage.snapshot import Snapshot
-from .._errors import TaxonomyError, UserError
-from .._files import is_inside, relative
+from .._errors import UserError
+from .._files import relative
 from .._lint import UNPARSABLE
 from .._render import diff as render
-from .._render.data import as_json
-from .._settings import load_settings
-from .._silence import Silencer
-from .._taxonomy.load import find, load
-from .._taxonomy.schema import Taxonomy
-from . import console, inputs
-from .discover import discover
+from .._words import quote
+from . import console, counting, inputs
+from .base import Revision, scope
 from .workspace import Workspace, open_workspace
 
 
 def run(arguments: argparse.Namespace) -> int:
-    head, workspace = inputs.read_input(arguments)
-    if os.path.exists(arguments.base) and not os.path.isdir(arguments.base):
-        base = inputs.read_snapshots([arguments.base])
+    form, paths = arguments.form, arguments.paths
+    saved = _saved(arguments.base)
+    if saved and form == "snapshot":
+        base, head = saved, inputs.read_snapshots(paths)
     else:
-        base = _at_revision(arguments, workspace or open_workspace(arguments))
-    result = diff(base, head, inputs.chosen_dimensions(arguments.dims, head.taxonomy), arguments.strength)
+        workspace = open_workspace(arguments)
+        # A wrong base is refused before the suite is read.
+        source = saved or _revision(arguments.base, workspace.root)
+        files = [] if form else inputs.find_files(paths, workspace)
+        head = inputs.read_snapshots(paths) if form == "snapshot" else inputs.read_suite(form, paths, files, workspace)
+        if isinstance(source, Revision):
+            base = source.read(arguments, workspace, files)
+        else:
+            base = _narrowed(source, paths, files, workspace) if paths and not form else source
+    names = counting.chosen_dimensions(arguments.dims, head.taxonomy)
+    result = diff(base, head, names, arguments.strength)
     if arguments.format == "json":
-        console.write(as_json(render.data(result)), arguments.output)
+        console.write(render.as_json(result), arguments.output)
     else:
-        console.show_document(render.blocks(result), arguments.format, arguments.output)
+        blocks = render.blocks(result, brief=arguments.format == "markdown")
+        console.show_document(blocks, arguments.format, arguments.output)
+    if not names:
+        console.note("note: every dimension is open, so no cell is compared; name some with --dims")
     unread = head._replace(findings=[finding for finding in head.findings if finding.code == UNPARSABLE])
-    return max(inputs.conclude(unread), int(result.blocking))
+    return max(counting.conclude(unread), int(result.blocking))
 
 
-def _at_revision(arguments: argparse.Namespace, today: Workspace) -> Snapshot:
+def _saved(name: str) -> Snapshot | None:
+    """Read the base if it is a snapshot."""
+    if name != "-" and (os.path.isdir(name) or not os.path.exists(name)):
+        return None
     try:
-        top = _git.top_level(today.root)
+        return inputs.read_snapshots([name])
+    except UserError:
+        if _git.commit_of(name, os.curdir):  # such as a program called main, beside the branch
+            return None
+        raise
+
+
+def _revision(name: str, root: str) -> Revision:
+    try:
+        top = _git.top_level(root)
     except UserError as error:
-        raise UserError(f"{arguments.base!r} is no snapshot file, and {error}") from None
-    commit = _git.commit_of(arguments.base, top)
-    # Snapshots of a run are compared with what the revision's sources claim.
-    form, paths = (None, []) if arguments.form == "snapshot" else (arguments.form, arguments.paths)
-    with tempfile.TemporaryDirectory(prefix="e2e-coverage-") as temporary:
-        tree = os.path.realpath(temporary)
-
-        def then(path: str) -> str:
-            path = os.path.abspath(path)
-            return os.path.normpath(os.path.join(tree, relative(path, top))) if is_inside(path, top) else path
-
-        _git.export(commit, top, tree, [relative(os.path.abspath(path), top) for path in paths])
-        os.mkdir(os.path.join(tree, ".git"))  # searches upward stop here
-        old_paths = [path for path in map(then, paths) if os.path.lexists(path) and is_inside(path, tree)]
-        if form and not old_paths:
-            raise UserError(f"the listing is not in {arguments.base}; compare with a snapshot of it instead")
-        root, directory = then(today.root), then(os.getcwd())
-        own = load_settings(arguments.taxonomy, start=directory if is_inside(directory, tree) else root)
-        taxonomy = _taxonomy_then(arguments.base, [own.taxonomy, today.settings.taxonomy], [directory, root], tree)
-        # Today's rules judge both sides, so that turning on `require` does not make every old test a new finding.
-        settings = today.settings._replace(
-            require=(*today.settings.require, *(own.require if arguments.require is None else ())),
-            flake8_file=then(today.settings.flake8_file) if today.settings.flake8_file else "",
-        )
-        workspace = Workspace(settings, attrs.evolve(taxonomy or today.taxonomy, root=root), Silencer(settings))
-        files = [] if form else discover(old_paths if paths else [root][: os.path.isdir(root)], workspace)
-        return inputs.read_suite(form, old_paths, files, workspace)
+        raise UserError(f"{quote(name)} is not a snapshot file, and {error}") from None
+    if commit := _git.commit_of(name, top):
+        return Revision(name, commit, top)
+    problem = f"{quote(name)} is neither a snapshot file nor a revision of this repository"
+    if ".." in name and not name.startswith("."):
+        problem += "; in place of a range give one revision, such as $(git merge-base origin/main HEAD)"
+    elif not name.endswith(".json") and (command := _git.fetch_command(name, top)):
+        problem += f", which is a shallow clone; fetch it with: {command}"
+    raise UserError(problem)
 
 
-def _taxonomy_then(revision: str, settings: list[str | None], starts: list[str], tree: str) -> Taxonomy | None:
-    """Return the revision's own taxonomy, if it holds one."""
-    for setting in filter(None, settings):
-        try:
-            location = find(setting, [start for start in starts if is_inside(start, tree)], tree)
-        except TaxonomyError:
-            continue
-        if is_inside(location.file, tree):
-            try:
-                return load(location)
-            except TaxonomyError as error:
-                raise TaxonomyError(f"in {revision}: {str(error).replace(tree + os.sep, '')}") from None
-    return None
+def _narrowed(base: Snapshot, paths: Sequence[str], files: Sequence[str], workspace: Workspace) -> Snapshot:
+    """Leave out what lies outside the paths, which would otherwise count as lost."""
+    root = workspace.root
+    old = {case.place.path for case in base.cases} | {finding.path for finding in base.findings}
+    kept = scope(old, [relative(os.path.abspath(path), root) for path in paths], files, root)
+    return base._replace(
+        cases=[case for case in base.cases if case.place.path in kept],
+        findings=[finding for finding in base.findings if finding.path in kept],
+    )

@@ -4,25 +4,34 @@ from __future__ import annotations
 
 import argparse
 
+from .._coverage.cells import Space
 from .._coverage.gaps import gaps
 from .._coverage.suggest import suggest
 from .._errors import UserError
 from .._render import gaps as render
-from .._render.data import as_json
+from .._taxonomy.schema import Taxonomy
 from .._words import count
-from . import console, inputs
+from . import console, counting
 
 
 def run(arguments: argparse.Namespace) -> int:
-    snapshot = inputs.read_narrowed(arguments)
-    names = inputs.chosen_dimensions(arguments.dims, snapshot.taxonomy)
-    if arguments.strength > len(names):
-        in_view = f"{count(len(names), 'dimension')} in view"
-        raise UserError(f"--strength {arguments.strength} is more than the {in_view}; --dims can add open ones")
-    found = gaps(snapshot, names, arguments.strength)
+    def in_view(taxonomy: Taxonomy) -> list[str]:
+        names = counting.chosen_dimensions(arguments.dims, taxonomy)
+        if not names:
+            raise UserError("every dimension is open; name those to look at with --dims")
+        if arguments.strength > len(names):
+            advice = "; --dims can add others" if len(names) < len(taxonomy.dimensions) else ""
+            dimensions = count(len(names), "dimension")
+            raise UserError(f"--strength {arguments.strength} is more than the {dimensions} in view{advice}")
+        return names
+
+    snapshot = counting.read_narrowed(
+        arguments, vet=lambda taxonomy: Space(taxonomy, in_view(taxonomy), ()).checked_size(arguments.strength)
+    )
+    found = gaps(snapshot, in_view(snapshot.taxonomy), arguments.strength)
     suggestions = suggest(found.space, found.missing) if arguments.suggest else []
     if arguments.format == "json":
-        console.write(as_json(render.data(found, suggestions)), arguments.output)
+        console.write(render.as_json(found, suggestions), arguments.output)
     else:
-        console.show_document(render.blocks(found, suggestions, snapshot.taxonomy), arguments.format, arguments.output)
-    return inputs.conclude(snapshot)
+        console.show_document(render.blocks(found, suggestions), arguments.format, arguments.output)
+    return counting.conclude(snapshot)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import argparse
 import contextlib
 import io
 import os
@@ -13,22 +12,16 @@ from typing import TextIO
 import attrs
 
 from .. import _rules
-from .._coverage import snapshot as snapshots
-from .._coverage.cells import closed_dimensions
-from .._coverage.snapshot import Snapshot
+from .._coverage.snapshot import Snapshot, in_order, union
 from .._errors import UserError
 from .._files import encoding_of, is_inside, relative
-from .._lint import UNPARSABLE, Result
+from .._lint import Result
 from .._model import Case, Reading
-from .._render.document import plain
-from .._render.findings import finding_line
-from .._taxonomy.schema import Taxonomy
-from .._taxonomy.selectors import find_dimension, parse_selector
-from .._words import count
+from .._words import listing
 from . import console
 from .discover import discover
 from .scan import Scanner
-from .workspace import Workspace, open_workspace
+from .workspace import Workspace
 
 _STDIN = "stdin"
 
@@ -40,7 +33,10 @@ def opened(path: str) -> Iterator[TextIO]:
         raise UserError("no input: name a file, or pipe one in")
     try:
         with open(sys.stdin.fileno() if path == "-" else path, "rb", closefd=path != "-") as raw:
-            yield io.TextIOWrapper(raw, encoding_of(raw.peek(2)))
+            head = raw.peek(2)[:2]
+            if b"\0" in head:
+                raise UnicodeError("it holds NUL bytes")
+            yield io.TextIOWrapper(raw, encoding_of(head))
     except OSError as error:
         raise UserError(f"cannot read {_name(path)}: {error.strerror}") from None
     except UnicodeError as error:
@@ -52,11 +48,17 @@ def _name(path: str) -> str:
 
 
 def read_snapshots(paths: Sequence[str]) -> Snapshot:
+    from .._coverage.merge import merge
+    from .._coverage.restore import restore
+
     named = []
     for path in paths or ["-"]:
         with opened(path) as file:
-            named.append((_name(path), snapshots.loads(file.read(), _name(path))))
-    return snapshots.merge(named)
+            named += [(_name(path), snapshot) for snapshot in restore(file.read(), _name(path))]
+    merged = merge(named)
+    if len(commits := {snapshot.commit[:10] for _, snapshot in named if snapshot.commit}) > 1:
+        console.note(f"warning: the snapshots are of different commits: {listing(sorted(commits))}")
+    return merged
 
 
 def read_listings(form: str, paths: Sequence[str], workspace: Workspace, *, cases: bool) -> tuple[Result, int]:
@@ -114,42 +116,4 @@ def read_suite(form: str | None, paths: Sequence[str], files: Sequence[str], wor
 
     cases = (attrs.evolve(case, place=case.place._replace(path=from_root(case.place.path))) for case in result.cases)
     findings = (attrs.evolve(finding, path=from_root(finding.path), fix=None) for finding in result.findings)
-    return Snapshot(workspace.taxonomy, snapshots.union(cases), snapshots.in_order(findings))
-
-
-def read_input(arguments: argparse.Namespace, *, with_commit: bool = False) -> tuple[Snapshot, Workspace | None]:
-    if arguments.form == "snapshot":
-        return read_snapshots(arguments.paths), None
-    workspace = open_workspace(arguments)
-    files = () if arguments.form else find_files(arguments.paths, workspace)
-    snapshot = read_suite(arguments.form, arguments.paths, files, workspace)
-    if with_commit:
-        from .. import _git
-
-        snapshot = snapshot._replace(commit=_git.head(workspace.root))
-    return snapshot, workspace
-
-
-def read_narrowed(arguments: argparse.Namespace, *, with_commit: bool = False) -> Snapshot:
-    snapshot, _ = read_input(arguments, with_commit=with_commit)
-    try:
-        return snapshot.where([parse_selector(text, snapshot.taxonomy.dimensions) for text in arguments.where])
-    except UserError as error:
-        raise UserError(f"--where: {error}") from None
-
-
-def chosen_dimensions(text: str | None, taxonomy: Taxonomy) -> list[str]:
-    if text is None:
-        return closed_dimensions(taxonomy)
-    return list(dict.fromkeys(find_dimension(name.strip(), taxonomy.dimensions).name for name in text.split(",")))
-
-
-def conclude(snapshot: Snapshot) -> int:
-    """Note the findings, and return the status of a command that only counts. A file that was not read fails it."""
-    unread = [finding for finding in snapshot.findings if finding.code == UNPARSABLE]
-    sys.stderr.write(plain(map(finding_line, unread)))
-    if others := len(snapshot.findings) - len(unread):
-        console.note(f"note: {count(others, 'finding')}; 'e2e-coverage check' lists them")
-    if not snapshot.cases:
-        console.note("note: no test was found, or none matches")
-    return 1 if unread else 0
+    return Snapshot(workspace.taxonomy, union(cases), in_order(findings))

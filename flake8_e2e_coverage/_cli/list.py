@@ -9,11 +9,11 @@ from .._coverage.snapshot import dumps
 from .._render.data import as_csv
 from .._render.findings import case_lines
 from .._words import count
-from . import console, inputs
+from . import console, counting
 
 
 def run(arguments: argparse.Namespace) -> int:
-    snapshot = inputs.read_narrowed(arguments, with_commit=arguments.format == "json")
+    snapshot = counting.read_narrowed(arguments, with_commit=arguments.format == "json")
     if arguments.format == "json":
         console.write(dumps(snapshot), arguments.output)
     elif arguments.format == "csv":
@@ -27,4 +27,4 @@ def run(arguments: argparse.Namespace) -> int:
         console.show(case_lines(snapshot.cases), arguments.output)
         tests, classified = test_counts(snapshot.cases)
         console.note(f"{count(tests, 'test')}, {classified:,} classified.")
-    return inputs.conclude(snapshot)
+    return counting.conclude(snapshot)

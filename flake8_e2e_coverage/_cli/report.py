@@ -5,10 +5,10 @@ from __future__ import annotations
 import argparse
 
 from .._render.html import page
-from . import console, inputs
+from . import console, counting
 
 
 def run(arguments: argparse.Namespace) -> int:
-    snapshot = inputs.read_narrowed(arguments, with_commit=True)
+    snapshot = counting.read_narrowed(arguments, with_commit=True)
     console.write(page(snapshot, arguments.title, arguments.source_url, arguments.where), arguments.output)
-    return inputs.conclude(snapshot)
+    return counting.conclude(snapshot)

@@ -15,14 +15,22 @@ from .._taxonomy.schema import Taxonomy
 
 Cell = tuple[Pair, ...]
 MAX_CELLS = 1_000_000
+_MAX_KINDS = 20_000
 
 
 def closed_dimensions(taxonomy: Taxonomy) -> list[str]:
     return [name for name, dimension in taxonomy.dimensions.items() if dimension.values is not None]
 
 
+def within_limit(size: int) -> int:
+    if size > MAX_CELLS:
+        advice = "use fewer dimensions or a lower strength"
+        raise UserError(f"{size:,} cells are more than the limit of {MAX_CELLS:,} that can be listed; {advice}")
+    return size
+
+
 def cells_of(claim: Claim, names: Iterable[str], strength: int) -> Iterator[Cell]:
-    columns = [[(name, value) for value in claim[name]] for name in names if name in claim]
+    columns = [[(name, value) for value in claim[name]] for name in names if claim.get(name)]
     for chosen in itertools.combinations(columns, strength):
         yield from itertools.product(*chosen)
 
@@ -31,6 +39,7 @@ class Space:
     """The cells over some dimensions. An open dimension has the values that the given cases claim."""
 
     def __init__(self, taxonomy: Taxonomy, names: Collection[str], cases: Sequence[Case]) -> None:
+        self.taxonomy = taxonomy
         self.axes: Mapping[str, tuple[str, ...]] = {
             name: dimension.ordered(
                 (v for case in cases for v in case.values.get(name, ()))
@@ -49,7 +58,8 @@ class Space:
         """A rule applies only where all its dimensions are in view."""
         if not self._rules:
             return True
-        return not any(rule.issubset(cell) for pair in cell for rule in self._rules_by_pair.get(pair, ()))
+        held = set(cell)
+        return not any(any(map(held.issuperset, self._rules_by_pair.get(pair, ()))) for pair in held)
 
     def size(self, strength: int) -> int:
         """Count the valid cells without listing them.
@@ -73,23 +83,19 @@ class Space:
                         reachable = frozenset(rule for rule in left if len(rule) < strength - taken)
                         following[taken + 1, reachable] += number * (1 if pair else len(values) - len(named))
             ways = +following
-            if len(ways) > 20_000:
+            if len(ways) > _MAX_KINDS:
                 raise UserError(f"INVALID_COMBOS is too tangled to count at strength {strength}; use a lower one")
         return sum(number for (taken, _), number in ways.items() if taken == strength)
 
     def checked_size(self, strength: int) -> int:
-        size = self.size(strength)
-        if size > MAX_CELLS:
-            advice = "use fewer dimensions or a lower strength"
-            raise UserError(f"{size:,} cells are more than the limit of {MAX_CELLS:,} that can be listed; {advice}")
-        return size
+        return within_limit(self.size(strength))
 
     def cells(self, strength: int) -> Iterator[Cell]:
         return filter(self.is_valid, cells_of(self.axes, self.axes, strength))
 
     def covered(self, cases: Iterable[Case], strength: int) -> set[Cell]:
-        claims = [case.values for case in cases if case.covers and case.values]
-        columns = {name: [claim.get(name, ()) for claim in claims] for name in self.axes}
+        claims = self._views(cases)
+        columns = {name: [claim[index] for claim in claims] for index, name in enumerate(self.axes)}
         cells: set[Cell] = set()
         for names in itertools.combinations([name for name, column in columns.items() if any(column)], strength):
             # Most tests agree on any few dimensions, so each distinct view is expanded once.
@@ -97,6 +103,19 @@ class Space:
             points = {point for view in views for point in itertools.product(*view)}
             cells.update(filter(self.is_valid, (tuple(zip(names, point, strict=True)) for point in points)))
         return cells
+
+    def most_covered(self, cases: Iterable[Case], strength: int) -> int:
+        """Return a number that ``covered`` cannot exceed, without listing a cell."""
+        total = 0
+        for sizes, number in collections.Counter(tuple(map(len, view)) for view in self._views(cases)).items():
+            ways = [1] + [0] * strength  # to choose no value, one, two and so on
+            for size in sizes:
+                ways[1:] = [same + fewer * size for fewer, same in itertools.pairwise(ways)]
+            total += number * ways[strength]
+        return total
+
+    def _views(self, cases: Iterable[Case]) -> set[tuple[tuple[str, ...], ...]]:
+        return {tuple([case.values.get(name, ()) for name in self.axes]) for case in cases if case.covers}
 
     def in_order(self, cells: Iterable[Cell]) -> list[Cell]:
         ranks = {

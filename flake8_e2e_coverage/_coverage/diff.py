@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
-import bisect
-import collections
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+import functools
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Literal, NamedTuple
 
 import attrs
 
 from .._model import Case, Finding
 from .._taxonomy.schema import Taxonomy
-from .cells import Cell, Space, cells_of, test_counts
+from .cells import Cell, Space, cells_of, test_counts, within_limit
+from .matching import name_of, unmatched
 from .snapshot import Snapshot
 
 Verdict = Literal["added", "removed", "regressed", "improved", "unchanged"]
+_Claims = frozenset[tuple[tuple[str, tuple[str, ...]], ...]]
 
 
 class Figures(NamedTuple):
@@ -34,6 +35,8 @@ class Diff(NamedTuple):
     new_findings: Sequence[Finding]
     fixed_findings: Sequence[Finding]
     verdicts: Mapping[str, Verdict]
+    # The tests that are still there but cover nothing, as skipped or failed.
+    stopped: Mapping[str, str]
     before: Figures
     after: Figures
     possible: tuple[int, ...]
@@ -48,29 +51,38 @@ def diff(base: Snapshot, head: Snapshot, names: Collection[str], strength: int) 
     old_cases = [_translated(case, taxonomy) for case in base.cases]
     space = Space(taxonomy, names, [*old_cases, *head.cases])
     strengths = range(1, min(strength, len(space.axes)) + 1)
-    possible = tuple(map(space.checked_size, strengths))
+    # Only covered cells are listed, so a huge space with few tests is no trouble.
+    possible, listed = [], 0
+    for each in strengths:
+        possible.append(space.size(each))
+        listed += min(possible[-1], max(space.most_covered(cases, each) for cases in (old_cases, head.cases)))
+        within_limit(listed)
     old, new = ([space.covered(cases, each) for each in strengths] for cases in (old_cases, head.cases))
     old_cells, new_cells = set().union(*old), set().union(*new)
     old_tests, new_tests = _by_test(old_cases), _by_test(head.cases)
 
-    def cells(cases: Iterable[Case], names: Collection[str]) -> set[Cell]:
-        claims = [case.values for case in cases if case.covers]
-        return {cell for claim in claims for each in strengths or [1] for cell in cells_of(claim, names, each)}
+    @functools.lru_cache(maxsize=64)
+    def cells(claims: _Claims) -> set[Cell]:
+        """The empty cell stands for any claim, so that it shows when a test with only open values stops."""
+        every = (
+            cell for claim in claims for each in (0, *strengths) for cell in cells_of(dict(claim), space.axes, each)
+        )
+        return set(filter(space.is_valid, every))
 
     lost: dict[Cell, list[str]] = {cell: [] for cell in space.in_order(old_cells - new_cells)}
     verdicts: dict[str, Verdict] = {}
     for test in sorted(old_tests.keys() | new_tests.keys()):
-        was, now = old_tests.get(test, []), new_tests.get(test, [])
-        if was and now and _claims(was) == _claims(now):
+        was, now = _claims(old_tests.get(test, ())), _claims(new_tests.get(test, ()))
+        if test not in old_tests or test not in new_tests:
+            verdicts[test] = "added" if test in new_tests else "removed"
+        elif was == now or cells(was) == cells(now):
             verdicts[test] = "unchanged"
-            continue
-        had, has = cells(was, taxonomy.dimensions), cells(now, taxonomy.dimensions)
-        changed: Verdict = "regressed" if had - has else "improved" if has - had else "unchanged"
-        verdicts[test] = "added" if not was else "removed" if not now else changed
-        for cell in lost.keys() & had:
+        else:
+            verdicts[test] = "improved" if cells(was) < cells(now) else "regressed"
+        for cell in lost.keys() & cells(was) if lost and was != now else ():
             lost[cell].append(test)
     blurred = _became_inexact(old_tests, new_tests)
-    new_findings, fixed_findings = _unmatched(base, head)
+    new_findings, fixed_findings = unmatched(base, head)
     return Diff(
         lost,
         {cell for cell, tests in lost.items() if not blurred.isdisjoint(tests)},
@@ -78,9 +90,10 @@ def diff(base: Snapshot, head: Snapshot, names: Collection[str], strength: int) 
         new_findings,
         fixed_findings,
         verdicts,
+        {test: min(c.status for c in cases) for test, cases in new_tests.items() if not any(c.covers for c in cases)},
         Figures(*test_counts(old_cases), tuple(map(len, old))),
         Figures(*test_counts(head.cases), tuple(map(len, new))),
-        possible,
+        tuple(possible),
     )
 
 
@@ -101,70 +114,12 @@ def _by_test(cases: Iterable[Case]) -> dict[str, list[Case]]:
     return tests
 
 
-def _claims(cases: Iterable[Case]) -> set[object]:
-    return {tuple(case.values.items()) for case in cases if case.covers}
-
-
-def _name(test: str) -> str:
-    """Return what stays of an id when its file moves."""
-    return test.partition("::")[2] or test
+def _claims(cases: Iterable[Case]) -> _Claims:
+    return frozenset(tuple(case.values.items()) for case in cases if case.covers and case.values)
 
 
 def _became_inexact(old: Mapping[str, list[Case]], new: Mapping[str, list[Case]]) -> set[str]:
-    inexact = {test for test, cases in new.items() if not all(case.exact for case in cases)}
-    moved = {_name(test) for test in inexact - old.keys()}
+    inexact = {test for test, cases in new.items() if any(case.covers and not case.exact for case in cases)}
+    moved = {name_of(test) for test in inexact - old.keys()}
     exact = (test for test, cases in old.items() if all(case.exact for case in cases))
-    return {test for test in exact if test in inexact or (test not in new and _name(test) in moved)}
-
-
-class _Located(NamedTuple):
-    finding: Finding
-    about: tuple[str, str, str]
-    test: str
-
-
-def _located(snapshot: Snapshot, taxonomy: Taxonomy) -> list[_Located]:
-    """A finding in a decorator is taken to be about the next test in its file."""
-    places = sorted((case.place.path, case.place.line, case.test) for case in snapshot.cases)
-    located = []
-    for finding in snapshot.findings:
-        index = bisect.bisect_left(places, (finding.path, finding.line, ""))
-        nearest = places[index][2] if index < len(places) and places[index][0] == finding.path else ""
-        dimension = taxonomy.dimensions.get(finding.dimension)
-        renamed = dimension.renamed if dimension and finding.code != "COV003" else {}
-        value = ",".join(sorted(renamed.get(part) or part for part in finding.value.split(",")))
-        located.append(_Located(finding, (finding.code, finding.dimension, value), _name(finding.test or nearest)))
-    return located
-
-
-def _unmatched(base: Snapshot, head: Snapshot) -> tuple[list[Finding], list[Finding]]:
-    """Pair findings off, the likeliest pairs first. Return what is left on each side: the new and the fixed."""
-    old, new = _located(base, head.taxonomy), _located(head, head.taxonomy)
-    keys: list[Callable[[_Located], object]] = [
-        lambda each: (each.about, each.test, each.finding.path),
-        lambda each: (each.about, each.test),
-        # A marker that lacks fewer dimensions than it did has no new fault.
-        lambda each: (each.finding.code, each.test, each.finding.path),
-        lambda each: (each.about, each.finding.path),
-        lambda each: each.about,
-    ]
-    for key in keys:
-        waiting: dict[object, collections.deque[_Located]] = {}
-        for each in old:
-            waiting.setdefault(key(each), collections.deque()).append(each)
-        left = []
-        for each in new:
-            queue = waiting.get(key(each))
-            if queue and _is_no_worse(each, queue[0]):
-                queue.popleft()
-            else:
-                left.append(each)
-        still = {id(each) for queue in waiting.values() for each in queue}
-        old, new = [each for each in old if id(each) in still], left
-    return [each.finding for each in new], [each.finding for each in old]
-
-
-def _is_no_worse(new: _Located, old: _Located) -> bool:
-    if new.finding.code in ("COV001", "COV009"):
-        return set(new.finding.dimension.split(",")) <= set(old.finding.dimension.split(","))
-    return new.about == old.about
+    return {test for test in exact if test in inexact or (test not in new and name_of(test) in moved)}

@@ -8,7 +8,7 @@ import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from .._model import Case, Pair
+from .._model import Case, Pair, Status
 from .cells import Cell, Space
 from .snapshot import Snapshot
 
@@ -23,6 +23,8 @@ class Gaps(NamedTuple):
     unused: Mapping[Pair, Sequence[str]]
     # How many tests cover each value.
     usage: Mapping[Pair, int]
+    # How many tests claim each value without covering it, by their status.
+    idle: Mapping[tuple[Pair, Status], int]
 
     @property
     def covered(self) -> int:
@@ -41,16 +43,21 @@ def gaps(snapshot: Snapshot, names: Collection[str], strength: int) -> Gaps:
     space = Space(snapshot.taxonomy, names, snapshot.cases)
     possible = space.checked_size(strength)
     covered = space.covered(snapshot.cases, strength)
-    uses = {
-        (name, value, case.test)
-        for case in snapshot.cases
-        if case.covers
-        for name in space.axes
-        for value in case.values.get(name, ())
+    active, others = ([case for case in snapshot.cases if case.covers is wanted] for wanted in (True, False))
+    usage = _usage(active, space)
+    idle = {
+        (pair, status): number
+        for status in sorted({case.status for case in others})
+        for pair, number in _usage([case for case in others if case.status == status], space).items()
     }
-    usage = collections.Counter((name, value) for name, value, _ in uses)
     unused = _mentions([pair for (pair,) in space.cells(1) if pair not in usage], snapshot.cases)
-    return Gaps(space, strength, possible, [c for c in space.cells(strength) if c not in covered], unused, usage)
+    missing = [cell for cell in space.cells(strength) if cell not in covered]
+    return Gaps(space, strength, possible, missing, unused, usage, idle)
+
+
+def _usage(cases: Iterable[Case], space: Space) -> collections.Counter[Pair]:
+    uses = {(name, value, case.test) for case in cases for name in space.axes for value in case.values.get(name, ())}
+    return collections.Counter((name, value) for name, value, _ in uses)
 
 
 def _words(text: str) -> list[str]:
@@ -65,7 +72,9 @@ def _mentions(pairs: Sequence[Pair], cases: Iterable[Case]) -> dict[Pair, list[s
         if words := _words(pair[1]):
             by_first_word.setdefault(words[0], []).append((pair, f" {' '.join(words)} "))
     for test in dict.fromkeys(case.test for case in cases if not case.classified) if pairs else ():
-        words = _words(test) + _words(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", test))
+        bare = test.replace(".py::", "::")
+        # As it is written, and again with CamelCase taken apart.
+        words = [*_words(bare), "", *_words(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", bare))]
         sentence = f" {' '.join(words)} "
         for word in by_first_word.keys() & words:
             for pair, phrase in by_first_word[word]:

@@ -6,14 +6,18 @@ import collections
 import heapq
 import itertools
 import random
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from .._errors import UserError
 from .._model import Pair
+from .._taxonomy.schema import SOURCES, Selector, Taxonomy
 from .cells import Cell, Space
 
 MAX_MISSING = 100_000
 _RESTARTS = 8
+# Squeezing tries each of the last few rows against every other.
+_MOST_TO_SQUEEZE = 500
+_MOST_TRIED = 12
 
 
 def lower_bound(missing: Sequence[Cell]) -> int:
@@ -26,12 +30,55 @@ def suggest(space: Space, missing: Sequence[Cell]) -> list[Cell]:
     if len(missing) > MAX_MISSING:
         raise UserError(f"{len(missing):,} gaps are more than the limit of {MAX_MISSING:,} for --suggest; use --dims")
     best: list[Cell] = []
+    bound = lower_bound(missing)
     for seed in range(_RESTARTS if len(missing) < 5000 else 1) if missing else ():
         rows = _best_first(_Cover(space, missing, random.Random(seed)).rows(), missing)
+        if bound < len(rows) <= _MOST_TO_SQUEEZE:
+            rows = _best_first(_squeezed(rows, missing, space), missing)
         best = min(best, rows, key=len) if best else rows
-        if len(best) == lower_bound(missing):
+        if len(best) == bound:
             break
     return best
+
+
+def completed(row: Cell, space: Space) -> Cell:
+    """Add what the rules ask of a test with these values, where some value fits. ``space`` has all dimensions."""
+    while True:
+        options = ((need.dimension, v) for need in unmet(row, space.taxonomy) for v in _choices(need, space))
+        choice = next((pair for pair in options if _has_room(row, pair, space) and _fits((*row, pair), space)), None)
+        if choice is None:
+            return row
+        row = (*row, choice)
+
+
+def unmet(row: Cell, taxonomy: Taxonomy) -> Iterator[Selector]:
+    """Yield what a test with just these values would lack for COV008 and COV009."""
+    claim = taxonomy.claim(row)
+    yield from (
+        need for when, needs in taxonomy.requires if when.matches(claim) for need in needs if not need.matches(claim)
+    )
+    is_python = all(taxonomy.dimensions[name].source in SOURCES["python"] for name in claim)
+    yield from map(Selector, taxonomy.lacking(claim, "python" if is_python else "target"))
+
+
+def _choices(need: Selector, space: Space) -> Sequence[str]:
+    """A value that only others imply, such as a gate's without a probe, cannot be written."""
+    dimension = space.taxonomy.dimensions[need.dimension]
+    values = dimension.probes if dimension.source == "gate" else need.values or space.axes[need.dimension]
+    return [value for value in values if need.matches(space.taxonomy.claim([(need.dimension, value)]))]
+
+
+def _has_room(row: Cell, pair: Pair, space: Space) -> bool:
+    return pair[0] not in _names(row) or space.taxonomy.dimensions[pair[0]].multi
+
+
+def _fits(row: Cell, space: Space) -> bool:
+    """Tell whether values are valid together, and none of them stands where ``REQUIRES`` wants another."""
+    taxonomy = space.taxonomy
+    if not space.is_valid(row):
+        return False
+    taken = {name for name, _ in row if not taxonomy.dimensions[name].multi} if taxonomy.requires else ()
+    return not taken or not any(need.dimension in taken for need in unmet(row, taxonomy))
 
 
 def _names(cell: Cell) -> tuple[str, ...]:
@@ -58,13 +105,16 @@ class _Cover:
         rows = []
         # The largest group sets the lower bound, so every row takes a cell from it.
         while group := max(self.groups.values(), key=len):
-            row = self.complete(next(reversed(group)))
+            # Unlike reversed(), popitem does not step over all the cells that were closed before.
+            first, _ = group.popitem()
+            group[first] = None
+            row = self.extend(first)
             for cell in itertools.combinations(row, self.strength):
                 self.close(cell)
             rows.append(row)
         return rows
 
-    def complete(self, row: Cell) -> Cell:
+    def extend(self, row: Cell) -> Cell:
         """Add the value that closes most, until none closes any."""
         while len(row) < len(self.order):
             gains: collections.Counter[Pair] = collections.Counter()
@@ -72,7 +122,7 @@ class _Cover:
                 gains.update(iter(self.completions.get(part, ())))
             taken = _names(row)
             options = sorted((p for p in gains if p[0] not in taken), key=lambda p: (-gains[p], -self.wanted[p]))
-            choice = next((pair for pair in options if self.space.is_valid({*row, pair})), None)
+            choice = next((pair for pair in options if _fits((*row, pair), self.space)), None)
             if choice is None:
                 break
             row = tuple(sorted((*row, choice), key=lambda pair: self.order[pair[0]]))
@@ -85,6 +135,40 @@ class _Cover:
             self.wanted.subtract(cell)
             for index, pair in enumerate(cell):
                 del self.completions[cell[:index] + cell[index + 1 :]][pair]
+
+
+def _squeezed(rows: Sequence[Cell], missing: Sequence[Cell], space: Space) -> list[Cell]:
+    """Empty the last rows where others can take over their cells, in place of values that close nothing alone."""
+    strength, wanted = len(missing[0]), set(missing)
+
+    def closed(row: Cell) -> list[Cell]:
+        return [cell for cell in itertools.combinations(row, strength) if cell in wanted]
+
+    left = list(rows)
+    times = collections.Counter(cell for row in left for cell in closed(row))
+
+    def hand_over(cell: Cell, source: int) -> bool:
+        for index, row in enumerate(left):
+            values = dict(row) | dict(cell)
+            dropped = {pair for pair in row if values[pair[0]] != pair[1]}
+            if index == source or any(times[c] == 1 and not dropped.isdisjoint(c) for c in closed(row) if dropped):
+                continue
+            if _fits(changed := tuple((name, values[name]) for name in space.axes if name in values), space):
+                times.subtract(closed(row))
+                times.update(closed(changed))
+                left[index] = changed
+                return True
+        return False
+
+    for index in reversed(range(len(left))[-_MOST_TRIED:]):
+        # Its cells are counted without it meanwhile, so that no other row gives up one that the two share.
+        cells = closed(left[index])
+        times.subtract(cells)
+        if all(times[cell] or hand_over(cell, index) for cell in cells):
+            del left[index]
+        else:
+            times.update(cells)
+    return left
 
 
 def _best_first(rows: Sequence[Cell], missing: Sequence[Cell]) -> list[Cell]:

@@ -78,7 +78,9 @@ def plain(lines: Iterable[Line]) -> str:
 
 def _width(text: str) -> int:
     text = printable(text)
-    return len(text) if text.isascii() else sum(1 + (unicodedata.east_asian_width(char) in "WF") for char in text)
+    if text.isascii():
+        return len(text)
+    return sum(1 + (unicodedata.east_asian_width(char) in "WF") for char in text if not unicodedata.combining(char))
 
 
 def _table_lines(rows: Sequence[Sequence[Span]], limit: int | None) -> Iterator[Line]:
@@ -107,20 +109,15 @@ def _markdown(block: Block) -> str:
     if isinstance(block, Paragraph):
         return _inline(block.line)
     if isinstance(block, Bullets):
-        return "\n".join(
-            [*(f"- {_inline(item)}" for item in block.items), *[f"- and {block.more:,} more"][: block.more]]
-        )
+        more = [f"and {block.more:,} more"] if block.more else []
+        return "\n".join(f"- {item}" for item in (*map(_inline, block.items), *more))
     if isinstance(block, Table):
         header, *body = ([_escaped(cell.text) for cell in row] for row in block.rows)
         rule = [":--", *[":-:"] * (len(header) - 1)]
         return "\n".join(f"| {' | '.join(row)} |" for row in (header, rule, *body))
     text = "\n".join(map(printable, block.lines))
-    fence = _fence(text, 3)
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
     return f"{fence}python\n{text}\n{fence}"
-
-
-def _fence(text: str, shortest: int) -> str:
-    return "`" * max([shortest, *(len(run) + 1 for run in re.findall("`+", text))])
 
 
 def _inline(line: Line) -> str:
@@ -131,7 +128,8 @@ def _inline(line: Line) -> str:
             parts.append(f"`{printable(text)}`")
         else:
             parts.append(f"**{_escaped(text)}**" if style == "strong" else _escaped(text))
-    return "".join(parts)
+    # At the start of a line, these would open a heading, a list or a block of code.
+    return re.sub(r"^(\d*)([-+#.)])(?=[-+#]*(?: |$))", r"\1\\\2", "".join(parts).lstrip())
 
 
 def _escaped(text: str) -> str:

@@ -29,9 +29,9 @@ def case_lines(cases: Iterable[Case]) -> Iterator[Line]:
         yield [Span(case.id, "code"), Span(f"  {claim}" if claim else ""), remark]
 
 
-def fraction(part: int, whole: int) -> str:
+def covered_text(part: int, whole: int, noun: str) -> str:
     # Rounded down, so that 100% means all.
-    return f"{part:,} of {whole:,}" + (f" ({part * 100 // whole}%)" if whole else "")
+    return f"{part:,} of {whole:,} {noun} are covered{f' ({part * 100 // whole}%)' if whole else ''}."
 
 
 def cells_noun(strength: int) -> str:

@@ -5,15 +5,16 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from .._coverage.matrix import Count, Matrix
+from .._coverage.snapshot import json_by_line
 from .document import Block, Paragraph, Span, Table
-from .findings import fraction
+from .findings import covered_text
 
 
 def blocks(matrix: Matrix, *, ticks: bool) -> list[Block]:
     header = [Span(f"{matrix.rows} / {matrix.columns}", "dim"), *(Span(v, "strong") for v in matrix.column_values)]
     body = [[Span(row, "strong"), *(_cell(count, ticks) for count in counts)] for row, counts in matrix.cells.items()]
-    legend = " n/a is an invalid cell." if any(None in counts for counts in matrix.cells.values()) else ""
-    return [Table([header, *body]), Paragraph([Span(f"{fraction(*matrix.totals)} cells are covered.{legend}")])]
+    legend = " n/a marks an invalid one." if any(None in counts for counts in matrix.cells.values()) else ""
+    return [Table([header, *body]), Paragraph([Span(covered_text(*matrix.totals, "cells") + legend)])]
 
 
 def _cell(count: Count | None, ticks: bool) -> Span:
@@ -21,7 +22,7 @@ def _cell(count: Count | None, ticks: bool) -> Span:
         return Span("n/a", "dim")
     if count.tests:
         return Span(f"✓ {count.tests}" if ticks else str(count.tests), "good")
-    why = " failed" if count.failed else " skipped" if count.skipped else ""
+    why = " (failed)" if count.failed else " (skipped)" if count.skipped else ""
     return Span(("✗" if ticks else "0") + why, "bad")
 
 
@@ -31,16 +32,17 @@ def rows(matrix: Matrix) -> Iterator[list[object]]:
         yield [row, *("" if count is None else count.tests for count in counts)]
 
 
-def data(matrix: Matrix) -> dict[str, object]:
+def as_json(matrix: Matrix) -> str:
+    def table(index: int) -> Iterator[list[int | None]]:
+        return ([None if count is None else count[index] for count in counts] for counts in matrix.cells.values())
+
     covered, possible = matrix.totals
-    tables = {
-        key: [[None if count is None else count[index] for count in counts] for counts in matrix.cells.values()]
-        for index, key in enumerate(("counts", "failed", "skipped"))
-    }
-    return {
-        "rows": {"dimension": matrix.rows, "values": list(matrix.cells)},
-        "columns": {"dimension": matrix.columns, "values": matrix.column_values},
-        "possible": possible,
-        "covered": covered,
-        **tables,
-    }
+    return json_by_line(
+        {
+            "rows": {"dimension": matrix.rows, "values": list(matrix.cells)},
+            "columns": {"dimension": matrix.columns, "values": matrix.column_values},
+            "possible": possible,
+            "covered": covered,
+            **{key: table(index) for index, key in enumerate(("counts", "failed", "skipped"))},
+        }
+    )

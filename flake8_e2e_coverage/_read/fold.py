@@ -44,7 +44,7 @@ def _name(node: ast.Name, spot: Spot, at: At) -> Value:
     if isinstance(value, Ref) and isinstance(value.spot.node, ast.stmt):
         return Ref(spot, value.parts, value.folder)
     # An unknown is reported where it is used, unless it is a helper's argument.
-    if isinstance(value, Unknown) and not (at.scope.body and at.scope.given.get(node.id) is value):
+    if isinstance(value, Unknown) and not (at.scope.body and at.scope.caller and at.scope.given.get(node.id) is value):
         return value._replace(spot=spot)
     return value
 

@@ -92,7 +92,7 @@ class Project:
         if ref.folder:
             init = os.path.join(ref.folder, "__init__.py")
             found = [Module(init if os.path.isfile(init) else "", (ref.folder,))]
-        elif ref.parts[0] in _KNOWN:
+        elif ref.parts[0] in _KNOWN or ref.parts[0] == "*":
             return [Module("", ())]
         else:
             found = [Module("", self.disk.search_path(os.path.dirname(self.source.path)))]
@@ -143,7 +143,7 @@ class Project:
         if not isinstance(value, Ref):
             return value
         *_, end = self.hops(value)
-        return end._replace(spot=value.spot) if isinstance(end, Ref) else self.bring(end, value.spot)
+        return end._replace(spot=value.spot) if isinstance(end, Ref | Unknown) else self.bring(end, value.spot)
 
     def bring(self, value: Value, spot: Spot) -> Value:
         """Place the plain data in a value at a spot, where it comes from another file."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import bisect
+import builtins
 import os
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, NamedTuple
@@ -68,7 +69,8 @@ class At(NamedTuple):
             if isinstance(at.scope.body, Function) and at.scope.bindings.binds(name):
                 return Unknown(spot)
             at = at.scope.parent
-        return Ref(spot, ("builtins", name))
+        # Any other name may come from a star import that cannot be followed.
+        return Ref(spot, ("builtins" if hasattr(builtins, name) else "*", name))
 
 
 class Scope:

@@ -1,0 +1,39 @@
+import pytest
+
+
+@pytest.fixture
+def kernels(scratch):
+    return scratch.copy_example("kernels")
+
+
+def test_each_probe_is_called_once_and_what_it_prints_stays_out(kernels):
+    kernels.write(
+        "devices.py", kernels.read("devices.py") + "def has_rocm():\n print(1); open('once', 'x'); return False"
+    )
+    probes = kernels.json("probes", cwd="tests", env={"DEVICES": "cuda"})["probes"]
+    assert [(each["value"], each["result"], each["error"]) for each in probes] == [
+        ("cuda", True, None),
+        ("cudnn", False, None),
+        ("rocm", False, None),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [
+        ("def has_cudnn(): return True", "devices.has_cudnn is true, but implies device=cuda, which is false"),
+        ("def has_rocm(): return 1", "devices.has_rocm returned int, not a bool"),
+        ("def has_rocm(): raise SystemExit(0)", "devices.has_rocm raised: sys.exit(0) was called"),
+        ("del has_rocm", "devices.has_rocm cannot be imported: AttributeError"),
+        ("import torch_npu", "devices.has_cuda cannot be imported: ModuleNotFoundError"),
+    ],
+)
+def test_a_broken_probe_fails(kernels, change, words):
+    kernels.write("devices.py", kernels.read("devices.py") + change)
+    result = kernels.cli("probes")
+    assert result.status == 1 and words in result.out
+
+
+def test_a_taxonomy_without_probes_is_refused(project):
+    assert project.cli("probes").refused("PROBES")
+    assert "imports and runs the project's code" in " ".join(project.cli("probes", "--help").out.split())

@@ -13,8 +13,9 @@ from ._files import read_bytes, shown
 def write_file(path: str, data: bytes, *, replacing: bytes | None = None) -> None:
     """Write through a symlink and keep the mode. With ``replacing``, only if that is still the file's content."""
     try:
-        if os.path.exists(path) and not os.path.isfile(path):  # such as /dev/stdout
-            with open(path, "wb") as device:
+        # /dev/stdout may lead to a file that the shell has open, and appends to.
+        if path.startswith(("/dev/std", "/dev/fd/")) or (os.path.exists(path) and not os.path.isfile(path)):
+            with open(path, "ab") as device:
                 device.write(data)
         else:
             _replace(os.path.realpath(path), data, replacing)
@@ -24,7 +25,8 @@ def write_file(path: str, data: bytes, *, replacing: bytes | None = None) -> Non
 
 def _replace(path: str, data: bytes, replacing: bytes | None) -> None:
     old = os.stat(path) if os.path.lexists(path) else None
-    if old and not os.access(path, os.W_OK):
+    # A rename would get past the file's own mode, and so would root.
+    if old and not (old.st_mode & 0o222 and os.access(path, os.W_OK)):
         raise UserError(f"cannot write {shown(path)}: it is read-only")
     temporary = os.path.join(os.path.dirname(path), f".e2e-coverage-{os.urandom(6).hex()}.tmp")
     try:

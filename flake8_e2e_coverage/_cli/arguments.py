@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import argparse
+import functools
 import sys
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NoReturn
 
 from .._settings import OPTIONS
 
@@ -22,12 +23,15 @@ _COMMANDS = {
     "report": ("Write one self-contained HTML page.", "", "report -o coverage.html"),
     "diff": ("Show what changed since a git revision or a snapshot.", "text markdown json", "diff origin/main"),
     "probes": (
-        "Show what this machine can do. This is the one command that imports and runs the project's code.",
+        "Show what this machine can do.\nThis is the one command that imports and runs the project's code.",
         "text json",
         "probes",
     ),
 }
-_STATUSES = "exit status: 0 fine; 1 findings, a blocking diff or a broken probe; 2 could not do the job"
+_STATUSES = """exit status:
+  0  fine
+  1  findings in check, a blocking diff, a broken probe or an unparsable file
+  2  could not do the job"""
 
 
 class _Version(argparse.Action):
@@ -40,24 +44,36 @@ class _Version(argparse.Action):
 
 def parse(argv: Sequence[str] | None) -> argparse.Namespace:
     argv = sys.argv[1:] if argv is None else argv
-    # Abbreviated flags are off: one that works today would break when a flag is added.
-    shared: dict[str, Any] = {"allow_abbrev": False, "formatter_class": argparse.RawDescriptionHelpFormatter}
-    parser = argparse.ArgumentParser(
-        prog="e2e-coverage",
-        description="Check the labels on tests, and see what they cover, without running them.",
-        epilog=f"example:\n  e2e-coverage check tests\n\n{_STATUSES}",
-        **shared,
-    )
+    if not argv or argv[0] not in _COMMANDS:
+        _answer_without_command(argv)
+    purpose, formats, example = _COMMANDS[argv[0]]
+    parser = _parser(f"e2e-coverage {argv[0]}", purpose, example)
+    _add_arguments(parser, argv[0], formats.split())
+    # This lets paths stand on both sides of a flag, which argparse's own subcommands do not.
+    return parser.parse_intermixed_args(argv[1:], argparse.Namespace(command=argv[0]))
+
+
+def _answer_without_command(argv: Sequence[str]) -> NoReturn:
+    purpose = "Check the labels on tests, and see what they cover, without running them."
+    parser = _parser("e2e-coverage", purpose, "check tests")
     parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
-    subparsers = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
-    for name, (purpose, formats, example) in _COMMANDS.items():
-        epilog = f"example:\n  e2e-coverage {example}\n\n{_STATUSES}"
-        command = subparsers.add_parser(name, help=purpose, description=purpose, epilog=epilog, **shared)
-        if argv and argv[0] == name:
-            _add_arguments(command, name, formats.split())
-            # This lets paths stand on both sides of a flag.
-            return command.parse_intermixed_args(argv[1:], argparse.Namespace(command=name))
-    return parser.parse_args(argv)
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for name, (purpose, _, _) in _COMMANDS.items():
+        commands.add_parser(name, help=purpose)
+    parser.parse_known_args(argv)
+    parser.error("the command must come first, before any option")
+
+
+def _parser(name: str, purpose: str, example: str) -> argparse.ArgumentParser:
+    return argparse.ArgumentParser(
+        prog=name,
+        description=purpose,
+        epilog=f"example:\n  e2e-coverage {example}\n\n{_STATUSES}",
+        # An abbreviation that works today would break when a flag is added.
+        allow_abbrev=False,
+        # To ask for the terminal's width, argparse would import shutil and three compressors on every run.
+        formatter_class=functools.partial(argparse.RawDescriptionHelpFormatter, width=79),
+    )
 
 
 def _add_arguments(parser: argparse.ArgumentParser, name: str, formats: list[str]) -> None:

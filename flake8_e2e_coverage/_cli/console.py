@@ -19,28 +19,43 @@ _PATIENCE = 1.0  # seconds before progress shows
 
 
 def prepare() -> None:
-    for stream in sys.stdout, sys.stderr:
-        if isinstance(stream, io.TextIOWrapper):
+    for name in "stdout", "stderr":
+        stream = getattr(sys, name)
+        if stream is None:  # closed by the shell; `print` would take the other one in its place
+            setattr(sys, name, io.TextIOWrapper(io.FileIO(os.devnull, "w"), "utf-8", "backslashreplace"))
+        elif isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
 
 
 def note(text: str) -> None:
-    print(printable(text), file=sys.stderr)
+    try:
+        print(printable(text), file=sys.stderr, flush=True)
+    except OSError:  # there is nowhere left to say so, and the exit status still counts
+        discard(sys.stderr)
+
+
+def discard(stream: TextIO) -> None:
+    """Drop what cannot be written, or Python's last flush would fail in the same way."""
+    with open(os.devnull, "wb") as nowhere:
+        os.dup2(nowhere.fileno(), stream.fileno())
 
 
 def _is_terminal(stream: TextIO) -> bool:
     return stream.isatty() and os.environ.get("TERM") != "dumb"
 
 
-def write(text: str, output: str | None) -> None:
-    """Write a file format. It is UTF-8 wherever it goes, except to a terminal."""
-    data = text.encode("utf-8", "backslashreplace")
+def write(text: str | bytes, output: str | None) -> None:
+    """Write a file format. Text is UTF-8 wherever it goes, except to a terminal."""
+    data = text if isinstance(text, bytes) else text.encode("utf-8", "backslashreplace")
     if output and output != "-":
         write_file(output, data)
     elif sys.stdout.isatty():
-        sys.stdout.write(text)
+        sys.stdout.write(data.decode("utf-8", "backslashreplace"))
     else:
-        sys.stdout.buffer.write(data)
+        # Under PYTHONUNBUFFERED one write may take only a part.
+        left = memoryview(data)
+        while left:
+            left = left[sys.stdout.buffer.write(left) :]
     sys.stdout.flush()
 
 
@@ -62,8 +77,8 @@ def show_document(blocks: Iterable[Block], form: str, output: str | None) -> Non
     if form == "markdown":
         write(as_markdown(blocks), output)
     else:
-        width = os.get_terminal_size(sys.stdout.fileno()).columns if sys.stdout.isatty() and not output else None
-        show(as_lines(blocks, width), output)
+        width = os.get_terminal_size(sys.stdout.fileno()).columns if sys.stdout.isatty() and not output else 0
+        show(as_lines(blocks, width or None), output)
 
 
 def with_progress(batches: Iterable[Sequence[T]], total: int) -> Iterator[T]:

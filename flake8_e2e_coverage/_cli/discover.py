@@ -5,33 +5,47 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Iterator
 
-from .._errors import UserError
 from .._files import shown
-from .._read.bazel import BUILD_FILES
+from .._read.bazel import BUILD_FILES, is_build_file
+from . import console
 from .workspace import Workspace
 
 _ENVIRONMENT_SIGNS = frozenset({"pyvenv.cfg", "conda-meta"})
+_SOURCE_SUFFIXES = ("", ".py", ".pyi", ".pyw")
 
 
 def discover(paths: Iterable[str], workspace: Workspace) -> list[str]:
     """Return absolute paths, in order."""
-    names = BUILD_FILES if workspace.taxonomy.of("tag") else ()
-    return sorted({file for path in paths for file in _under(os.path.abspath(path), workspace, names)})
+    files: set[str] = set()
+    for path in map(os.path.abspath, paths):
+        # The project's own folder may well have a name that flake8 leaves out inside it, such as `build`.
+        if workspace.silencer.excludes(path) and path not in (workspace.root, os.getcwd()):
+            continue
+        if os.path.isdir(path):
+            files.update(_under(path, workspace))
+        elif _is_source(path):
+            files.add(path)
+        else:  # Bazel's query output would pass for Python without a finding
+            console.note(f"note: {shown(path)} is skipped, as no Python or BUILD file; a listing needs --from")
+    return sorted(files)
 
 
-def _under(start: str, workspace: Workspace, names: tuple[str, ...]) -> Iterator[str]:
+def _is_source(path: str) -> bool:
+    special = os.path.exists(path) and not os.path.isfile(path)
+    return not special and (is_build_file(path) or os.path.splitext(path)[1] in _SOURCE_SUFFIXES)
+
+
+def _under(start: str, workspace: Workspace) -> Iterator[str]:
     excludes = workspace.silencer.excludes
-    if not os.path.isdir(start):
-        yield from () if excludes(start) else (start,)
-        return
-    # The project's own folder may well have a name that flake8 leaves out inside it, such as `build`.
-    pending = [] if start not in (workspace.root, os.getcwd()) and excludes(start) else [start]
+    names = BUILD_FILES if workspace.taxonomy.of("tag") else ()
+    pending = [start]
     while pending:
         folder = pending.pop()
         try:
             entries = list(os.scandir(folder))
-        except OSError as error:
-            raise UserError(f"cannot list {shown(folder)}: {error.strerror}") from None
+        except OSError:
+            yield folder  # to be reported like a file that cannot be read
+            continue
         if folder != start and any(entry.name in _ENVIRONMENT_SIGNS for entry in entries):
             continue
         for entry in entries:

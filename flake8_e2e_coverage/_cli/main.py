@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import gc
 import importlib
-import os
 import sys
 from collections.abc import Sequence
 
@@ -16,30 +15,29 @@ from .arguments import parse
 def main(argv: Sequence[str] | None = None) -> int:
     # Syntax trees are many small objects that mostly die by reference counting; looking for cycles often is wasted.
     gc.set_threshold(200_000, 50, 1000)
+    console.prepare()
     try:
-        console.prepare()
-        arguments = parse(argv)
-        status: int = importlib.import_module(f".{arguments.command}", __package__).run(arguments)
-        sys.stdout.flush()
+        return _run(argv)
     except UserError as error:
-        console.note(f"e2e-coverage: error: {'COV010 ' if isinstance(error, TaxonomyError) else ''}{error}")
-        return 2
+        cause = f"COV010 {error}" if isinstance(error, TaxonomyError) else str(error)
     except KeyboardInterrupt:
         console.note("e2e-coverage: interrupted")
         return 130
-    except BrokenPipeError:
-        _drop_output()
-        return 141
     except OSError as error:
-        _drop_output()
-        console.note(f"e2e-coverage: error: {error.filename or 'cannot write the output'}: {error.strerror}")
-        return 2
+        console.discard(sys.stdout)
+        if isinstance(error, BrokenPipeError):
+            return 141
+        cause = f"{error.filename or 'cannot write the output'}: {error.strerror or error}"
     except MemoryError:
-        console.note("e2e-coverage: error: out of memory")
-        return 2
-    return status
+        cause = "out of memory"
+    console.note(f"e2e-coverage: error: {cause}")
+    return 2
 
 
-def _drop_output() -> None:
-    """Keep Python's last flush from failing in the same way."""
-    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+def _run(argv: Sequence[str] | None) -> int:
+    try:
+        arguments = parse(argv)
+        status: int = importlib.import_module(f".{arguments.command}", __package__).run(arguments)
+        return status
+    finally:
+        sys.stdout.flush()  # here, where its failure can still be caught; `--help` comes this way too

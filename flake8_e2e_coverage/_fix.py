@@ -1,19 +1,23 @@
-"""Applying findings' fixes to a file's text, and nothing else."""
+"""Applying fixes to a file's text, and changing nothing else."""
 
 from __future__ import annotations
 
+import difflib
+import io
 import itertools
+import os
 import re
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from ._errors import UserError
 from ._files import read_bytes, shown
-from ._model import Edit, Finding
+from ._model import Edit
 from ._read.source import Source, Unparsable, decode, unix_lines
 
 # A list becomes a string, its items are respelt, and the repeats that this makes are dropped.
 _MAX_PASSES = 8
+_LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)")
 
 
 class Fixed(NamedTuple):
@@ -22,38 +26,32 @@ class Fixed(NamedTuple):
     edits: int
 
 
-def fixed(path: str, findings_in: Callable[[Source], Sequence[Finding]]) -> Fixed:
+def fixed(path: str, edits_for: Callable[[Source], Sequence[Edit]]) -> Fixed:
     """Return a file's content with all fixes applied. Each pass parses and checks what the last one made."""
     before = read_bytes(path)
     text, encoding = decode(before)
-    try:
-        if text.encode(encoding) != before:
-            raise UserError(f"cannot fix {shown(path)}: saving it as {encoding} would change other bytes")
-        done = 0
-        for _ in range(_MAX_PASSES):
-            edits = [finding.fix for finding in findings_in(Source(path, unix_lines(text))) if finding.fix]
-            if not edits:
-                after = text.encode(encoding)
-                if decode(after)[0] != text:
-                    raise UnicodeError
-                return Fixed(before, after, done)
-            text, applied = _apply(text, edits)
-            done += applied
-    except Unparsable as error:
-        raise UserError(f"cannot fix {shown(path)}: the result would not parse ({error})") from None
-    except UnicodeError:
-        raise UserError(f"cannot fix {shown(path)}: its encoding, {encoding}, cannot spell the new value") from None
-    raise UserError(f"cannot fix {shown(path)}: one literal serves two dimensions that spell it differently")
-
-
-def split_lines(text: str) -> list[str]:
-    """Split as Python counts lines, keeping their ends."""
-    return re.findall(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+", text)
+    cannot = f"cannot fix {shown(path)}"
+    if text.encode(encoding, "replace") != before:
+        raise UserError(f"{cannot}: saving it as {encoding} would change other bytes")
+    done = 0
+    for _ in range(_MAX_PASSES):
+        try:
+            edits = edits_for(Source(path, unix_lines(text)))
+        except Unparsable as error:
+            raise UserError(f"{cannot}: the result would not parse ({error})") from None
+        if not edits:
+            after = text.encode(encoding, "replace")
+            if decode(after)[0] != text:
+                raise UserError(f"{cannot}: its encoding, {encoding}, cannot spell the new value")
+            return Fixed(before, after, done)
+        text, applied = _apply(text, edits)
+        done += applied
+    raise UserError(f"{cannot}: its fixes undo each other")
 
 
 def _apply(text: str, edits: Sequence[Edit]) -> tuple[str, int]:
     """Of edits that overlap, the first is made and the others wait for the next pass."""
-    starts = [0, *itertools.accumulate(map(len, split_lines(text)))]
+    starts = [0, *itertools.accumulate(map(len, _LINE.findall(text + "\n")))]
     pieces = []
     position = 0
     for edit in sorted(set(edits)):
@@ -62,3 +60,12 @@ def _apply(text: str, edits: Sequence[Edit]) -> tuple[str, int]:
             pieces += [text[position:start], edit.text]
             position = end
     return "".join([*pieces, text[position:]]), len(pieces) // 2
+
+
+def patch(name: str, result: Fixed) -> bytes:
+    """Return a unified diff in the file's own bytes, so that ``git apply`` and ``patch`` take it."""
+    before, after = (io.BytesIO(data).readlines() for data in (result.before, result.after))
+    # Without the tab, `patch` ends a name at its first space.
+    old, new = (os.fsencode(f"{side}/{name}" + "\t" * (" " in name)) for side in "ab")
+    lines = difflib.diff_bytes(difflib.unified_diff, before, after, old, new)
+    return b"".join(line if line.endswith(b"\n") else line + b"\n\\ No newline at end of file\n" for line in lines)

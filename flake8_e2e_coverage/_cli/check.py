@@ -10,7 +10,7 @@ import attrs
 
 from .._coverage.snapshot import finding_json, in_order
 from .._errors import UserError
-from .._files import is_inside, relative, upward
+from .._files import is_inside, relative, shown, upward
 from .._lint import UNPARSABLE
 from .._model import Finding
 from .._render.data import as_annotation, as_json
@@ -25,46 +25,55 @@ from .workspace import codes, open_workspace, silencer_for
 
 def run(arguments: argparse.Namespace) -> int:
     _check_usage(arguments)
-    remarks = []
-    failures: list[str] = []
+    findings: Sequence[Finding]
     if arguments.form == "snapshot":
         snapshot, silencer = inputs.read_snapshots(arguments.paths), silencer_for(load_settings(), arguments)
         findings = [finding for finding in snapshot.findings if silencer.reports(finding.code, finding.path)]
-        scope = count(len(snapshot.cases), "test")
-    elif arguments.form:
-        result, tests = inputs.read_listings(arguments.form, arguments.paths, open_workspace(arguments), cases=False)
-        findings, scope = result.findings, count(tests, "target" if arguments.form == "bazel" else "test")
-    else:
-        workspace = open_workspace(arguments)
-        files, named = inputs.find_files(arguments.paths, workspace), set(map(os.path.abspath, arguments.paths))
-        findings, scope = Scanner(workspace, cases=False).scan(files, named).findings, count(len(files), "file")
-        if arguments.fix or arguments.diff:
-            from .fixing import fix_files
+        return _conclude(findings, count(len({case.test for case in snapshot.cases}), "test"), arguments)
+    workspace = open_workspace(arguments)
+    if arguments.form:
+        result, tests = inputs.read_listings(arguments.form, arguments.paths, workspace, cases=False)
+        return _conclude(result.findings, count(tests, "target" if arguments.form == "bazel" else "test"), arguments)
+    files, named = inputs.find_files(arguments.paths, workspace), set(map(os.path.abspath, arguments.paths))
 
-            edits, failures = fix_files(findings, workspace, dry=arguments.diff, output=arguments.output)
-            remarks.append(f"{count(edits, 'edit')} {'to make' if arguments.diff else 'made'}")
-            if edits and not arguments.diff:  # a constant that was mended can change what other files claim
-                findings = Scanner(workspace, cases=False).scan(files, named).findings
-        elif fixable := sum(1 for finding in findings if finding.fix):
-            remarks.append(f"{fixable:,} fixable with --fix")
-    if not arguments.diff:
-        _write(findings, arguments)
-    for failure in failures:
+    def scan() -> Sequence[Finding]:
+        return Scanner(workspace, cases=False).scan(files, named).findings
+
+    findings, scope = scan(), count(len(files), "file")
+    if not arguments.fix and not arguments.diff:
+        fixable = sum(1 for finding in findings if finding.fix)
+        return _conclude(findings, f"{scope}, {fixable:,} fixable with --fix" if fixable else scope, arguments)
+    from .fixing import Fixer
+
+    fixer = Fixer(workspace)
+    if arguments.diff:
+        console.write(fixer.patch(findings), arguments.output)
+    else:
+        findings = fixer.apply(findings, scan)
+    for file, user in sorted(fixer.held_back):
+        console.note(f"note: a value in {shown(file)} is not fixed, since {shown(user)} needs it as it is")
+    for failure in fixer.failures.values():
         console.note(f"e2e-coverage: error: {failure}")
-    console.note(
-        ", ".join([f"{count(len(findings), 'finding') if findings else 'No findings'} in {scope}", *remarks]) + "."
-    )
-    return 2 if failures else 1 if findings else 0
+    edits = f"{count(fixer.edits, 'edit')} {'to make' if arguments.diff else 'made'}"
+    status = _conclude(findings, f"{scope}, {edits}", arguments)
+    return 2 if fixer.failures else status
 
 
 def _check_usage(arguments: argparse.Namespace) -> None:
     if arguments.form and (arguments.fix or arguments.diff):
         raise UserError("--fix and --diff work on files, not on a listing read with --from")
     known = [UNPARSABLE, *(rule.CODE for rule in RULES)]
-    selected = codes(arguments.select)
     # A typing mistake here would select nothing, and pass.
-    if selected and not any(code.startswith(tuple(selected)) for code in known):
-        raise UserError(f"--select: {quote(selected[0])} matches no code; they are COV001 to COV010")
+    for prefix in codes(arguments.select) or ():
+        if not any(code.startswith(prefix) for code in known):
+            raise UserError(f"--select: {quote(prefix)} matches no code; they are {known[1]} to {known[-1]}")
+
+
+def _conclude(findings: Sequence[Finding], scope: str, arguments: argparse.Namespace) -> int:
+    if not arguments.diff:
+        _write(findings, arguments)
+    console.note(f"{count(len(findings), 'finding') if findings else 'No findings'} in {scope}.")
+    return 1 if findings else 0
 
 
 def _write(findings: Sequence[Finding], arguments: argparse.Namespace) -> None:

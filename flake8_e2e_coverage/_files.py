@@ -28,7 +28,7 @@ def read_config(path: str) -> str:
         return ""
     data = read_bytes(path)
     # A stray byte in a comment must not cost the user the settings beside it.
-    return data.decode(encoding_of(data), "replace").replace("\r\n", "\n")
+    return data.decode(encoding_of(data), "replace").replace("\r\n", "\n").replace("\r", "\n")
 
 
 def upward(folder: str, *, stop_at_git: bool = True) -> Iterator[str]:

@@ -5,12 +5,12 @@ from __future__ import annotations
 import fnmatch
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from ._config import ini_section, toml_table
 from ._errors import UserError
-from ._files import read_config, shown, upward
+from ._files import is_inside, read_config, relative, shown, upward
 from ._words import hint, quote
 
 PREFIX = "e2e-coverage"
@@ -41,28 +41,41 @@ def load_settings(
     """Combine flags with ``[flake8]`` and pyproject.toml, each searched upward from the start."""
     start = start or os.getcwd()
     folders = [] if isolated else list(upward(start, stop_at_git=False))
-    ini_file, section = _flake8_section(folders)
     toml_file, table = _pyproject_table(folders)
+    ini_file, section = _flake8_section(folders, in_use=bool(taxonomy or table))
     in_ini = section.get(f"{PREFIX}-taxonomy")
-    named_in = ini_file if in_ini else toml_file or ini_file
+    folder = os.path.dirname(ini_file if in_ini else toml_file or ini_file) or start
     paths = next((v for v in (require, section.get(f"{PREFIX}-require"), table.get("require")) if v is not None), "")
+    entries = _split_paths(paths, folder) if isinstance(paths, str) else map(_slashed, paths)
     return Settings(
         taxonomy=_unquote(uncomment(taxonomy or in_ini or str(table.get("taxonomy", "")))) or None,
-        require=split_paths(paths) if isinstance(paths, str) else tuple(map(_slashed, paths)),
-        folder=os.path.dirname(named_in) or start,
+        require=tuple(relative(entry, folder) if is_inside(entry, folder) else entry for entry in entries if entry),
+        folder=folder,
         flake8=section,
         flake8_file=ini_file,
     )
 
 
-def split_paths(text: str) -> tuple[str, ...]:
-    parts = (_unquote(part) for part in re.split(r"[,\n]", uncomment(text)))
-    return tuple(_slashed(part) for part in parts if part)
+def _split_paths(text: str, folder: str) -> Iterator[str]:
+    """Split at commas and line ends. Spaces separate too, as in flake8's lists, unless they are part of a path."""
+    text = uncomment(text).strip()
+    if re.fullmatch(r"""(?s)\[\s*["'].*\]""", text):  # pasted from TOML
+        text = text[1:-1]
+    for quoted, bare in re.findall(r"""("[^"\n]*"|'[^'\n]*')|([^,\s][^,\n]*)""", text):
+        entry = _slashed(_unquote(quoted or bare))
+        whole = quoted or len(entry.split()) < 2 or _exists(entry, folder)
+        yield from [entry] if whole else entry.split()
+
+
+def _exists(pattern: str, folder: str) -> bool:
+    import glob
+
+    return any(glob.iglob(pattern, root_dir=folder, recursive=True))
 
 
 def is_required(path: str, require: Sequence[str]) -> bool:
     """Tell whether a path, spelt from the project root, lies in a ``require`` entry."""
-    return any(_matches(path, entry) or any(_matches(path, part) for part in entry.split()) for entry in require)
+    return any(_matches(path, entry) for entry in require)
 
 
 def _matches(path: str, entry: str) -> bool:
@@ -94,22 +107,40 @@ def _slashed(path: str) -> str:
     return path.strip().replace("\\", "/")
 
 
-def _flake8_section(folders: Sequence[str]) -> tuple[str, Mapping[str, str]]:
-    for path in (os.path.join(folder, name) for folder in folders for name in FLAKE8_FILES):
-        text = read_config(path)
-        section = ini_section(path, text, "flake8")
-        if section is not None or "[flake8:local-plugins]" in text:
-            section = {key.replace("_", "-"): value for key, value in (section or {}).items()}
-            for key in section:
-                if key.startswith(PREFIX):
-                    _check_key(key, [f"{PREFIX}-{name}" for name, _, _ in OPTIONS], f"{shown(path)}: [flake8]")
-            return path, section
+def _flake8_section(folders: Sequence[str], *, in_use: bool) -> tuple[str, Mapping[str, str]]:
+    # flake8 does not climb into the home folder, so from there up a file counts only if it is meant for this plugin.
+    home = os.path.expanduser("~")
+    for folder in folders:
+        for path in (os.path.join(folder, name) for name in FLAKE8_FILES):
+            text = read_config(path)
+            ours = PREFIX in text.replace("_", "-")
+            if not ours and home in folders[1:] and is_inside(home, folder):
+                continue
+            try:
+                section = ini_section(path, text, "flake8")
+            except UserError:
+                if ours or in_use:
+                    raise
+                continue  # as flake8 does; a project that only has the plugin installed must not hear from it
+            if section is not None or "[flake8:local-plugins]" in text:
+                return path, _checked({key.replace("_", "-"): value for key, value in (section or {}).items()}, path)
     return "", {}
+
+
+def _checked(section: Mapping[str, str], path: str) -> Mapping[str, str]:
+    for key in section:
+        if key.startswith(PREFIX):
+            _check_key(key, [f"{PREFIX}-{name}" for name, _, _ in OPTIONS], f"{shown(path)}: [flake8]")
+    return section
 
 
 def _pyproject_table(folders: Sequence[str]) -> tuple[str, Mapping[str, str | list[str]]]:
     for path in (os.path.join(folder, "pyproject.toml") for folder in folders):
-        table = toml_table(path, read_config(path), "tool", PREFIX)
+        text = read_config(path)
+        for name in "e2e_coverage", "flake8-e2e-coverage", "flake8_e2e_coverage":
+            if f"\n[tool.{name}]" in "\n" + text:
+                raise UserError(f"{shown(path)}: [tool.{name}] is not read; write [tool.{PREFIX}]")
+        table = toml_table(path, text, "tool", PREFIX)
         if table is None:
             continue
         where = f"{shown(path)}: [tool.{PREFIX}]"

@@ -17,7 +17,8 @@ from ._settings import Settings, uncomment
 _DEFAULT_EXCLUDE = ".svn,CVS,.bzr,.hg,.git,__pycache__,.tox,.nox,.eggs,*.egg"
 _CODE = re.compile(r"[A-Z]+[0-9]*")
 _NOQA = re.compile(r"# noqa(?::\s?((?:[A-Z]+[0-9]+[,\s]*)+))?", re.IGNORECASE)
-_NOQA_FILE = re.compile(r"^[^\S\n]*# flake8[:=][^\S\n]*noqa(?!:\s?[A-Z]+[0-9])", re.IGNORECASE | re.MULTILINE)
+# flake8 leaves out the whole file even where codes follow.
+_NOQA_FILE = re.compile(r"^[^\S\n]*# flake8[:=][^\S\n]*noqa", re.IGNORECASE | re.MULTILINE)
 
 
 def words(text: str) -> list[str]:
@@ -36,7 +37,7 @@ class Silencer:
             *(words(section.get("ignore", "")) if ignore is None else ignore),
             *words(section.get("extend-ignore", "")),
         ]
-        excluded = words(section.get("exclude", _DEFAULT_EXCLUDE) + "\n" + section.get("extend-exclude", ""))
+        excluded = words(section.get("exclude", _DEFAULT_EXCLUDE)) + words(section.get("extend-exclude", ""))
         self._excluded = self._compile(excluded)
         by_glob = _per_file(section.get("per-file-ignores", ""), settings.flake8_file)
         by_length = sorted(by_glob, key=lambda entry: -len(self._absolute(entry[0])))
@@ -120,4 +121,4 @@ def _per_file(text: str, file: str) -> list[tuple[str, list[str]]]:
             globs.append(word)
     if globs:
         raise UserError(f"{shown(file)}: per-file-ignores must be 'glob: codes', but {globs[-1]!r} has no codes")
-    return entries
+    return [entry for entry in entries if entry[1]]

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import ast
 import os
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
 
 from .._files import relative
-from .._model import Case, Reading, Tag, Written
+from .._model import Reading, Tag, Written
 from .._taxonomy.schema import Taxonomy
 from . import containers
 from .bindings import last_name
@@ -18,6 +19,8 @@ from .scope import At
 from .values import Const, Either, Map, Seq, Unknown, Value, children, constant
 
 BUILD_FILES = ("BUILD", "BUILD.bazel")
+# Bazel makes a test rule's name end in `_test`. A macro may also be `tf_cc_tests` or `xla_test_gpu`.
+_TEST_RULE = re.compile(r"_tests?(?!_suite|_lib|_data|_util)(_|$)")
 
 
 def is_build_file(path: str) -> bool:
@@ -30,69 +33,90 @@ def label(package: str, name: str) -> str:
 
 def read_build(project: Project, *, required: bool) -> Reading:
     package = relative(os.path.dirname(project.source.path), project.disk.root)
-    tags: list[Tag] = []
-    cases = []
+    readings = []
     for step in project.top.bindings.steps:
         if isinstance(statement := step.statement, ast.Expr):
             at = project.top.at(step)
             for call, inside, sure in project.attempt(lambda: list(_calls(statement.value, at)), ()):
-                if target := _target(call, inside, package, sure=sure, required=required):
-                    tags += target[0]
-                    cases.append(target[1])
-    return Reading(tags=tuple(tags), cases=tuple(cases))
+                if any(keyword.arg == "name" for keyword in call.keywords):
+                    readings.append(_target(call, inside, package, sure=sure, required=required))
+    tags = tuple(tag for reading in readings for tag in reading.tags)
+    return Reading(tags=tags, cases=tuple(case for reading in readings for case in reading.cases))
 
 
-def _calls(node: ast.expr, at: At) -> Iterator[tuple[ast.Call, At, bool]]:
+def _calls(node: ast.expr, at: At, *, sure: bool = True) -> Iterator[tuple[ast.Call, At, bool]]:
+    """Yield the calls that a statement makes, and whether it surely does. A BUILD file has no ``for`` or ``if``."""
     if isinstance(node, ast.Call):
-        yield node, at, True
+        yield node, at, sure
     elif isinstance(node, ast.List | ast.Tuple):
         for element in node.elts:
-            yield from _calls(element, at)
+            yield from _calls(element, at, sure=sure)
+    elif isinstance(node, ast.IfExp):
+        for arm in node.body, node.orelse:
+            yield from _calls(arm, at, sure=False)
     elif isinstance(node, ast.ListComp):
-        for inside, sure in containers.iterations(node.generators, at):
-            yield from ((call, inner, sure and also) for call, inner, also in _calls(node.elt, inside))
+        for inside, also in containers.iterations(node.generators, at):
+            yield from _calls(node.elt, inside, sure=sure and also)
 
 
-def _target(call: ast.Call, at: At, package: str, *, sure: bool, required: bool) -> tuple[list[Tag], Case] | None:
+def _target(call: ast.Call, at: At, package: str, *, sure: bool, required: bool) -> Reading:
     project = at.project
 
     def fold(node: ast.expr) -> Value:
         return project.attempt(lambda: at.fold(node), Unknown(at.spot(node)))
 
     given = {keyword.arg: keyword.value for keyword in call.keywords}
-    if "name" not in given:
-        return None
     place = at.spot(call).place
     name = constant(fold(given["name"]))
-    target = label(package, name if isinstance(name, str) else f"<line {place.line}>")
-    own = containers.sequence(fold(given["tags"]), project) if "tags" in given else Seq(at.spot(call), "list", ())
-    certain = [written(item, project) for item in own.items if isinstance(item, Const)]
-    others = [item for item in own.items if not isinstance(item, Const)]
-    exact = sure and isinstance(name, str) and not others and None not in given
+    own = containers.sequence(fold(given["tags"]), project).items if "tags" in given else ()
+    others = [item for item in own if not isinstance(item, Const)]
     tables = (fold(node) for key, node in given.items() if key and key.endswith("_tags"))
-    unclaimed = [written(each, project) for each in _listed([*others, *(t for t in tables if isinstance(t, Map))])]
-    case = target_case(target, certain, project.taxonomy, Written("text", place, last_name(call)), exact, required)
-    return [Tag(each, target) for each in (*certain, *unclaimed) if each.kind == "text"], case
+    return read_target(
+        label(package, name if isinstance(name, str) else f"<line {place.line}>"),
+        Written("text", place, last_name(call)),
+        [written(item, project) for item in own if isinstance(item, Const)],
+        [written(item, project) for item in _listed([*others, *(each for each in tables if isinstance(each, Map))])],
+        project.taxonomy,
+        exact=sure and isinstance(name, str) and not others and None not in given,
+        required=required,
+    )
 
 
-def _listed(values: list[Value]) -> Iterator[Const]:
-    """Yield the strings in the lists among the values. The arguments of a macro need not be tags."""
-    while values:
-        value = values.pop()
-        if isinstance(value, Seq | Either):
-            yield from (item for item in children(value) if isinstance(item, Const))
-        if isinstance(value, Unknown) and (
-            value.callee is None or getattr(value.callee, "parts", ())[-1:] == ("select",)
-        ):
-            values += value.parts
-        elif not isinstance(value, Unknown):
-            values += children(value)
+def _listed(items: Sequence[Value]) -> Iterator[Const]:
+    """Yield the strings that lists hold, in either arm of a choice, but for the inputs of a computation."""
+    pending = [(item, True) for item in items]
+    seen = set()
+    while pending:
+        value, is_item = pending.pop()
+        if isinstance(value, Const):
+            yield from [value] if is_item else ()
+        elif id(value) not in seen and not _is_computed(value):
+            seen.add(id(value))
+            holds_items = isinstance(value, Seq) or (is_item and isinstance(value, Either))
+            pending += [(child, holds_items) for child in children(value)]
 
 
-def target_case(
-    target: str, tags: list[Written], taxonomy: Taxonomy, rule: Written, exact: bool, required: bool
-) -> Case:
-    """``rule`` is the kind of the target, at the place of its call."""
+def _is_computed(value: Value) -> bool:
+    """A call's arguments, the choices of a subscript and the tuple after ``%`` need not be tags."""
+    if not isinstance(value, Unknown):
+        return False
+    formats = any(isinstance(part, Seq) and part.kind == "tuple" for part in value.parts)
+    return formats or value.callee is not None or isinstance(value.spot.node, ast.Subscript)
+
+
+def read_target(
+    target: str,
+    rule: Written,
+    tags: Sequence[Written],
+    unclaimed: Sequence[Written],
+    taxonomy: Taxonomy,
+    *,
+    exact: bool,
+    required: bool,
+) -> Reading:
+    """``rule`` is the kind of the target, at the place of its call. The ``unclaimed`` tags are only checked."""
+    if rule.text == "test_suite":
+        tags = list(map(_without_plus, tags))
     tally = Tally(taxonomy)
     tally.exact = exact
     tally.add_name(target)
@@ -104,5 +128,12 @@ def target_case(
         else:
             tally.doubtful.update(taxonomy.of("tag"))
     # Libraries and suites have tags too, but only a test needs classifying.
-    is_test = "test" in rule.text and rule.text != "test_suite"
-    return tally.case(target, rule.place, "target", "active", labelled=bool(tags), required=required and is_test)
+    is_test = _TEST_RULE.search(rule.text) is not None
+    case = tally.case(target, rule.place, "target", "active", labelled=bool(tags), required=required and is_test)
+    checked = (Tag(tag, target) for tag in (*tags, *unclaimed) if tag.kind == "text" and tag.text)
+    return Reading(tags=tuple(checked), cases=(case,))
+
+
+def _without_plus(tag: Written) -> Written:
+    """In a suite, ``+tag`` is the same as ``tag``."""
+    return tag._replace(text=tag.text[1:], inside=tag.inside and tag.at(1)) if tag.text.startswith("+") else tag

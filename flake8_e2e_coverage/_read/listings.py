@@ -11,13 +11,23 @@ from .._model import Place, Reading
 from .._taxonomy.schema import Taxonomy
 from .claims import Tally
 
-_CTEST_LINE = re.compile(r"\s*Test\s+#\d+: (.+?)( \(Disabled\))?\s*")
+_CTEST_LINE = re.compile(r"Test\s+#\d+: (.+)")
+_DISABLED = " (Disabled)"
+# The forms that are given as a list of names by mistake, each by the start of one of its lines.
+_OTHER_FORMS = {
+    "ctest": r'Test +#\d+: |Test project |"kind" *: *"ctestInfo"',
+    "bazel": r"# \S.*BUILD(\.bazel)?:\d+:\d+$",
+    "snapshot": r'\{( *"|$)',
+}
 # A name, its line, and whether it is disabled.
 _Listed = tuple[str, int, bool]
 
 
 def read_ctest(text: str, path: str, name: str, taxonomy: Taxonomy) -> Reading:
-    listed = list(_ctest_json(text, name) if text.lstrip().startswith("{") else _ctest_lines(text))
+    listed = list(_ctest_lines(text))
+    # With --test-dir, some versions say where they are going before they print the JSON.
+    if not listed and (opening := re.search(r"(?m)^ *\{", text)):
+        listed = list(_ctest_json(text[opening.start() :], name))
     if not listed and ("Total Tests: 0" in text or "ctestInfo" in text):
         raise UserError(f"{name} lists no test; was ctest run in the build folder?")
     if not listed:
@@ -26,19 +36,32 @@ def read_ctest(text: str, path: str, name: str, taxonomy: Taxonomy) -> Reading:
 
 
 def read_names(text: str, path: str, name: str, taxonomy: Taxonomy) -> Reading:
-    if next(_ctest_lines(text), None) or re.match(r'\s*(\{\s*"|Test project )', text):
-        raise UserError(f"{name} is not a list of names; for ctest's output use --from ctest")
-    stripped = enumerate((line.strip() for line in text.split("\n")), 1)
-    listed = [(line, number, False) for number, line in stripped if line and not line.startswith("#")]
+    if "\0" in text:
+        raise UserError(f"{name} is not a list of names; it is binary, or UTF-16 without a byte order mark")
+    for form, sign in _OTHER_FORMS.items():
+        if re.search(rf"(?m)^(?:\{{| *)(?:{sign})", text):
+            raise UserError(f"{name} is not a list of names; try --from {form}")
+    listed = [(test, number, False) for number, line in _lines(text) if (test := _bare(line))]
     if not listed:
         raise UserError(f"{name} lists no test")
     return _reading(listed, path, taxonomy)
 
 
+def _lines(text: str) -> Iterator[tuple[int, str]]:
+    # Where files were joined, a byte order mark can start any line.
+    return enumerate((line.lstrip("\ufeff").strip() for line in text.split("\n")), 1)
+
+
+def _bare(line: str) -> str:
+    """Drop a comment and quotes. In ``issue #12``, with no space after it, the sign is part of the name."""
+    line = re.split(r"^#|\s#\s", line, maxsplit=1)[0].rstrip()
+    return line[1:-1] if re.fullmatch(r""""[^"]+"|'[^']+'""", line) else line
+
+
 def _ctest_lines(text: str) -> Iterator[_Listed]:
-    for number, line in enumerate(text.split("\n"), 1):
+    for number, line in _lines(text):
         if match := _CTEST_LINE.fullmatch(line):
-            yield match[1], number, bool(match[2])
+            yield match[1].removesuffix(_DISABLED), number, line.endswith(_DISABLED)
 
 
 def _ctest_json(text: str, name: str) -> Iterator[_Listed]:

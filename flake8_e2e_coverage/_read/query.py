@@ -11,15 +11,16 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from .._errors import UserError
-from .._files import is_inside, relative
-from .._model import Place, Reading, Tag, Written
+from .._files import is_inside
+from .._model import Place, Reading, Written
 from .._taxonomy.schema import Taxonomy
-from .bazel import is_build_file, label, target_case
+from .bazel import is_build_file, label, read_target
 from .source import Unparsable, parse
 
-_LOCATION = re.compile(r"#\s+(\S.*?):(\d+):(\d+)(?:\s+in \S+)?\s*")
+_LOCATION = re.compile(r"(\S.*?):(\d{1,9})(?::(\d{1,9}))?(?: +in \S+)?")
 _OPENING = re.compile(r"([A-Za-z_][\w.]*)\(\s*")
 _ATTRIBUTE = re.compile(r"\s+(\w+) = ")
+_DRIVE = re.compile(r"[A-Za-z]:/")
 
 
 class _Rule(NamedTuple):
@@ -37,55 +38,70 @@ def read_query(
     lines: Iterable[str], name: str, taxonomy: Taxonomy, required: Callable[[str], bool]
 ) -> Iterator[Reading]:
     """Yield one reading for each rule."""
-    common = None
-    # Labels depend on the folder that all rules share, which is known only at the end. Until then they wait on disk.
+    for rule, folders in _with_packages(_rules(lines, name), name, taxonomy.root):
+        place = Place(rule.file, rule.line, rule.column)
+        tags, unclaimed = ([Written("text", place, tag) for tag in each] for each in (rule.tags, rule.unclaimed))
+        yield read_target(
+            label("/".join(folders), rule.name),
+            Written("text", place, rule.kind),
+            tags,
+            unclaimed,
+            taxonomy,
+            exact=rule.exact,
+            required=required(os.path.join(taxonomy.root, *folders, os.path.basename(rule.file))),
+        )
+
+
+def _with_packages(rules: Iterable[_Rule], name: str, root: str) -> Iterator[tuple[_Rule, list[str]]]:
+    """Packages outside the root start from their common folder. Until that is known, the rules wait on disk."""
+    root_depth = len(root.rstrip(os.sep).split(os.sep))
+    common: list[str] | None = None
     with tempfile.TemporaryFile("w+", encoding="ascii") as spool:
-        for rule in _rules(lines, name):
-            rule = rule._replace(file=os.path.normpath(os.path.join(taxonomy.root, rule.file)))
-            if not is_inside(rule.file, taxonomy.root):
-                folder = os.path.dirname(rule.file)
-                common = folder if common is None else os.path.commonpath([common, folder])
-            print(json.dumps(rule), file=spool)
+        for rule in rules:
+            # The listing may come from Windows.
+            file = os.path.normpath(rule.file if _DRIVE.match(rule.file) else os.path.join(root, rule.file))
+            if not is_inside(file, root):
+                folders = file.split(os.sep)[:-1]
+                common = folders if common is None else _shared_start(common, folders)
+            print(json.dumps(rule._replace(file=file)), file=spool)
         if not spool.tell():
             raise UserError(f"{name} holds no rule; it should be the output of 'bazel query --output=build'")
         spool.seek(0)
         for rule in (_Rule(*json.loads(line)) for line in spool):
-            base = taxonomy.root if common is None or is_inside(rule.file, taxonomy.root) else common
-            target = label(relative(os.path.dirname(rule.file), base), rule.name)
-            place = Place(rule.file, rule.line, rule.column)
-            tags, unclaimed = ([Written("text", place, tag) for tag in each] for each in (rule.tags, rule.unclaimed))
-            kind = Written("text", place, rule.kind)
-            case = target_case(
-                target,
-                tags,
-                taxonomy,
-                kind,
-                rule.exact,
-                required(os.path.join(taxonomy.root, relative(rule.file, base))),
-            )
-            yield Reading(tags=tuple(Tag(tag, target) for tag in (*tags, *unclaimed)), cases=(case,))
+            yield rule, rule.file.split(os.sep)[root_depth if is_inside(rule.file, root) else len(common or ()) : -1]
+
+
+def _shared_start(one: list[str], other: list[str]) -> list[str]:
+    differences = (index for index, pair in enumerate(zip(one, other, strict=False)) if pair[0] != pair[1])
+    return one[: next(differences, len(other))]
 
 
 def _rules(lines: Iterable[str], name: str) -> Iterator[_Rule]:
-    header: tuple[str, int, int] | None = None
-    done: _Rule | None = None
+    """Each rule stands between a comment with its place, and indented comments with the calls that made it."""
+    header: Place | None = None
+    rule: _Rule | None = None
+    in_macro = False
     numbered = enumerate(lines, 1)
     for number, line in numbered:
-        if located := _LOCATION.fullmatch(line):
-            location = located[1].replace("\\", "/"), int(located[2][:9]), int(located[3][:9])
-            if not line.startswith("#  "):
-                header = location
-            elif done and not is_build_file(done.file) and is_build_file(location[0]):
-                # The header named a macro's file. The call stack after the rule has the package.
-                done = done._replace(file=location[0], line=location[1], column=location[2])
+        if line.startswith("#  "):
+            if rule and in_macro and (call := _place(line[1:])) and is_build_file(call.path):
+                rule, in_macro = rule._replace(file=call.path, line=call.line, column=call.column), False
+        elif line.startswith("# "):
+            header = _place(line[1:]) or header
         elif opening := _OPENING.fullmatch(line):
-            if done:
-                yield done
+            if rule:
+                yield rule
             where = f"{name}, line {number}"
-            done = _rule(opening[1], header, _attributes(numbered, where), where)
+            rule = _rule(opening[1], header, _attributes(numbered, where), where)
+            in_macro = header is not None and not is_build_file(header.path)
             header = None
-    if done:
-        yield done
+    if rule:
+        yield rule
+
+
+def _place(text: str) -> Place | None:
+    found = _LOCATION.fullmatch(text.strip())
+    return Place(found[1].replace("\\", "/"), int(found[2]), int(found[3] or 1)) if found and "\0" not in text else None
 
 
 def _attributes(numbered: Iterator[tuple[int, str]], where: str) -> dict[str, str]:
@@ -93,25 +109,26 @@ def _attributes(numbered: Iterator[tuple[int, str]], where: str) -> dict[str, st
     kept: dict[str, list[str]] = {}
     current: list[str] | None = None
     for _, line in numbered:
-        if line.rstrip() == ")":
-            return {key: "".join(parts) for key, parts in kept.items()}
         if attribute := _ATTRIBUTE.match(line):
             wanted = attribute[1] in ("name", "tags", "generator_location") or attribute[1].endswith("_tags")
             current = kept.setdefault(attribute[1], []) if wanted else None
             line = line[attribute.end() :]
+        elif line.rstrip() == ")":
+            return {key: "".join(parts) for key, parts in kept.items()}
+        elif _OPENING.fullmatch(line):
+            break
         if current is not None:
             current.append(line)
     raise UserError(f"{where}: the rule has no end; is the listing cut short?")
 
 
-def _rule(kind: str, header: tuple[str, int, int] | None, attributes: dict[str, str], where: str) -> _Rule:
+def _rule(kind: str, header: Place | None, attributes: dict[str, str], where: str) -> _Rule:
     values = {key: _literal(text) for key, text in attributes.items()}
     name, tags = values.get("name"), values.get("tags", [])
     if header is None or not isinstance(name, str):
         raise UserError(f"{where}: a rule needs a name and a '# file:line:column' line, as 'bazel query' writes them")
-    generated = _LOCATION.fullmatch(f"# {values.get('generator_location')}")
-    if generated and not is_build_file(header[0]):
-        header = generated[1], int(generated[2][:9]), int(generated[3][:9])
+    if not is_build_file(header.path):  # it names the file of a macro, which is in another package
+        header = _place(str(values.get("generator_location"))) or header
     tables = (value for key, value in values.items() if key.endswith("_tags") and isinstance(value, dict))
     unclaimed = [tag for table in tables for listed in table.values() for tag in _strings(listed)]
     return _Rule(kind, *header, name, _strings(tags), unclaimed, exact=isinstance(tags, list))

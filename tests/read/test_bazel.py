@@ -1,0 +1,152 @@
+"""Targets and tags in BUILD files."""
+
+import json
+from itertools import chain
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from in_process import check, command
+from support import EXAMPLES
+
+from flake8_e2e_coverage import check_source, load_taxonomy
+
+TAXONOMY = load_taxonomy("tags", root=EXAMPLES / "bazel")
+
+
+@pytest.fixture
+def project(scratch):
+    scratch.copy_example("bazel")
+    (scratch.root / "ops/BUILD.bazel").unlink()
+    return scratch
+
+
+def targets(project, text, path="pkg/BUILD"):
+    project.write(path, text)
+    tests = json.loads(command(project, "list", "--format=json").out)["tests"]
+    return {test["id"]: (sorted(chain(*test["values"].values())), test["exact"]) for test in tests}
+
+
+def unknown_tags(text):
+    return [finding.message.split("'")[1] for finding in check_source(text, TAXONOMY, "pkg/BUILD")]
+
+
+def test_the_example_agrees_with_flake8(scratch):
+    findings = check(scratch.copy_example("bazel")).findings
+    assert [finding[3] for finding in findings] == ["COV003", "COV008"] and findings == scratch.flake8().findings
+    assert "//ops:dot_cuda_test" in findings[0][4] and "//ops:sort_cuda_test" in findings[1][4]
+
+
+def test_what_targets_claim(project):
+    text = """
+        load(":defs.bzl", "LOADED", "more")
+        package(default_visibility = ["//visibility:public"])
+        SLOW = ["manual"]
+        CASE = struct(name = "no_target", tags = ["cpu"])
+        cc_library(name = "plain")
+        cc_test(name = "sum", tags = SLOW + ["cpu"], backend_tags = {"gpu": ["flaky"]})
+        cc_test(name = "before", tags = more() + ["cpu"])
+        cc_test(name = "loaded", tags = LOADED)
+        cc_test(name = "starred", tags = ["cpu"], **LOADED)
+        cc_test(name = "either", tags = ["cpu", "manual" if LOADED else "flaky"])
+        test_suite(name = "suite", tags = ["-manual", "+cpu"])
+        [(cc_test(name = op + "_test", tags = [tag]), 1) for op, tag in [("add", "cpu"), ("dot", "flaky")]]
+        [cc_test(name = op, tags = ["cpu"]) for op in LOADED]
+        cc_test(name = "maybe", tags = ["cpu"]) if LOADED else None
+    """
+    assert targets(project, text) == {
+        "//pkg:plain": ([], True),
+        "//pkg:sum": (["cpu", "manual"], True),
+        "//pkg:before": (["cpu"], False),
+        "//pkg:loaded": ([], False),
+        "//pkg:starred": (["cpu"], False),
+        "//pkg:either": (["cpu"], False),
+        "//pkg:suite": (["cpu"], True),
+        "//pkg:add_test": (["cpu"], True),
+        "//pkg:dot_test": (["flaky"], True),
+        "//pkg:<line 14>": (["cpu"], False),
+        "//pkg:maybe": (["cpu"], False),
+    }
+    assert check(project).findings == []
+
+
+def test_the_top_package_has_an_empty_name(project):
+    assert list(targets(project, 'cc_test(name = "a")', "BUILD.bazel")) == ["//:a"]
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        'tags = ["cpu", "bad"] + more()',
+        'tags = ["-bad"]',
+        'tags = ["+bad"[1:] if X else "cpu", "bad"]',
+        'tags = ["cpu" if X else "bad"]',
+        'tags = (["bad"] if X else []) + ["cpu"]',
+        'backend_tags = {"gpu": more() + ["bad"], "cpu": "text"}',
+        'backend_tags = {backend: ["bad"] for backend in BACKENDS}',
+    ],
+)
+def test_a_tag_that_is_spelt_out_is_checked(arguments):
+    assert unknown_tags(f'cc_test(name = "a", {arguments})') == ["bad"]
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        'tags = if_cuda(["bad"])',
+        'tags = select({"//a": ["bad"]})',
+        'tags = ["requires-%s-%s" % ("bad", X), "requires-{}".format("bad")]',
+        'tags = ["requires-%s" % ("bad" if X else "worse"), X + ("bad" if X else "worse")]',
+        'tags = {"a": ["bad"]}[X] + ["x_" + ["bad"][X]]',
+        'tags = None, other_tags = ["bad"], env = {"a": ["bad"]}',
+    ],
+)
+def test_what_is_computed_or_no_tag_gives_no_finding(arguments):
+    assert unknown_tags(f'cc_test(name = "a", {arguments})') == []
+
+
+def test_only_tests_need_classifying(project):
+    project.write("tags.py", project.read("tags.py") + "REQUIRED_DIMS = {'backend'}\n")
+    kinds = ["cc_test", "tf_cc_tests", "xla_test_gpu", "cc_library", "test_suite", "latest_file", "xla_test_library"]
+    project.write("pkg/BUILD", "".join(f'{kind}(name = "{kind}")\n' for kind in kinds))
+    assert [finding[1:4] for finding in check(project, "--require=pkg").findings] == [
+        (n, 1, "COV009") for n in (1, 2, 3)
+    ]
+
+
+def test_fixes(project):
+    text = """\
+SLOW = ["{0}"]
+NAMED = "Flaky"
+cc_test(name = "a", tags = SLOW + [NAMED], backend_tags = {{"gpu": SLOW + ["{0}"]}}, args = [NAMED])
+test_suite(name = "b", tags = ["-{0}", "+{0}"])
+[cc_test(name = op, tags = [op]) for op in ["CPU"]]
+cc_test(name = "c", tags = ["Manual"])  # noqa: COV003
+"""
+    project.write("pkg/BUILD", text.format("Manual"))
+    assert [finding[1] for finding in check(project, "--fix").findings] == [2, 5]
+    assert project.read("pkg/BUILD") == text.format("manual")
+
+
+def joined(form, *parts):
+    return st.tuples(*parts).map(lambda texts: form.format(*texts))
+
+
+EXPRESSIONS = st.recursive(
+    st.sampled_from(['"cpu"', '"Manual"', '"-"', '"+"', '""', '"é"', "1", "None", "X", "T", "[]", "{}", 'b"x"']),
+    lambda inner: st.one_of(
+        joined(form, inner, inner)
+        for form in [
+            *("[{}, {}]", "({}, {})", "({} + {})", "({} % {})", "({} | {})", "{{{}: {}}}", "({} if X else {})"),
+            *("({})[{}]", "f({}, **{})", "[{} for T in {}]", "{{T: {} for T in {}}}", "t(name = {}, tags = {})"),
+        ]
+    ),
+    max_leaves=8,
+)
+
+
+@given(joined("T = {}\n{}\nt(name = {}, tags = {}, a_tags = {})\n", *[EXPRESSIONS] * 5))
+def test_any_build_file_gives_findings_inside_it(text):
+    lines = text.split("\n")
+    for finding in check_source(text, TAXONOMY, "pkg/BUILD"):
+        assert finding.code.startswith("COV") and finding.column <= len(lines[finding.line - 1])

@@ -42,5 +42,5 @@ const counted = (amount, noun) => `${number(amount)} ${noun}${Number(amount) ===
 const outOf = (part, whole) => `${number(part)} of ${number(whole)}`;
 // Rounded down, so that 100% means all.
 const percent = (part, whole) => `${(BigInt(part) * 100n) / BigInt(whole)}%`;
-const fraction = (part, whole) => outOf(part, whole) + (whole ? ` (${percent(part, whole)})` : "");
+const coveredText = (part, all) => `${outOf(part, all)} cells are covered${all ? ` (${percent(part, all)})` : ""}.`;
 const cellText = (cell) => cell.map((value) => `${value.dimension.name}=${value.name}`).join(" ");

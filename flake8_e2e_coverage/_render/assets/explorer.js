@@ -1,6 +1,6 @@
 // The cells of any dimensions, a page at a time.
 
-const SHOWN_CELLS = [["all", "All cells"], ["covered", "Covered cells"], ["uncovered", "Uncovered cells"]];
+const SHOWN_CELLS = [["covered", "Covered cells"], ["uncovered", "Uncovered cells"], ["all", "All cells"]];
 
 function exploredDimensions() {
   const names = state.getAll("dims");
@@ -56,9 +56,8 @@ function exploredCells(dimensions, cases, shown) {
   const most = largest(covered.map((count) => count.covered));
   const rows = take(following, ROWS_A_PAGE).map((cell) => exploredRow(countAt(counts, cell), most));
   const headers = [...space.dimensions.map(({ label }) => label), "Count", "Tests"];
-  const lead = `${fraction(cells.length, space.size())} cells are covered.`;
   return [
-    summary(lead, space.rules.length && " Invalid cells are left out."),
+    summary(coveredText(cells.length, space.size()), space.rules.length && " Invalid cells are left out."),
     rows.length ? table("cells", headers, rows, controls) : notice("There is no such cell."),
   ];
 }

@@ -10,6 +10,7 @@ const KINDS = new Map([
 ]);
 
 const filterKey = (dimension) => `dim.${dimension.name}`;
+const FILTER_KEYS = ["q", "only", ...DIMENSIONS.map(filterKey)];
 const searchText = () => state.get("q") ?? "";
 const chosenKind = () => chosen("only", ["", ...KINDS.keys()]);
 
@@ -37,6 +38,15 @@ function filteredCases(ignored) {
   if (!searchText()) return cases;
   const matches = searcher();
   return cases.filter((each) => matches((each.text ??= `${each.id} ${each.file.path} ${cellText(each.claim)}`)));
+}
+
+let remembered = {};
+
+/** Most clicks leave the filters alone, and need no recount. */
+function currentSelection() {
+  const filters = JSON.stringify(FILTER_KEYS.map((key) => state.getAll(key)));
+  if (remembered.filters !== filters) remembered = { filters, selection: new Selection(filteredCases()) };
+  return remembered.selection;
 }
 
 /** The change that adds a value to the filters, or takes it out. */
@@ -86,7 +96,7 @@ function activeFilters(selection) {
     ...DIMENSIONS.flatMap(chosenValues).map((value) => chip(cellText([value]), toggling(value))),
   ].filter(Boolean);
   if (!chips.length) return null;
-  const nothing = Object.fromEntries(["q", "only", ...DIMENSIONS.map(filterKey)].map((key) => [key, null]));
+  const nothing = Object.fromEntries(FILTER_KEYS.map((key) => [key, null]));
   const lead = h("span", {}, `Counting ${number(selection.tests)} of ${counted(DATA.tests.length, "test")}:`);
   return h("div.chips", {}, lead, chips, button("button.plain", nothing, { key: "clear" }, "Clear all"));
 }

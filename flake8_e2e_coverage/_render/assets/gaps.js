@@ -1,6 +1,6 @@
 // What nothing covers, ranked as the gaps command ranks it.
 
-const TOP_GAPS = 5;
+const TOP_GAPS = 6;
 const MOST_MENTIONS = 20;
 
 /** The missing pairs whose values are both in use, the most used first. Each is the Counts of its two values. */
@@ -25,7 +25,7 @@ function rankedPairs(selection) {
 }
 
 function labelled({ cell: [value] }) {
-  return h("span.pair", {}, h("span", {}, `${value.dimension.name}=`), value.name);
+  return h("span.pair", {}, h("span", {}, `${value.dimension.name}=`), h("wbr"), value.name);
 }
 
 function mentions(value, shown) {
@@ -33,7 +33,7 @@ function mentions(value, shown) {
   if (!tests.length) return null;
   const names = tests.slice(0, MOST_MENTIONS).map((test) => h("li", {}, DATA.tests[test]));
   const rest = tests.length > MOST_MENTIONS && h("li", {}, `and ${number(tests.length - MOST_MENTIONS)} more`);
-  const lead = h("summary", {}, `In the id of ${counted(tests.length, "unclassified test")}`);
+  const lead = h("summary", {}, `Mentioned by ${counted(tests.length, "unclassified test")}`);
   return h("details", {}, lead, h("ul", {}, names, rest));
 }
 
@@ -61,14 +61,22 @@ function missingPairs(selection) {
   const ranked = rankedPairs(selection);
   if (!ranked.length) return notice("No pair of values in use is missing.");
   const { items, controls } = pageOf("pairs", ranked, ROWS_A_PAGE, "pairs");
-  const lead = summary(`${counted(ranked.length, "pair")} of values that are tested, but never together.`);
+  const others = selection.unused.length && " Every pair with an unused value is missing too.";
+  const lead = summary(`${counted(ranked.length, "pair")} of values that are tested, but never together.`, others);
   return [lead, table("pairs", ["Pair, the most used first", "Tests of each"], items.map(pairRow), controls)];
+}
+
+/** It leads to the heat map that shows it. */
+function topGap([one, other], index) {
+  const changes = { rows: one.cell[0].dimension.name, columns: other.cell[0].dimension.name };
+  const lines = [one, other].map((count) => [labelled(count), h("span.usage", {}, counted(count.covered, "test"))]);
+  return h("li", {}, link("a", changes, { key: `gap ${index}` }, lines));
 }
 
 function topGaps(selection) {
   const body = unlessTooMany(() => {
-    const rows = rankedPairs(selection).slice(0, TOP_GAPS).map(pairRow);
-    return rows.length && table("top", ["Tested, but never together", "Tests of each"], rows, () => null);
+    const items = rankedPairs(selection).slice(0, TOP_GAPS).map(topGap);
+    return items.length && [summary("Values that are tested, but never together."), h("ol.gaps", {}, items)];
   });
   return body && card("top-gaps", "Largest gaps", link("a", { view: "gaps" }, { key: "all gaps" }, "All gaps"), body);
 }

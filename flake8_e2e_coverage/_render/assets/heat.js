@@ -27,8 +27,8 @@ function heatControls(rows, columns) {
     name === swapped[key] ? swapped : { rows: rows.name, columns: columns.name, [key]: name };
   return [
     select("rows", "Rows", options, rows.name, setting("rows")),
-    button("button", swapped, { key: "swap", "aria-label": "Swap rows and columns" }, "⇄"),
     select("columns", "Columns", options, columns.name, setting("columns")),
+    button("button", swapped, { key: "swap", "aria-label": "Swap rows and columns" }, "⇄"),
   ];
 }
 
@@ -83,7 +83,7 @@ function heatBody(dimensions, cases) {
   const rows = pageOf("rows", rowAxis, MOST_HEAT_ROWS, "rows");
   const columns = pageOf("columns", columnAxis, MOST_HEAT_COLUMNS, "columns");
   return [
-    summary(`${fraction(covered.length, space.size())} cells are covered. Choose one to see its tests.`),
+    summary(coveredText(covered.length, space.size()), " Choose one to see its tests."),
     rows.controls(),
     columns.controls(),
     heatTable(rows.items, columns.items, counts, largest(covered.map((count) => count.covered))),

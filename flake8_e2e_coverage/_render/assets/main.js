@@ -31,7 +31,7 @@ function origin() {
 function draw() {
   const theme = chosen("theme", THEMES.map(([name]) => name));
   const view = chosen("view", [...VIEWS.keys()]);
-  const selection = new Selection(filteredCases());
+  const selection = currentSelection();
   document.documentElement.dataset.theme = theme;
   fill(byId("theme"), select("theme", "Theme", THEMES, theme));
   fill(byId("totals"), totals(selection));

@@ -55,7 +55,8 @@ function pager(name, total, size, noun) {
     return button("button", {}, { key: `${key} ${label}`, "aria-label": label, "aria-disabled": stuck, click }, sign);
   };
   const start = (page - 1n) * size;
-  const range = `${number(start + 1n)}–${outOf(page < last ? start + size : total, total)} ${noun}`;
+  const end = page < last ? start + size : total;
+  const range = [`${number(start + 1n)}–${outOf(end, total)}`, h("span", {}, ` ${noun}`)];
   const before = () => [step("First page", "«", 1n), step("Previous page", "‹", page - 1n)];
   const after = () => [step("Next page", "›", page + 1n), step("Last page", "»", last)];
   const attributes = { role: "group", "aria-label": `Pages of ${noun}` };

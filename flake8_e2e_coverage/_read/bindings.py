@@ -6,6 +6,8 @@ import ast
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple, cast
 
+from .clues import Lines
+
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
 Body = ast.Module | Definition
@@ -116,7 +118,7 @@ def _arms(statement: ast.stmt) -> Iterator[tuple[Sequence[ast.stmt], int | None]
 
 
 class Bindings:
-    def __init__(self, body: Body, *, walrus: bool) -> None:
+    def __init__(self, body: Body, *, walruses: Lines) -> None:
         self.steps: list[Step] = []
         self.events: dict[str, list[Event]] = {}
         self.stars: list[Event] = []
@@ -130,7 +132,7 @@ class Bindings:
             statement, block = pending.pop()
             step = Step(len(self.steps), block, statement)
             self.steps.append(step)
-            if walrus and not isinstance(statement, Definition):
+            if walruses and not isinstance(statement, Definition) and walruses.touch(statement):
                 self._note_walruses(step)
             if not self._note(step):
                 for inner, arm in reversed(list(_arms(statement))):

@@ -8,7 +8,7 @@ import math
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from . import conditions, containers, helpers, marking
+from . import clues, conditions, containers, helpers, marking
 from .bindings import Function, last_name
 from .values import (
     Condition,
@@ -57,7 +57,8 @@ def _call_value(callee: Value, node: ast.Call, spot: Spot, at: At) -> Value:
     project = at.project
     if pairs := conditions.probed(callee, project):
         return Condition(spot, needs=pairs, maybe_needs=pairs)
-    callee = project.force(callee)
+    if not clues.gives_no_mark(project.definition(callee)):
+        callee = project.force(callee)
     if isinstance(callee, Marking):
         return marking.call(callee, node, spot, at)
     if isinstance(callee, Either):

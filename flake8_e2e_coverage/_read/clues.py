@@ -1,4 +1,4 @@
-"""Finding, in a file's text, the few lines that can hold a marker. This spares walking whole trees."""
+"""What a file's text tells about where markers can be. This spares parsing modules and walking whole trees."""
 
 from __future__ import annotations
 
@@ -14,6 +14,8 @@ from .._words import within_two_edits
 
 _WORD_END = re.compile(r"\w*")
 _ASSIGNED = re.compile(r"""\s*=(?!=)|["']""")
+_IN_QUOTES = re.compile(r"""["']\w*$""")
+_TOP_LEVEL = re.compile(r"\n[^\s#)]")
 _COMPUTED = re.compile(r"getattr\s*\([^,]*mark[\s)]*,")
 
 
@@ -44,12 +46,42 @@ def mark_names(text: str, taxonomy: Taxonomy) -> Iterator[int]:
     # Two edits leave at least one of three pieces whole.
     for piece in (marker[:third], marker[third : 2 * third], marker[2 * third :]) if third else (".", "'", '"'):
         for index in occurrences(text, piece):
-            if not third or is_near(word_at(text, index), marker):
+            if not third or (is_near(word_at(text, index), marker) and _may_be_attribute(text, index)):
                 yield index
     for dimension in taxonomy.of("args").values():
         yield from occurrences(text, dimension.mark)
     if "getattr" in text:
         yield from (match.start() for match in _COMPUTED.finditer(text))
+
+
+def _may_be_attribute(text: str, index: int) -> bool:
+    """Rule out a word in a comment that has its own line, and one that is a whole string but not for ``getattr``."""
+    before = line_before(text, index)
+    if before.lstrip().startswith("#") and "'" not in before and '"' not in before:
+        return False
+    return not _IN_QUOTES.search(before[-100:]) or "getattr" in text[max(index - 500, 0) : index]
+
+
+def line_before(text: str, index: int) -> str:
+    return text[text.rfind("\n", max(index - 1000, 0), index) + 1 or max(index - 1000, 0) : index]
+
+
+def definition(text: str, name: str) -> str:
+    """Return the last top-level ``def`` or ``class`` of a name, unless the name is also assigned to."""
+    start = max(
+        text.rfind(f"\n{keyword} {name}{end}") for keyword, end in (("def", "("), ("class", "("), ("class", ":"))
+    )
+    if start < 0 or f"\n{name} =" in text:
+        return ""
+    end = _TOP_LEVEL.search(text, start + 1)
+    return text[start + 1 : end.start() if end else None]
+
+
+def gives_no_mark(definition: str) -> bool:
+    """Tell whether calling a definition plainly gives something else: an instance, or an inner function."""
+    returned = definition.rstrip().rpartition("\n")[2].strip()
+    inner = returned.startswith("return ") and f" def {returned.removeprefix('return ')}(" in definition
+    return inner or definition.startswith("class ")
 
 
 def names_a_mark(text: str, taxonomy: Taxonomy) -> bool:

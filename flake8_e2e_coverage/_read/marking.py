@@ -29,7 +29,8 @@ def applied(node: ast.expr, at: At) -> Iterator[Applied]:
         arms = [Seq(spot, "list", tuple(applied(arm, at))) for arm in (node.body, node.orelse)]
         yield Applied(spot, either(spot, arms))
     else:
-        yield Applied(at.spot(node), at.fold(node))
+        value = at.peek(node)
+        yield Applied(at.spot(node), value if at.project.definition(value) else at.project.force(value))
 
 
 def operand(name: str, node: ast.expr, at: At) -> Value:

@@ -50,7 +50,7 @@ def flatten(uses: Iterable[Applied], project: Project) -> Iterator[tuple[Value, 
         if not pending:
             return
         value, spot, certain = pending.pop()
-        value = project.force(value)
+        value = value if project.definition(value) else project.force(value)
         if isinstance(value, Applied):
             pending.append((value.value, value.spot, certain))
         elif isinstance(value, Seq):

@@ -10,6 +10,7 @@ from typing import TypeVar
 
 from .._model import Pair
 from .._taxonomy.schema import Taxonomy
+from . import clues
 from .disk import Disk, Module, package_base
 from .scope import At, Scope
 from .source import Source
@@ -167,13 +168,21 @@ class Project:
 
         It is not if its module defines it on the spot, and neither the module's path nor its text holds a clue.
         """
+        file, name = self._home(ref)
+        text = self.disk.text(file) or "" if file else ""
+        return bool(file) and (not clues.definition(text, name) or clue(file, text))
+
+    def definition(self, value: Value) -> str:
+        """Return the text of the ``def`` or ``class`` that an imported name stands for. This spares parsing its module."""
+        if not isinstance(value, Ref) or len(self.modules(value)) != len(value.parts):
+            return ""
+        file, name = self._home(value)
+        return clues.definition(self.disk.text(file) or "", name) if file else ""
+
+    def _home(self, ref: Ref) -> tuple[str, str]:
+        """Return the project's file that should hold a name, if there is one, and the name within it."""
         modules = self.modules(ref)
-        if len(modules) > len(ref.parts) or not modules[-1].file:
-            return False
-        text = self.disk.text(modules[-1].file) or ""
-        name = ref.parts[len(modules) - 1]
-        defined = any(f"\n{keyword} {name}{end}" in text for keyword in ("def", "class") for end in "(:")
-        return not defined or clue(modules[-1].file, text)
+        return ("", "") if len(modules) > len(ref.parts) else (modules[-1].file, ref.parts[len(modules) - 1])
 
     def full_names(self, value: Value) -> list[str]:
         """Return the dotted names that a reference or a function can go by."""

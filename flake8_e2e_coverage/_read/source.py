@@ -14,6 +14,7 @@ import warnings
 from .._files import read_bytes
 from .._model import Place
 from .bindings import Bindings, Body
+from .clues import Lines, occurrences
 
 MAX_BYTES = 64 * 2**20
 _OPENING = re.compile(r"""[rRuU]?("{3}|'{3}|"|')""")
@@ -76,12 +77,12 @@ class Source:
 
     def bindings(self, body: Body) -> Bindings:
         if body not in self._bindings:
-            self._bindings[body] = Bindings(body, walrus=self._walrus)
+            self._bindings[body] = Bindings(body, walruses=self._walruses)
         return self._bindings[body]
 
     @functools.cached_property
-    def _walrus(self) -> bool:
-        return ":=" in self.text
+    def _walruses(self) -> Lines:
+        return Lines(self.text, occurrences(self.text, ":="))
 
     @functools.cached_property
     def changed_by_functions(self) -> dict[str, list[tuple[str, Body]]]:

@@ -82,19 +82,23 @@ def chosen_names(project, *names):
 
 def test_a_module_that_only_talks_about_the_marker_draws_in_nobody(project):
     project.write("conftest.py", "def hook(item): return item.get_closest_marker('e2e_coverage')")
+    project.write("hooks.py", "'Checks pytest.mark.e2e_coverage.'\n# e2e_coverage")
+    project.write("test_marked.py", marked(arch="moe"))
     project.write("broken.py", "e2e_coverage(")
-    project.write("test_a.py", "from conftest import hook\nimport broken")
+    project.write("test_a.py", "from conftest import hook\nimport broken, hooks, test_marked")
     project.write("env/pyvenv.cfg", "")
     project.write("env/hook.py", marked(arch="moe"))
     (project.root / "env_loop").symlink_to(project.root)
-    assert chosen_names(project, "conftest.py", "test_a.py") == {"conftest.py"}
+    assert chosen_names(project, "conftest.py", "hooks.py", "test_a.py") == {"hooks.py"}
+    project.configure(TAXONOMY + "REQUIRES = {'arch': 'feature'}")
+    assert chosen_names(project, "test_a.py") == {"test_a.py"}
 
 
 def test_many_suppliers(project):
     for number in range(50):
-        project.write(f"lib/marks{number}.py", marked(arch="moe"))
+        project.write(f"lib/marks{number}.py", ORIGINS[0])
     project.write("a.py", "from lib import marks7")
-    project.write("b.py", "from lib import marks77")
+    project.write("b.py", "from lib import marks77\nimport other.marks7\nprint('lib/marks7')")
     assert chosen_names(project, "a.py", "b.py") == {"a.py"}
 
 

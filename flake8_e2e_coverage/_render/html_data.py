@@ -80,4 +80,7 @@ def _dimension(dimension: Dimension, axis: Sequence[str]) -> dict[str, object]:
 def _mentions(snapshot: Snapshot) -> Mapping[Pair, Sequence[str]]:
     """They are only hints, so a taxonomy with too many values for ``gaps`` goes without."""
     names = closed_dimensions(snapshot.taxonomy)
-    return gaps(snapshot, names, 1).unused if Space(snapshot.taxonomy, names, ()).size(1) <= MAX_CELLS else {}
+    if Space(snapshot.taxonomy, names, ()).size(1) > MAX_CELLS:
+        return {}
+    # The page's filters can hide the classified tests of any value, and leave it unused.
+    return gaps(snapshot._replace(cases=[case for case in snapshot.cases if not case.classified]), names, 1).unused

@@ -43,7 +43,7 @@ const FINDINGS = DATA.findings.map(([code, message, file, line, column]) => ({
   line,
   column,
 }));
-// For a value that nothing covers, the unclassified tests whose id mentions it.
+// The unclassified tests whose id mentions a value.
 const MENTIONS = new Map(DATA.mentions.map(([value, tests]) => [VALUES[value], tests]));
 
 /** A case's id without its file. */

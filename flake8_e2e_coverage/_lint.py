@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import contextlib
 import os
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -55,8 +56,12 @@ def unparsable(path: str, error: Unparsable) -> Finding:
 
 def lint(source: Source, taxonomy: Taxonomy, require: Sequence[str], disk: Disk, *, cases: bool = False) -> Result:
     """Check one file. Tests are collected only if a rule needs them, or ``cases`` asks for them."""
-    project = Project(source, taxonomy, disk)
-    required = bool(require) and is_required(relative(source.path, disk.root), require)
+    with contextlib.closing(Project(source, taxonomy, disk)) as project:
+        return _lint(project, bool(require) and is_required(relative(source.path, disk.root), require), cases)
+
+
+def _lint(project: Project, required: bool, cases: bool) -> Result:
+    source, taxonomy = project.source, project.taxonomy
     if is_build_file(source.path):
         reading = read_build(project, required=required) if taxonomy.of("tag") else Reading()
     else:

@@ -83,7 +83,7 @@ def call(mark: Marking, node: ast.Call, spot: Spot, at: At) -> Value:
         # Only the rows can carry marks.
         rows = [*node.args[1:2], *(keyword.value for keyword in node.keywords if keyword.arg == "argvalues")]
         if rows and not any(isinstance(argument, ast.Starred) for argument in node.args):
-            return Marking(mark.spot, mark.name, True, (Const(spot, None), _guarded(rows[0], at)))
+            return Marking(mark.spot, mark.name, True, (Const(spot, None), _guarded(_without_data(rows[0]), at)))
     elif (
         mark.name not in project.taxonomy.watched
         and mark.name != "xfail"
@@ -94,6 +94,14 @@ def call(mark: Marking, node: ast.Call, spot: Spot, at: At) -> Value:
     given, repeated = keywords(node, spot, at)
     merged = containers.merged(spot, [mark.keywords, given], project) if mark.keywords else given
     return Marking(mark.spot, mark.name, True, mark.positional + positional, merged, mark.repeated + repeated)
+
+
+def _without_data(rows: ast.expr) -> ast.expr:
+    """A row that is a plain tuple carries no marks, so there is no need to fold what is in it."""
+    if not isinstance(rows, ast.List | ast.Tuple):
+        return rows
+    blank = ast.Constant(None)
+    return ast.copy_location(ast.List([blank if isinstance(row, ast.Tuple) else row for row in rows.elts]), rows)
 
 
 def _application(mark: Marking, node: ast.Call, spot: Spot, at: At) -> Value | None:

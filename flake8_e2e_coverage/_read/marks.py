@@ -84,12 +84,21 @@ def as_mark(marking: Marking, project: Project, use: Spot | None = None, *, cert
         return _gated(mark, marking, given, project)
     if marking.name not in project.taxonomy.watched and marking.name != "xfail":
         return mark
-    return mark._replace(
-        positional=tuple(arms(value, project) for value in marking.positional),
-        keywords=tuple(Keyword(written(key, project), arms(value, project)) for key, value in given.entries.values()),
-        rest=given.rest and written(given.rest, project),
-        repeated=tuple(written(key, project) for key in marking.repeated),
-    )
+    if ("mark", id(marking)) not in project.memo:
+        # The marking is kept with its mark, so that no other can take over its id.
+        project.memo["mark", id(marking)] = (
+            marking,
+            mark._replace(
+                positional=tuple(arms(value, project) for value in marking.positional),
+                keywords=tuple(
+                    Keyword(written(k, project), arms(value, project)) for k, value in given.entries.values()
+                ),
+                rest=given.rest and written(given.rest, project),
+                repeated=tuple(written(key, project) for key in marking.repeated),
+            ),
+        )
+    _, known = cast("tuple[Marking, Mark]", project.memo["mark", id(marking)])
+    return known._replace(applied=mark.applied, certain=certain)
 
 
 def _gated(mark: Mark, marking: Marking, given: Map, project: Project) -> Mark:

@@ -37,6 +37,7 @@ class Project:
         self.taxonomy = taxonomy
         self.disk = disk
         self.pytest = disk.pytest(os.path.dirname(source.path))
+        self.opened: list[Scope] = []
         self.top = Scope(self, source, source.tree)
         self.probes: dict[str, set[Pair]] = {}
         for name, dimension in taxonomy.of("gate").items():
@@ -52,6 +53,12 @@ class Project:
         self._modules: dict[tuple[tuple[str, ...], str], list[Module]] = {}
         self._left = FILE_STEPS + 4 * len(source.text)
         self._floor: int | None = None
+
+    def close(self) -> None:
+        """Break the circles between scopes and values, so that the tree is freed at once and not by the collector."""
+        for scope in self.opened:
+            vars(scope).clear()
+        vars(self).clear()
 
     def spend(self, steps: int) -> None:
         self._left -= steps
@@ -173,7 +180,7 @@ class Project:
         return bool(file) and (not clues.definition(text, name) or clue(file, text))
 
     def definition(self, value: Value) -> str:
-        """Return the text of the ``def`` or ``class`` that an imported name stands for. This spares parsing its module."""
+        """Return the text of the ``def`` or ``class`` that an imported name stands for, without parsing its module."""
         if not isinstance(value, Ref) or len(self.modules(value)) != len(value.parts):
             return ""
         file, name = self._home(value)

@@ -85,6 +85,7 @@ class Scope:
         given: Mapping[str, Value] | None = None,
         caller: At | None = None,
     ) -> None:
+        project.opened.append(self)
         self.project = project
         self.source = source
         self.body = body
@@ -210,7 +211,7 @@ class Scope:
         return unknown(spot, *candidates)
 
     def _unless_changed_by_functions(self, name: str, value: Value) -> Value:
-        if isinstance(value, Ref | Defined) or not (is_container(value) or "global " in self.source.text):
+        if isinstance(value, Ref | Defined) or not (is_container(value) or self.source.declares_globals):
             return value
         changers = [
             Defined(Spot(self.source, body), body, At(self, None))

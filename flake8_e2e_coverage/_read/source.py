@@ -75,6 +75,14 @@ class Source:
     def lines(self) -> list[str]:
         return self.text.split("\n")
 
+    @functools.cached_property
+    def sets_test_flag(self) -> bool:
+        return "__test__" in self.text
+
+    @functools.cached_property
+    def declares_globals(self) -> bool:
+        return "global " in self.text
+
     def bindings(self, body: Body) -> Bindings:
         if body not in self._bindings:
             self._bindings[body] = Bindings(body, walruses=self._walruses)
@@ -112,6 +120,8 @@ class Source:
         return Place(self.path, line, offset + 1)
 
     def segment(self, node: ast.expr) -> str:
+        if node.lineno == node.end_lineno and (text := self.lines[node.lineno - 1]).isascii():
+            return text[node.col_offset : node.end_col_offset]
         start, end = self.place(node), self.end(node)
         lines = self.lines[start.line - 1 : end.line] or [""]
         lines[-1] = lines[-1][: end.column - 1]

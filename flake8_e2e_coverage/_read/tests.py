@@ -63,7 +63,7 @@ def is_never_a_test(function: Defined) -> bool:
     scope = function.at.scope
     if scope.parent and (name.startswith("test") or name == "runTest"):  # unittest's own rule
         return False
-    if "__test__" in scope.source.text and any(event.kind == "attribute" for event in scope.bindings.events[name]):
+    if scope.source.sets_test_flag and any(event.kind == "attribute" for event in scope.bindings.events[name]):
         return False
     # It may be collected under another name, or be wrapped by something that is.
     return not any(
@@ -90,13 +90,16 @@ def _flag(value: Value | None, project: Project) -> bool | None:
     return bool(value.value) if isinstance(value, Const) else None
 
 
-def _candidate(scope: Scope, name: str) -> Value | None:
+def _candidate(scope: Scope, name: str, *, unittest: bool = False) -> Value | None:
     """Return what a name holds, unless it is plain from its statement that it is no test."""
     project = scope.project
-    named = project.pytest.names_function(name) or project.pytest.names_class(name)
+    named = unittest or project.pytest.names_function(name) or project.pytest.names_class(name)
     origin = scope.origin(name)
-    if not named and origin and origin.kind != "import" and not isinstance(origin.node, _MAY_BE_TESTS):
-        return None
+    if not named and origin and origin.kind != "import":
+        # A function, or a class with no base, is a test under such a name only if `__test__` says so.
+        ordinary = isinstance(origin.node, Function | ast.ClassDef) and not getattr(origin.node, "bases", None)
+        if not isinstance(origin.node, _MAY_BE_TESTS) or (ordinary and not scope.source.sets_test_flag):
+            return None
     value = scope.find(name, None)
     if isinstance(value, Ref):
         if not project.pytest.collect_imported_tests and scope.parent is None:
@@ -175,7 +178,7 @@ def _class_members(lineage: Sequence[Defined], where: _Where, place: Place, *, u
         holders = {name: holders[name] for name in names if name in holders}
     for name, holder in holders.items():
         scope = classes.build(holder).scope
-        value = holder.attributes.get(name) or project.attempt(lambda: _candidate(scope, name), None)
+        value = holder.attributes.get(name) or project.attempt(lambda: _candidate(scope, name, unittest=unittest), None)
         if value:
             inherited = inner if holder is lineage[0] else inner._replace(entry=place)
             yield from _member(name, value, scope, inherited, unittest=unittest)

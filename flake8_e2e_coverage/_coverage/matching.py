@@ -76,6 +76,8 @@ def _known(snapshot: Snapshot, taxonomy: Taxonomy) -> list[_Known]:
         dimension = taxonomy.dimensions.get(finding.dimension)
         renamed = dimension.renamed if dimension else {}
         value = ",".join(sorted(renamed.get(part) or part for part in finding.value.split(",")))
-        about = finding.code, frozenset(finding.dimension.split(",")), value
+        # COV009 lists the marker among what is lacking, and that too can be renamed.
+        names = (taxonomy.marker if n == snapshot.taxonomy.marker else n for n in finding.dimension.split(","))
+        about = finding.code, frozenset(names), value
         known.append(_Known(finding, about, name_of(finding.test or nearest(finding))))
     return known

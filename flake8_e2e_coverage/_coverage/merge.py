@@ -19,7 +19,7 @@ def merge(named: Sequence[tuple[str, Snapshot]]) -> Snapshot:
     mine = _meaning(first.taxonomy)
     for name, other in others:
         theirs = _meaning(other.taxonomy)
-        for key in mine | theirs:
+        for key in sorted(mine | theirs):
             if mine.get(key) != theirs.get(key):
                 advice = "take them at the same commit, or compare them with 'diff'"
                 raise UserError(f"cannot merge {first_name} and {name}: their taxonomies differ in {key}; {advice}")

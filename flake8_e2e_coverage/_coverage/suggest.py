@@ -15,8 +15,8 @@ from .cells import Cell, Space
 
 MAX_MISSING = 100_000
 _RESTARTS = 8
-# Squeezing tries each of the last few rows against every other.
-_MOST_TO_SQUEEZE = 500
+# Bounds on the searches that only polish a result, which would otherwise take quadratic time.
+_MOST_TO_POLISH = 5000
 _MOST_TRIED = 12
 
 
@@ -31,9 +31,10 @@ def suggest(space: Space, missing: Sequence[Cell]) -> list[Cell]:
         raise UserError(f"{len(missing):,} gaps are more than the limit of {MAX_MISSING:,} for --suggest; use --dims")
     best: list[Cell] = []
     bound = lower_bound(missing)
-    for seed in range(_RESTARTS if len(missing) < 5000 else 1) if missing else ():
+    polish = len(missing) < _MOST_TO_POLISH
+    for seed in range(_RESTARTS if polish else 1) if missing else ():
         rows = _best_first(_Cover(space, missing, random.Random(seed)).rows(), missing)
-        if bound < len(rows) <= _MOST_TO_SQUEEZE:
+        if polish and len(rows) > bound:
             rows = _best_first(_squeezed(rows, missing, space), missing)
         best = min(best, rows, key=len) if best else rows
         if len(best) == bound:
@@ -104,7 +105,8 @@ class _Cover:
     def rows(self) -> list[Cell]:
         rows = []
         # The largest group sets the lower bound, so every row takes a cell from it.
-        while group := max(self.groups.values(), key=len):
+        while self.groups:
+            group = max(self.groups.values(), key=len)
             # Unlike reversed(), popitem does not step over all the cells that were closed before.
             first, _ = group.popitem()
             group[first] = None
@@ -115,23 +117,38 @@ class _Cover:
         return rows
 
     def extend(self, row: Cell) -> Cell:
-        """Add the value that closes most, until none closes any."""
+        """Add the value that closes most, or failing that the values of another cell, until nothing fits."""
         while len(row) < len(self.order):
-            gains: collections.Counter[Pair] = collections.Counter()
-            for part in itertools.combinations(row, self.strength - 1):
-                gains.update(iter(self.completions.get(part, ())))
-            taken = _names(row)
-            options = sorted((p for p in gains if p[0] not in taken), key=lambda p: (-gains[p], -self.wanted[p]))
-            choice = next((pair for pair in options if _fits((*row, pair), self.space)), None)
+            # At strength 1 all values close as much, so there is nothing to rank.
+            options = itertools.chain(self.single_values(row) if self.strength > 1 else (), self.other_cells(row))
+            choice = next((values for values in options if _fits((*row, *values), self.space)), None)
             if choice is None:
                 break
-            row = tuple(sorted((*row, choice), key=lambda pair: self.order[pair[0]]))
+            row = tuple(sorted((*row, *choice), key=lambda pair: self.order[pair[0]]))
         return row
+
+    def single_values(self, row: Cell) -> Iterator[Cell]:
+        gains: collections.Counter[Pair] = collections.Counter()
+        for part in itertools.combinations(row, self.strength - 1):
+            gains.update(iter(self.completions.get(part, ())))
+        taken = dict(row)
+        return zip(sorted((p for p in gains if p[0] not in taken), key=lambda p: (-gains[p], -self.wanted[p])))
+
+    def other_cells(self, row: Cell) -> Iterator[Cell]:
+        """Yield the values that the row lacks for a few missing cells that agree with it."""
+        taken = dict(row)
+        for names, group in self.groups.items():
+            if not all(map(taken.__contains__, names)):
+                for cell in itertools.islice(group, _MOST_TRIED):
+                    if all(taken.get(name, value) == value for name, value in cell):
+                        yield tuple(pair for pair in cell if pair[0] not in taken)
 
     def close(self, cell: Cell) -> None:
         group = self.groups.get(_names(cell), {})
         if cell in group:
             del group[cell]
+            if not group:
+                del self.groups[_names(cell)]
             self.wanted.subtract(cell)
             for index, pair in enumerate(cell):
                 del self.completions[cell[:index] + cell[index + 1 :]][pair]
@@ -141,8 +158,8 @@ def _squeezed(rows: Sequence[Cell], missing: Sequence[Cell], space: Space) -> li
     """Empty the last rows where others can take over their cells, in place of values that close nothing alone."""
     strength, wanted = len(missing[0]), set(missing)
 
-    def closed(row: Cell) -> list[Cell]:
-        return [cell for cell in itertools.combinations(row, strength) if cell in wanted]
+    def closed(row: Cell) -> Iterator[Cell]:
+        return filter(wanted.__contains__, itertools.combinations(row, strength))
 
     left = list(rows)
     times = collections.Counter(cell for row in left for cell in closed(row))
@@ -151,7 +168,7 @@ def _squeezed(rows: Sequence[Cell], missing: Sequence[Cell], space: Space) -> li
         for index, row in enumerate(left):
             values = dict(row) | dict(cell)
             dropped = {pair for pair in row if values[pair[0]] != pair[1]}
-            if index == source or any(times[c] == 1 and not dropped.isdisjoint(c) for c in closed(row) if dropped):
+            if index == source or (dropped and any(times[c] == 1 and not dropped.isdisjoint(c) for c in closed(row))):
                 continue
             if _fits(changed := tuple((name, values[name]) for name in space.axes if name in values), space):
                 times.subtract(closed(row))
@@ -162,7 +179,7 @@ def _squeezed(rows: Sequence[Cell], missing: Sequence[Cell], space: Space) -> li
 
     for index in reversed(range(len(left))[-_MOST_TRIED:]):
         # Its cells are counted without it meanwhile, so that no other row gives up one that the two share.
-        cells = closed(left[index])
+        cells = list(closed(left[index]))
         times.subtract(cells)
         if all(times[cell] or hand_over(cell, index) for cell in cells):
             del left[index]

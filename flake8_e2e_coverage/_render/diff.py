@@ -18,8 +18,10 @@ from .document import Block, Heading, Line, Paragraph, Span, Table, some
 from .findings import cell_text, cells_noun, finding_line
 
 T = TypeVar("T")
-# With this few lines a section, a comment stays below GitHub's 65,536 characters.
+# With so few and so short lines a section, a comment stays below GitHub's 65,536 characters.
 _FEW = 10
+_LENGTH = 160
+# A log has room for more of what blocks.
 _MANY = 200
 _CHANGES = ("regressed", "removed", "improved", "added")
 
@@ -74,15 +76,17 @@ def _smallest(cells: Sequence[Cell]) -> list[Cell]:
 
 
 def _short(cell: Cell) -> str:
-    return shorten(cell_text(cell), 200)
+    return shorten(cell_text(cell), _LENGTH)
 
 
 def _test(test: str) -> Span:
-    return Span(shorten(test, 200), "code")
+    return Span(shorten(test, _LENGTH), "code")
 
 
 def _finding(finding: Finding) -> Line:
-    return finding_line(attrs.evolve(finding, path=shorten(finding.path, 200), message=shorten(finding.message, 300)))
+    return finding_line(
+        attrs.evolve(finding, path=shorten(finding.path, _LENGTH), message=shorten(finding.message, 240))
+    )
 
 
 def _loss(cell: Cell, diff: Diff) -> Line:

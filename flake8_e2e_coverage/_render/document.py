@@ -128,12 +128,12 @@ def _inline(line: Line) -> str:
             parts.append(f"`{printable(text)}`")
         else:
             parts.append(f"**{_escaped(text)}**" if style == "strong" else _escaped(text))
-    # At the start of a line, these would open a heading, a list or a block of code.
-    return re.sub(r"^(\d*)([-+#.)])(?=[-+#]*(?: |$))", r"\1\\\2", "".join(parts).lstrip())
+    # At the start of a line, these would open a list, a rule or a block of code.
+    return re.sub(r"^(\d*)([-+.)])(?=-*(?: |$))", r"\1\\\2", "".join(parts).lstrip())
 
 
 def _escaped(text: str) -> str:
     # An underscore inside a word is no emphasis. `@name` and `#1` would notify people and link to issues.
-    text = re.sub(r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", printable(text))
+    text = re.sub(r"[\\`*\[\]|~$]|#(?!\w)|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", printable(text))
     text = text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
     return re.sub(r"[@#](?=\w)|:(?=//)", r"\g<0>&#8203;", text)

@@ -1,0 +1,305 @@
+"""``diff`` on real repositories. Each has an unclassified test, which blocks if the base is misread."""
+
+import json
+import os
+import shutil
+
+import pytest
+from support import TAXONOMY, Scratch, marked
+
+TESTS = marked(arch="moe", feature="lora,mtp") + "def test_old(): ...\n"
+LESS = TESTS.replace("lora,mtp", "lora")
+LOSS = [{"feature": "mtp"}, {"arch": "moe", "feature": "mtp"}]
+
+
+def fill(project):
+    project.configure(settings="e2e-coverage-require = tests")
+    project.write("tests/test_a.py", TESTS)
+    return project
+
+
+@pytest.fixture
+def repo(scratch):
+    fill(scratch).commit()
+    return scratch
+
+
+def lost(project, *arguments, **options):
+    """Return the lost cells, making sure that nothing else has changed."""
+    result = project.cli("diff", "--format=json", *arguments, **options)
+    assert result.status in (0, 1), result
+    data = json.loads(result.out)
+    assert (data["new_findings"], data["fixed_findings"], data["gained"]) == ([], [], [])
+    assert result.status == data["blocking"] == bool(data["lost"])
+    return data["lost"]
+
+
+def move(project, old, new):
+    os.renames(project.root / old, project.root / new)
+
+
+def test_markdown_leads_with_the_loss_and_nothing_is_touched(repo, tmp_path):
+    def everything():
+        return {path: (path.read_bytes(), path.stat().st_mtime_ns) for path in tmp_path.rglob("*") if path.is_file()}
+
+    repo.write("tests/test_a.py", "# staged")
+    repo.git("add", "-A")
+    repo.write("tests/test_a.py", LESS)
+    before = everything()
+    result = repo.cli("diff", "HEAD", "--format=markdown", env={"TMPDIR": str(tmp_path)})
+    assert result.status == 1 and everything() == before
+    assert result.out.startswith(
+        "### Blocking: the last test of feature=mtp is gone\n\n"
+        "- `feature=mtp` was covered by `tests/test_a.py::test_a` (changed)\n\n### For information\n"
+    )
+
+
+def test_json(repo):
+    repo.write(
+        "tests/test_a.py", "import pytest, other\npytestmark = other.pick(pytest.mark.skip)\ndef test_a(): ...\n"
+    )
+    data = repo.json("diff", "HEAD", "--strength=1", "--dims=arch")
+    assert [finding["code"] for finding in data.pop("fixed_findings")] == ["COV009"]
+    assert data == {
+        "blocking": False,
+        "possible": [2],
+        "before": {"tests": 2, "classified": 1, "covered": [1]},
+        "after": {"tests": 1, "classified": 0, "covered": [0]},
+        "lost": [{"arch": "moe"}],
+        "unsure": [{"arch": "moe"}],
+        "gained": [],
+        "new_findings": [],
+        "tests": [
+            {"id": "tests/test_a.py::test_a", "verdict": "regressed"},
+            {"id": "tests/test_a.py::test_old", "verdict": "removed"},
+        ],
+    }
+
+
+def test_from_a_subfolder_of_a_project_below_the_top(scratch):
+    project = fill(Scratch(scratch.root / "libs/größe one"))
+    scratch.write("other/test_b.py", marked(arch="dense"))
+    scratch.commit()
+    project.write("tests/test_a.py", LESS)
+    assert lost(project, "HEAD", cwd="tests") == LOSS
+    assert lost(scratch, "HEAD", "libs/größe one/tests", "--taxonomy=taxonomy", "--require=tests") == LOSS
+
+
+@pytest.mark.parametrize(("old", "new"), [("a", "b/c"), (".", "b"), ("a", ".")])
+def test_a_project_that_has_moved(scratch, old, new):
+    fill(Scratch(scratch.root / old))
+    scratch.commit()
+    for name in "setup.cfg", "taxonomy.py", "tests":
+        move(scratch, f"{old}/{name}", f"{new}/{name}")
+    scratch.write(f"{new}/tests/test_a.py", LESS)
+    assert lost(scratch, "HEAD", cwd=new) == LOSS
+
+
+def test_a_project_that_is_new(scratch):
+    scratch.commit()
+    data = fill(Scratch(scratch.root / "new")).json("diff", "HEAD", status=1)
+    assert [test["verdict"] for test in data["tests"]] == ["added", "added"]
+
+
+def test_a_base_without_a_taxonomy_is_read_with_todays(scratch):
+    scratch.write("tests/test_a.py", TESTS)
+    scratch.commit()
+    fill(scratch).write("tests/test_a.py", LESS)
+    assert lost(scratch, "HEAD") == LOSS
+
+
+def test_a_moved_taxonomy_is_found_by_the_settings_of_the_base(scratch):
+    scratch.write("setup.cfg", "[flake8]\ne2e-coverage-taxonomy = meta.taxonomy\n")
+    scratch.write("meta/taxonomy.py", TAXONOMY + "MARKER = 'covers'")
+    scratch.write("tests/test_a.py", TESTS.replace("e2e_coverage", "covers"))
+    scratch.commit()
+    shutil.rmtree(scratch.root / "meta")
+    fill(scratch).write("tests/test_a.py", LESS)
+    assert lost(scratch, "HEAD") == LOSS
+
+
+@pytest.mark.parametrize("where", ["relative", "absolute"])
+def test_the_taxonomy_of_the_base_reads_the_data_of_the_base(repo, where):
+    repo.write("taxonomy.py", TAXONOMY + "with open('marker.dat') as file: MARKER = file.read()")
+    repo.write("marker.dat", "covers")
+    repo.write("tests/test_a.py", TESTS.replace("e2e_coverage", "covers"))
+    repo.commit()
+    repo.write("marker.dat", "e2e_coverage")
+    repo.write("tests/test_a.py", LESS)
+    assert lost(repo, "HEAD", "--taxonomy", repo.root / "taxonomy.py" if where == "absolute" else "taxonomy") == LOSS
+
+
+def test_a_taxonomy_outside_the_repository(repo, tmp_path):
+    move(repo, "taxonomy.py", "../shared.py")
+    repo.write("tests/test_a.py", LESS)
+    assert lost(repo, "HEAD", "--taxonomy", tmp_path / "shared.py") == LOSS
+
+
+def test_a_broken_taxonomy_in_the_base_is_named_as_such(repo):
+    repo.write("taxonomy.py", "raise KeyError('oops')")
+    repo.commit()
+    assert fill(repo).cli("diff", "main").refused("COV010 in main: taxonomy taxonomy.py", "oops")
+
+
+def test_a_required_folder_that_was_renamed(repo):
+    repo.write("base.json", repo.cli("list", "--format=json").out)
+    move(repo, "tests", "checks")
+    repo.configure(settings="e2e-coverage-require = checks")
+    assert lost(repo, "HEAD") == lost(repo, "HEAD", "checks") == lost(repo, "base.json", "checks") == []
+
+
+def test_paths_narrow_both_sides(repo):
+    repo.write("tests/more/test_b.py", marked(arch="dense"))
+    repo.commit()
+    base = repo.cli("list", "--format=json").out
+    repo.write("tests/test_a.py", LESS)
+    assert lost(repo, "HEAD", "tests/more") == lost(repo, "-", "tests/more", stdin=base) == []
+    assert lost(repo, "-", "..", stdin=base) == LOSS
+
+
+def test_a_run_against_a_snapshot_and_against_a_revision(repo, tmp_path):
+    snapshot = repo.json("list")
+    repo.write("../base.json", json.dumps(snapshot))
+    snapshot["tests"][0]["status"] = "failed"
+    repo.write("../run.json", json.dumps(snapshot))
+    assert len(lost(repo, "base.json", "--from=snapshot", "run.json", cwd=tmp_path)) == 5
+    assert "test_a (failed)" in repo.cli("diff", "HEAD", "--from=snapshot", "../run.json").out
+
+
+def test_a_listing_is_read_from_the_revision(scratch):
+    scratch.configure("ALLOWED_VALUES = {'op': None}\nNAME_PATTERNS = ['check_(?P<op>.+)']")
+    scratch.write("names.lst", "check_add\ncheck_mul\nstray\n")
+    scratch.commit()
+    scratch.write("names.lst", "stray\ncheck_add\n")
+    assert lost(scratch, "HEAD", "--from=names", "names.lst", "--dims=op") == [{"op": "mul"}]
+    assert "every dimension is open" in scratch.cli("diff", "HEAD", "--from=names", "names.lst").err
+    assert scratch.cli("diff", "HEAD", "--from=names", stdin="check_add").refused("listing", "snapshot")
+
+
+def test_bazel_targets_keep_their_labels(scratch):
+    scratch.configure("ALLOWED_VALUES = {'tag': ['gpu']}\nDIM_SOURCES = {'tag': 'tag'}")
+    rule = 'cc_test(\n  name = "a",\n  tags = ["gpu"],\n)\n'
+    scratch.write("ops/BUILD", rule)
+    scratch.write("query.out", f"# {scratch.root}/ops/BUILD:1:8\n{rule}")
+    scratch.commit()
+    for arguments in [], ["--from=bazel", "query.out"]:
+        assert scratch.json("diff", "HEAD", *arguments)["tests"] == [{"id": "//ops:a", "verdict": "unchanged"}]
+
+
+def test_a_file_that_cannot_be_parsed_fails_even_if_it_is_old(repo):
+    repo.write("tests/test_broken.py", "def (")
+    repo.commit()
+    result = repo.cli("diff", "HEAD")
+    assert result.status == 1 and "E999" in result.err and result.out.startswith("Nothing blocks")
+
+
+def test_revisions_of_every_spelling(repo):
+    repo.git("tag", "-a", "-m", "A release", "v1")
+    repo.write("main", b"\x7fELF\xff")
+    repo.write("tests/test_a.py", LESS)
+    assert lost(repo, "v1") == lost(repo, ":/A change") == lost(repo, "main") == LOSS
+
+
+@pytest.mark.parametrize(
+    ("base", "words"),
+    [
+        ("-1", "neither"),
+        ("^HEAD", "neither"),
+        ("HEAD:tests", "neither"),
+        ("tests", "neither"),
+        ("main...HEAD", "git merge-base"),
+        ("taxonomy.py", "not a snapshot"),
+    ],
+)
+def test_what_is_no_base(repo, base, words):
+    assert repo.cli("diff", base).refused(base, words)
+
+
+def test_outside_a_repository(project):
+    result = project.cli("diff", "HEAD", env={"GIT_CEILING_DIRECTORIES": str(project.root.parent), "LC_ALL": "C"})
+    assert result.refused("'HEAD' is not a snapshot file", "not a git repository")
+
+
+@pytest.mark.parametrize("base", ["origin/main", "main", "HEAD~1", "origin/main~1", "full hash", "short hash"])
+def test_a_shallow_clone_is_told_a_command_that_works(repo, tmp_path, base):
+    commit = repo.git("rev-parse", "HEAD")
+    repo.commit()
+    repo.git("switch", "-q", "-c", "topic")
+    repo.write("tests/test_a.py", LESS)
+    repo.commit()
+    repo.git("clone", "-q", "--depth=1", repo.root.as_uri(), tmp_path / "clone")
+    clone, base = Scratch(tmp_path / "clone"), {"full hash": commit, "short hash": commit[:8]}.get(base, base)
+    result = clone.cli("diff", base)
+    assert result.refused("shallow")
+    clone.git(*result.err.partition("fetch it with: git ")[2].split())
+    assert lost(clone, base) == LOSS
+
+
+def test_in_a_hook_of_a_linked_worktree(scratch, tmp_path):
+    fill(Scratch(scratch.root / "sub"))
+    scratch.commit()
+    scratch.git("worktree", "add", "-q", tmp_path / "linked")
+    linked = Scratch(tmp_path / "linked/sub")
+    linked.write("tests/test_a.py", LESS)
+    assert lost(linked, "main", env={"GIT_DIR": linked.git("rev-parse", "--absolute-git-dir")}) == LOSS
+
+
+def test_a_submodule_is_read_at_the_commit_of_the_base(scratch, tmp_path):
+    inner = Scratch(tmp_path / "inner")
+    inner.write("test_a.py", TESTS)
+    inner.commit()
+    scratch.configure(settings="e2e-coverage-require = tests").commit()
+    for name in "tests", "unused":
+        scratch.git("-c", "protocol.file.allow=always", "submodule", "add", "-q", inner.root, name)
+    scratch.commit()
+    scratch.git("submodule", "deinit", "-q", "unused")
+    scratch.write("tests/test_a.py", LESS)
+    scratch.git("commit", "-qam", "Less", cwd="tests")
+    assert lost(scratch, "HEAD") == LOSS
+
+
+def test_symlinks(repo, tmp_path):
+    repo.write("../outside.py", "def test_outside(): ...\n")
+    (repo.root / "tests/test_outside.py").symlink_to("../../outside.py")
+    (repo.root / "tests/loop").symlink_to(".")
+    move(repo, "tests/test_a.py", "real.py")
+    (repo.root / "tests/test_a.py").symlink_to("../real.py")
+    repo.commit()
+    repo.write("real.py", LESS)
+    (tmp_path / "link").symlink_to(repo.root)
+    assert lost(repo, "HEAD") == LOSS
+    assert lost(repo, "HEAD", "link/tests", "--taxonomy=taxonomy", "--require=tests", cwd=tmp_path) == LOSS
+
+
+def test_odd_file_names_and_attributes(repo):
+    for name in 'tests/a "b"\tc/test_größe.py', "tests/-x/test_new\nline.py", "tests/[a]*/test_\\.py":
+        repo.write(name, "def test_odd(): ...\n")
+    repo.write(".gitattributes", "tests export-ignore\n*.py text eol=crlf\n")
+    repo.commit()
+    assert [test["verdict"] for test in repo.json("diff", "HEAD")["tests"]] == ["unchanged"] * 5
+
+
+def test_ignored_files_are_the_same_on_both_sides(repo):
+    repo.write(".gitignore", "generated*\n__pycache__\n")
+    repo.write("taxonomy.py", "from generated import *")
+    repo.write("generated.py", TAXONOMY)
+    repo.write("tests/generated/test_b.py", "def test_b(): ...\n")
+    repo.commit()
+    repo.write("tests/new/__pycache__/test_c.pyc", "")
+    repo.write("tests/new/test_c.py", "def test_c(): ...\n")
+    findings = repo.json("diff", "HEAD", status=1)["new_findings"]
+    assert [finding["path"] for finding in findings] == ["tests/new/test_c.py"]
+    assert fill(Scratch(repo.root / "generated_copy")).cli("diff", "HEAD").refused("git ignores")
+
+
+def test_what_a_sparse_checkout_leaves_out_is_not_lost(repo):
+    repo.write("other/test_b.py", marked(arch="dense"))
+    repo.commit()
+    repo.git("sparse-checkout", "set", "tests")
+    assert not (repo.root / "other").exists() and lost(repo, "HEAD") == []
+
+
+def test_a_missing_object(repo):
+    digest = repo.git("rev-parse", "HEAD:tests/test_a.py")
+    (repo.root / ".git/objects" / digest[:2] / digest[2:]).unlink()
+    assert repo.cli("diff", "HEAD").refused("in HEAD", digest)

@@ -1,0 +1,133 @@
+import sys
+
+import pytest
+from support import marked
+
+TAXONOMY = """
+ALLOWED_VALUES = {
+    "arch": ["dense", "moe"],
+    "feature": {"lora": "", "mtp": "", "eagle3": "Draft\\n  heads", "sleep_wake": ""},
+    "model": None,
+}
+REQUIRED_DIMS = {"arch"}
+INVALID_COMBOS = [{"arch": "dense", "feature": "eagle3"}]
+"""
+
+
+@pytest.fixture
+def suite(scratch):
+    scratch.configure(TAXONOMY)
+    tests = [("dense", "lora"), ("moe", "mtp"), ("moe", "mtp")]
+    scratch.write("test_a.py", "".join(marked(f"test_{i}", arch=a, feature=f) for i, (a, f) in enumerate(tests)))
+    scratch.write("test_b.py", marked(arch="moe", feature="eagle3", model="m") + "pytestmark = pytest.mark.skip\n")
+    scratch.write("test_c.py", "def test_eagle3(): ...\ndef test_eagle3_sleep_wake(): ...\n")
+    return scratch
+
+
+def test_text_has_unused_values_first_and_then_the_surprising_pairs(suite):
+    assert suite.cli("gaps", "--strength=2").out == (
+        "2 of 7 pairs are covered (28%).\n\n"
+        "Unused values (2)\n"
+        "  feature=eagle3 (Draft heads): claimed only by 1 skipped test; mentioned by 2 unclassified tests,"
+        " test_c.py::test_eagle3, test_c.py::test_eagle3_sleep_wake\n"
+        "  feature=sleep_wake: mentioned by 1 unclassified test, test_c.py::test_eagle3_sleep_wake\n\n"
+        "Missing pairs whose values are in use (2), the most used first\n"
+        "  arch=dense feature=mtp: dense has 1 test, mtp has 2\n"
+        "  arch=moe feature=lora: moe has 2 tests, lora has 1\n\n"
+        "--format json lists all the missing pairs (5).\n"
+    )
+
+
+def test_json_with_an_open_dimension(suite):
+    assert suite.json("gaps", "--dims", "model, arch", "--suggest") == {
+        "strength": 1,
+        "dimensions": ["arch", "model"],
+        "possible": 3,
+        "covered": 2,
+        "lower_bound": 1,
+        "unused": [{"dimension": "model", "value": "m", "mentioned_by": []}],
+        "missing": [{"model": "m"}],
+        "suggestions": [{"model": "m"}],
+    }
+
+
+def test_long_lists_are_cut_short(scratch):
+    scratch.configure("ALLOWED_VALUES = {'a': [f'v{i}' for i in range(300)]}")
+    scratch.write("test_v0.py", "".join(f"def test_{'x' * i}(): ...\n" for i in range(20, 0, -1)))
+    text = scratch.cli("gaps", "--format=markdown").out
+    assert "- `a=v0`: mentioned by 20 unclassified tests, such as `test_v0.py::test_x`\n" in text
+    assert "- and 200 more\n" in text and "missing values (300)" in text
+
+
+def paste(project, *arguments):
+    """Make a test of each suggestion."""
+    code = project.cli("gaps", "--suggest", *arguments).out.partition("best first\n")[2]
+    tests = (f"{marks.strip()}\ndef test_{index}(): ...\n" for index, marks in enumerate(code.split("\n\n")))
+    project.write("test_pasted.py", "import pytest, env\n" + "".join(tests))
+
+
+def test_pasted_suggestions_close_every_gap(suite):
+    paste(suite, "--strength=2")
+    assert suite.cli("gaps", "--strength=2", "--suggest").out == "7 of 7 pairs are covered (100%).\n"
+    assert suite.cli("check").findings == []
+
+
+def test_pasted_suggestions_of_every_source_meet_every_rule(scratch):
+    scratch.configure(
+        """
+        ALLOWED_VALUES = {
+            "arch": ["dense", "moe"], "class": ['a"b', "c", "d"], "stage": ["fast", "no-ci"],
+            "device": ["any", "cuda"], "model": ["x,y", "z", "w", "v"],
+        }
+        DIM_SOURCES = {"stage": "mark", "device": "gate", "model": "args:uses"}
+        REQUIRED_DIMS = {"stage"}
+        MULTI_VALUE_DIMS = {"class"}
+        PROBES = {"device": {"cuda": "env.has_cuda"}}
+        IMPLIES = {"device=cuda": "device=any"}
+        REQUIRES = {"model=z": ["arch=moe", "device=any"], "class=c": "class=d"}
+        """,
+        "e2e-coverage-require = .",
+    )
+    paste(scratch, "--dims=arch,class,model")
+    assert scratch.cli("check").findings == []
+    assert scratch.json("gaps", "--dims=arch,class,model")["missing"] == []
+    paste(scratch, "--dims=stage")
+    assert [test["values"] for test in scratch.json("list")["tests"]] == [{"stage": ["no-ci"]}]
+
+
+def test_what_no_marker_can_say_is_a_comment(scratch):
+    scratch.configure(
+        """
+        ALLOWED_VALUES = {"tag": ["gpu"], "cards": ["one"], "owner": None}
+        DIM_SOURCES = {"tag": "tag"}
+        NAME_PATTERNS = ["(?P<cards>one)"]
+        REQUIRES = {"tag=gpu": "owner"}
+        """
+    )
+    assert scratch.cli("gaps", "--suggest").out.endswith(
+        '# with a name that gives cards=one\ntags = ["gpu"],\n# the taxonomy also asks for owner\n'
+    )
+
+
+def test_wrong_usage(suite):
+    assert suite.cli("gaps", "--dims=arch,featur").refused("--dims", "did you mean 'feature'")
+    assert suite.cli("gaps", "--strength=3").refused("2 dimensions", "--dims")
+    suite.configure("ALLOWED_VALUES = {'model': None}")
+    assert suite.cli("gaps").refused("every dimension is open")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces a cap on memory")
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        ("gaps --strength=12", "limit of 1,000,000"),
+        ("gaps --strength=2 --dims=d0,d1 --suggest", "limit of 100,000"),
+        ("matrix --rows=d0 --columns=big", "2,000,000 cells"),
+    ],
+)
+def test_limits_are_refused_under_a_cap_on_memory(scratch, arguments, words):
+    import resource
+
+    scratch.configure("ALLOWED_VALUES = {f'd{i}': list(range(400)) for i in range(30)} | {'big': list(range(5000))}")
+    result = scratch.cli(*arguments.split(), preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA, (2**28,) * 2))
+    assert result.refused(words) and not result.out

@@ -1,0 +1,86 @@
+import itertools
+
+import pytest
+
+from flake8_e2e_coverage._coverage.matrix import matrix
+from flake8_e2e_coverage._coverage.merge import merge
+from flake8_e2e_coverage._coverage.snapshot import Snapshot, dumps
+from flake8_e2e_coverage._errors import UserError
+from flake8_e2e_coverage._model import Case, Finding, Place
+from flake8_e2e_coverage._taxonomy.validate import validate
+
+NAMES = {
+    "ALLOWED_VALUES": {"a": ["x", "y"], "b": ["p", "q"], "c": []},
+    "INVALID_COMBOS": [{"a": "y", "b": "q"}],
+    "IMPLIES": {"a=x,y": ["b=p"]},
+}
+
+
+def run(*cases, findings=(), commit="", **changes):
+    return Snapshot(validate(NAMES | changes), cases, findings, commit)
+
+
+def case(status, test="t", a="x"):
+    return Case(test, Place("f.py", 1, 1), {"a": tuple(a), "b": ("p",)}, status)
+
+
+def merged(*snapshots):
+    return merge([(f"{index}.json", snapshot) for index, snapshot in enumerate(snapshots)])
+
+
+@pytest.mark.parametrize(
+    ("statuses", "expected", "cell"),
+    [
+        (["passed", "failed", "skipped"], "passed", (1, 0, 0)),
+        (["failed", "skipped", "active"], "failed", (0, 1, 0)),
+        (["active", "skipped"], "active", (1, 0, 0)),
+        (["skipped", "skipped"], "skipped", (0, 0, 1)),
+    ],
+)
+def test_a_pass_anywhere_counts_in_any_order(statuses, expected, cell):
+    for order in itertools.permutations(statuses):
+        snapshot = merged(*(run(case(status)) for status in order))
+        assert [each.status for each in snapshot.cases] == [expected]
+        assert matrix(snapshot, "a", "b").cells["x"][0] == cell
+
+
+def test_a_pass_of_one_parameter_says_nothing_of_another():
+    snapshot = merged(run(case("passed")), run(case("failed", a="y")))
+    assert matrix(snapshot, "a", "b").cells == {"x": [(1, 0, 0), (0, 0, 0)], "y": [(0, 1, 0), None]}
+
+
+def test_shards_add_up_and_shared_findings_count_once():
+    findings = [Finding("COV009", "m", "f.py", 1, 1)]
+    one, two = (run(case("passed", test), findings=findings, commit="abc") for test in "tu")
+    snapshot = merged(one, two, one)
+    assert ([each.test for each in snapshot.cases], snapshot.findings, snapshot.commit) == (["t", "u"], findings, "abc")
+    assert dumps(merged(two, one)) == dumps(snapshot)
+    assert merged(one, run(commit="def")).commit == ""
+
+
+def test_order_labels_and_spelling_are_no_conflict():
+    other = run(
+        case("passed", a="yx"),
+        ALLOWED_VALUES={"c": [], "b": ["q", "p"], "a": {"y": "Why", "x": "Ex"}},
+        DIM_LABELS={"a": "A"},
+        INVALID_COMBOS=[{"b": "q", "a": "y"}] * 2,
+        IMPLIES={"a=y": "b=p", "a=x": "b=p"},
+    )
+    assert merged(run(case("failed", a="xy")), other).cases == [case("passed", a="xy")]
+
+
+@pytest.mark.parametrize(
+    ("key", "value", "words"),
+    [
+        ("ALLOWED_VALUES", NAMES["ALLOWED_VALUES"] | {"a": ["x", "y", "z"]}, "'a'"),
+        ("ALLOWED_VALUES", NAMES["ALLOWED_VALUES"] | {"c": None}, "'c'"),
+        ("ALLOWED_VALUES", NAMES["ALLOWED_VALUES"] | {"d": None}, "'d'"),
+        ("MULTI_VALUE_DIMS", ["a"], ""),
+        ("DIM_SOURCES", {"a": "mark"}, ""),
+        ("INVALID_COMBOS", [], ""),
+        ("IMPLIES", {"a": "b=p"}, ""),
+    ],
+)
+def test_a_conflict_names_the_files_and_the_entry(key, value, words):
+    with pytest.raises(UserError, match=rf"0\.json and 2\.json.* {key}.?{words}"):
+        merged(run(), run(), run(**{key: value}))

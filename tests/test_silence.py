@@ -4,6 +4,8 @@ import pytest
 from in_process import check
 from support import marked
 
+from flake8_e2e_coverage._silence import Comments
+
 # COV003 and COV004 on line 2.
 FAULTY = marked(arch="meo", feature="lora;mtp")
 COMMENTS = [
@@ -88,6 +90,11 @@ def test_globs_start_from_the_configuration_in_any_working_directory(scratch):
     for name in "t/test_a.py", "t/old/test_a.py":
         project.write(name, FAULTY)
     assert [(finding[0], finding[3]) for finding in check(project, cwd="t").findings] == [("test_a.py", "COV004")]
+
+
+def test_comments_count_a_line_at_a_time_where_the_text_cannot_be_tokenized():
+    comments = Comments("x = (  # noqa: COV003\n1")
+    assert comments.silence("COV003", 1) and not comments.silence("COV003", 2)
 
 
 def test_per_file_ignores_without_codes_is_refused(scratch):

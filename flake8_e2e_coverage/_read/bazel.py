@@ -33,6 +33,9 @@ def label(package: str, name: str) -> str:
 
 def read_build(project: Project, *, required: bool) -> Reading:
     package = relative(os.path.dirname(project.source.path), project.disk.root)
+    # In Python a call may change the list that it is given. Here, one list of tags commonly serves many rules.
+    for events in project.top.bindings.events.values():
+        events[:] = [event for event in events if event.kind != "pass"]
     readings = []
     for step in project.top.bindings.steps:
         if isinstance(statement := step.statement, ast.Expr):

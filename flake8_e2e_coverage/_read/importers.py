@@ -20,7 +20,7 @@ from .sharing import Sharing
 from .source import Source
 from .trail import SELVES, Attribute, Export, Holder, Trail
 
-_IMPORT = re.compile(r"\b(?:from[ \t]+([\w. \t]+?)[ \t\\\n]+)?import\b((?:\([^)]*\)|\\\n|.)*)")
+_IMPORT = re.compile(r"\b(?:from\b[ \t]*([\w. \t]+?)[ \t\\\n]+)?import\b((?:\([^)]*\)|\\\n|.)*)")
 _STEPS = 1_000_000
 
 

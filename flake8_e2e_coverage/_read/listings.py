@@ -11,7 +11,9 @@ from .._model import Place, Reading
 from .._taxonomy.schema import Taxonomy
 from .claims import Tally
 
-_CTEST_LINE = re.compile(r"Test\s+#\d+: (.+)")
+_CTEST_LINE = re.compile(r"Test\s+#\d+:\s(.+)")
+# A log may have colours, and where files were joined a byte order mark can start any line.
+_NOISE = re.compile("\x1b\\[[0-9;]*m|\ufeff")
 _DISABLED = " (Disabled)"
 # The forms that are given as a list of names by mistake, each by the start of one of its lines.
 _OTHER_FORMS = {
@@ -28,7 +30,7 @@ def read_ctest(text: str, path: str, name: str, taxonomy: Taxonomy) -> Reading:
     # With --test-dir, some versions say where they are going before they print the JSON.
     if not listed and (opening := re.search(r"(?m)^ *\{", text)):
         listed = list(_ctest_json(text[opening.start() :], name))
-    if not listed and ("Total Tests: 0" in text or "ctestInfo" in text):
+    if not listed and ("Total Tests: 0" in text or "ctestInfo" in text or not text.strip()):
         raise UserError(f"{name} lists no test; was ctest run in the build folder?")
     if not listed:
         raise UserError(f"{name} is not the output of 'ctest -N' or 'ctest --show-only=json-v1'; try --from names")
@@ -48,8 +50,7 @@ def read_names(text: str, path: str, name: str, taxonomy: Taxonomy) -> Reading:
 
 
 def _lines(text: str) -> Iterator[tuple[int, str]]:
-    # Where files were joined, a byte order mark can start any line.
-    return enumerate((line.lstrip("\ufeff").strip() for line in text.split("\n")), 1)
+    return enumerate(map(str.strip, _NOISE.sub("", text).split("\n")), 1)
 
 
 def _bare(line: str) -> str:

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import ast
+import contextlib
+import errno
 import json
 import os
 import re
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
-from typing import NamedTuple
+from typing import NamedTuple, TextIO
 
 from .._errors import UserError
 from .._files import is_inside
@@ -56,7 +58,7 @@ def _with_packages(rules: Iterable[_Rule], name: str, root: str) -> Iterator[tup
     """Packages outside the root start from their common folder. Until that is known, the rules wait on disk."""
     root_depth = len(root.rstrip(os.sep).split(os.sep))
     common: list[str] | None = None
-    with tempfile.TemporaryFile("w+", encoding="ascii") as spool:
+    with _spool() as spool:
         for rule in rules:
             # The listing may come from Windows.
             file = os.path.normpath(rule.file if _DRIVE.match(rule.file) else os.path.join(root, rule.file))
@@ -69,6 +71,17 @@ def _with_packages(rules: Iterable[_Rule], name: str, root: str) -> Iterator[tup
         spool.seek(0)
         for rule in (_Rule(*json.loads(line)) for line in spool):
             yield rule, rule.file.split(os.sep)[root_depth if is_inside(rule.file, root) else len(common or ()) : -1]
+
+
+@contextlib.contextmanager
+def _spool() -> Iterator[TextIO]:
+    try:
+        with tempfile.TemporaryFile("w+", encoding="ascii") as file:
+            yield file
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EFBIG):  # any other is about the listing
+            raise UserError(f"cannot write a temporary file in {tempfile.gettempdir()}: {error.strerror}") from None
+        raise
 
 
 def _shared_start(one: list[str], other: list[str]) -> list[str]:

@@ -52,6 +52,8 @@ def test_what_targets_claim(project):
         test_suite(name = "suite", tags = ["-manual", "+cpu"])
         [(cc_test(name = op + "_test", tags = [tag]), 1) for op, tag in [("add", "cpu"), ("dot", "flaky")]]
         [cc_test(name = op, tags = ["cpu"]) for op in LOADED]
+        cc_test(name = "shared", tags = SLOW)
+        cc_test(name = "shared_again", tags = SLOW)
         cc_test(name = "maybe", tags = ["cpu"]) if LOADED else None
     """
     assert targets(project, text) == {
@@ -65,6 +67,8 @@ def test_what_targets_claim(project):
         "//pkg:add_test": (["cpu"], True),
         "//pkg:dot_test": (["flaky"], True),
         "//pkg:<line 14>": (["cpu"], False),
+        "//pkg:shared": (["manual"], True),
+        "//pkg:shared_again": (["manual"], True),
         "//pkg:maybe": (["cpu"], False),
     }
     assert check(project).findings == []

@@ -46,6 +46,10 @@ def test_the_real_ctest(scratch):
     assert check(project, "--from=ctest", "run.txt").refused("not the output of 'ctest -N'")
 
 
+def test_a_listing_from_a_coloured_log():
+    assert names(read_ctest, "\x1b[32m  Test #1: a\x1b[0m\n  Test #2:\xa0b\n") == ["a", "b"]
+
+
 def test_json_after_a_line_of_text():
     assert names(read_ctest, "Internal ctest changing into directory: /build\n" + JSON) == ["a"]
 
@@ -67,6 +71,7 @@ def test_a_finding_is_on_the_line_of_its_name(scratch):
 @pytest.mark.parametrize(
     ("read", "text", "message"),
     [
+        (read_ctest, "", "lists no test"),
         (read_ctest, "a\nb\n", "try --from names"),
         (read_ctest, JSON[:-5], "not valid JSON"),
         (read_ctest, '{"version": 1, "tests": [{"id": "a"}]}', "JSON, but not that of"),

@@ -1,5 +1,6 @@
 """The output of ``bazel query --output=build``."""
 
+import errno
 import tracemalloc
 
 import pytest
@@ -134,6 +135,23 @@ def test_findings_name_the_target_and_sit_on_its_build_file(scratch):
         ("ops/BUILD", 9, 8, "COV009", 1),
     ]
     assert result.err == "3 findings in 3 targets.\n"
+
+
+def test_a_full_disk_is_told_from_a_listing_that_cannot_be_read(scratch):
+    def failing():
+        yield "# BUILD:1:1\n"
+        raise OSError(errno.EIO, "Input/output error")
+
+    with pytest.raises(OSError, match="Input/output"):
+        list(read_query(failing(), "query.txt", TAXONOMY, lambda path: False))
+    resource = pytest.importorskip("resource")
+    result = scratch.copy_example("bazel").cli(
+        "check",
+        "--from=bazel",
+        stdin=rule("BUILD:1:1", name="a" * 2**21),
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (2**20, 2**20)),
+    )
+    assert result.refused("cannot write a temporary file")
 
 
 def test_memory_does_not_grow_with_the_listing():

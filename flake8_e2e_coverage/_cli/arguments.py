@@ -49,8 +49,10 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
     purpose, formats, example = _COMMANDS[argv[0]]
     parser = _parser(f"e2e-coverage {argv[0]}", purpose, example)
     _add_arguments(parser, argv[0], formats.split())
-    # This lets paths stand on both sides of a flag, which argparse's own subcommands do not.
-    return parser.parse_intermixed_args(argv[1:], argparse.Namespace(command=argv[0]))
+    # Intermixed parsing lets paths stand on both sides of a flag, but in older Pythons it forgets a `--`.
+    end = argv.index("--") if "--" in argv else len(argv)
+    paths = [f"./{path}" if path.startswith("-") and path != "-" else path for path in argv[end + 1 :]]
+    return parser.parse_intermixed_args([*argv[1:end], *paths], argparse.Namespace(command=argv[0]))
 
 
 def _answer_without_command(argv: Sequence[str]) -> NoReturn:
@@ -81,7 +83,7 @@ def _add_arguments(parser: argparse.ArgumentParser, name: str, formats: list[str
     if name == "diff":
         add("base", metavar="BASE", help="a git revision or a snapshot file")
     if name != "probes":
-        add("paths", nargs="*", metavar="PATH", help="files and folders (default: the project root)")
+        add("paths", nargs="*", default=[], metavar="PATH", help="files and folders (default: the project root)")
         add(
             "--from",
             dest="form",

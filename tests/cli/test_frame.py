@@ -67,11 +67,17 @@ def test_version(scratch):
         (["chek"], "'chek'"),
         (["--fix", "check"], "must come first"),
         (["check", "--fi"], "--fi"),
+        (["diff"], "required: BASE\n"),
         (["gaps", "--strength=0"], "1 or more"),
     ],
 )
 def test_wrong_usage_is_status_2(scratch, arguments, cause):
     assert command(scratch, *arguments).refused("usage:", cause)
+
+
+def test_a_path_may_look_like_a_flag_after_two_dashes(project):
+    project.write("--fix/test_a.py", marked(arch="MOE"))
+    assert check(project, "--", "--fix").codes == ["COV003"]
 
 
 def test_colour_is_for_a_terminal_that_wants_it(project):

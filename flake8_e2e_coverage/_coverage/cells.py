@@ -14,6 +14,7 @@ from .._model import Case, Claim, Pair
 from .._taxonomy.schema import Taxonomy
 
 Cell = tuple[Pair, ...]
+_Rules = frozenset[frozenset[Pair]]
 MAX_CELLS = 1_000_000
 _MAX_KINDS = 20_000
 
@@ -67,24 +68,16 @@ class Space:
         Dimensions are taken one by one. Partial cells are alike if they have as many values and are on the way to the
         same rules, so only the number of each kind is kept.
         """
-        usable = [frozenset(rule.items()) for rule in self._rules if len(rule) <= strength]
-        ways = collections.Counter({(0, frozenset(usable)): 1})
+        usable = frozenset(frozenset(rule.items()) for rule in self._rules if len(rule) <= strength)
+        ways = collections.Counter({(0, usable): 1})
         for name, values in self.axes.items():
-            following: collections.Counter[tuple[int, frozenset[frozenset[Pair]]]] = collections.Counter()
+            following: collections.Counter[tuple[int, _Rules]] = collections.Counter()
             for (taken, rules), number in ways.items():
-                untouched = frozenset(rule for rule in rules if all(name != other for other, _ in rule))
-                following[taken, untouched] += number
-                if taken == strength:
-                    continue
-                named = {pair for rule in rules - untouched for pair in rule if pair[0] == name and pair[1] in values}
-                for pair in (None, *named):
-                    left = untouched | {rule - {pair} for rule in rules if pair in rule}
-                    if all(left):
-                        reachable = frozenset(rule for rule in left if len(rule) < strength - taken)
-                        following[taken + 1, reachable] += number * (1 if pair else len(values) - len(named))
+                for added, left, choices in _steps(rules, name, values, strength - taken):
+                    following[taken + added, left] += number * choices
+                if len(following) > _MAX_KINDS:
+                    raise UserError(f"INVALID_COMBOS is too tangled to count at strength {strength}; use a lower one")
             ways = +following
-            if len(ways) > _MAX_KINDS:
-                raise UserError(f"INVALID_COMBOS is too tangled to count at strength {strength}; use a lower one")
         return sum(number for (taken, _), number in ways.items() if taken == strength)
 
     def checked_size(self, strength: int) -> int:
@@ -124,6 +117,25 @@ class Space:
             for j, value in enumerate(values)
         }
         return sorted(cells, key=lambda cell: (len(cell), [ranks[pair] for pair in cell]))
+
+
+def _steps(rules: _Rules, name: str, values: Sequence[str], room: int) -> Iterator[tuple[int, _Rules, int]]:
+    """Yield the ways in which a partial cell with room for so many values goes on in a dimension.
+
+    Each has the number of values added, what is left of the rules that the cell could still match, and the number of
+    choices that lead there.
+    """
+    rests: dict[str | None, set[frozenset[Pair]]] = collections.defaultdict(set)
+    for rule in rules:
+        value = dict(rule).get(name)
+        rests[value].add(rule if value is None else rule - {(name, value)})
+    untouched = rests.pop(None, set())
+    yield 0, frozenset(untouched), 1
+    if room:
+        reachable = frozenset(rule for rule in untouched if len(rule) < room)
+        named = [left for value, left in rests.items() if value in values]
+        yield 1, reachable, len(values) - len(named)
+        yield from ((1, reachable | left, 1) for left in named if all(left))
 
 
 def test_counts(cases: Iterable[Case]) -> tuple[int, int]:

@@ -17,6 +17,7 @@ from .._errors import UserError
 from .._files import encoding_of, is_inside, relative
 from .._lint import Result
 from .._model import Case, Reading
+from .._settings import is_required
 from .._words import listing
 from . import console
 from .discover import discover
@@ -94,11 +95,15 @@ def find_files(paths: Sequence[str], workspace: Workspace) -> list[str]:
     files = discover(paths or [workspace.root], workspace)
     if not files:
         raise UserError(f"no Python or BUILD file to read in {', '.join(paths[:5]) or workspace.root}")
+    root = workspace.root
+    # A typing mistake here would require nothing, and pass.
     for entry in workspace.settings.require:
-        parts = entry.split() if not os.path.exists(os.path.join(workspace.root, entry)) else ()
-        for part in parts:
-            if not any(char in part for char in "*?[") and not os.path.exists(os.path.join(workspace.root, part)):
-                console.note(f"warning: require names {part}, which is not in {workspace.root}")
+        if not any(char in entry for char in "*?["):
+            found = os.path.exists(os.path.join(root, entry))
+        else:  # a glob can be judged only by all the files
+            found = bool(paths) or any(is_required(relative(file, root), [entry]) for file in files)
+        if not found:
+            console.note(f"warning: require names {entry}, which is not in {root}")
     return files
 
 

@@ -203,7 +203,7 @@ def test_revisions_of_every_spelling(repo):
 @pytest.mark.parametrize(
     ("base", "words"),
     [
-        ("-1", "neither"),
+        ("--output=x", "neither"),
         ("^HEAD", "neither"),
         ("HEAD:tests", "neither"),
         ("tests", "neither"),
@@ -212,7 +212,7 @@ def test_revisions_of_every_spelling(repo):
     ],
 )
 def test_what_is_no_base(repo, base, words):
-    assert repo.cli("diff", base).refused(base, words)
+    assert repo.cli("diff", "--", base).refused(base, words)
 
 
 def test_outside_a_repository(project):

@@ -2,6 +2,7 @@ import codecs
 import csv
 import json
 import os
+import re
 
 import pytest
 from support import REPOSITORY, marked
@@ -123,5 +124,5 @@ def test_it_does_not_wait_for_a_snapshot_to_be_typed(scratch):
 
 def test_a_require_entry_that_names_nothing_gets_a_warning(project):
     project.write("tests/test_a.py", marked(arch="moe"))
-    result = project.cli("list", "--require", "tests,tset,e2e/*")
-    assert result.status == 0 and result.err.count("warning") == 1 and "tset" in result.err
+    result = project.cli("list", "--require", "tests,tset,e2e/*,tests/*.py")
+    assert result.status == 0 and re.findall("require names (.*?),", result.err) == ["tset", "e2e/*"]

@@ -54,10 +54,19 @@ def unparsable(path: str, error: Unparsable) -> Finding:
     return Finding(UNPARSABLE, str(error), path, error.line, error.column)
 
 
-def lint(source: Source, taxonomy: Taxonomy, require: Sequence[str], disk: Disk, *, cases: bool = False) -> Result:
-    """Check one file. Tests are collected only if a rule needs them, or ``cases`` asks for them."""
+def lint(
+    source: Source, taxonomy: Taxonomy, require: Sequence[str], disk: Disk, *, cases: bool = False, fixes: bool = True
+) -> Result:
+    """Check one file.
+
+    Tests are collected only if a rule needs them, or ``cases`` asks for them. Proving fixes safe takes a walk of the
+    whole tree, which a caller that turns ``fixes`` off is spared.
+    """
     with contextlib.closing(Project(source, taxonomy, disk)) as project:
-        return _lint(project, bool(require) and is_required(relative(source.path, disk.root), require), cases)
+        findings, found = _lint(
+            project, bool(require) and is_required(relative(source.path, disk.root), require), cases
+        )
+        return Result(_with_safe_fixes(findings, project if fixes else None), found)
 
 
 def _lint(project: Project, required: bool, cases: bool) -> Result:
@@ -69,12 +78,14 @@ def _lint(project: Project, required: bool, cases: bool) -> Result:
         reading = read_python(project, collect(project) if wanted else [], required=required)
     # What is written in another file is reported when that file is checked.
     findings = [finding for finding in _rules.check(reading, taxonomy) if finding.path == source.path]
-    return Result(_without_unsafe_fixes(findings, project), reading.cases)
+    return Result(findings, reading.cases)
 
 
-def _without_unsafe_fixes(findings: list[Finding], project: Project) -> list[Finding]:
+def _with_safe_fixes(findings: list[Finding], project: Project | None) -> list[Finding]:
     if not any(finding.fix for finding in findings):
         return findings
+    if project is None:
+        return [attrs.evolve(finding, fix=None) for finding in findings]
     from ._read.sharing import Sharing
 
     sharing = Sharing(project)

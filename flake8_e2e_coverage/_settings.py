@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from ._config import ini_section, toml_table
 from ._errors import UserError
-from ._files import is_inside, read_config, relative, shown, upward
+from ._files import is_inside, read_bytes, read_config, relative, shown, upward
 from ._words import hint, quote
 
 PREFIX = "e2e-coverage"
@@ -36,15 +36,22 @@ class Settings(NamedTuple):
 
 
 def load_settings(
-    taxonomy: str | None = None, require: str | None = None, *, start: str | None = None, isolated: bool = False
+    taxonomy: str | None = None, require: str | None = None, *, start: str | None = None, under_flake8: bool = False
 ) -> Settings:
-    """Combine flags with ``[flake8]`` and pyproject.toml, each searched upward from the start."""
+    """Combine flags with ``[flake8]`` and pyproject.toml, each searched upward from the start.
+
+    flake8 passes what it read of ``[flake8]`` as flags. It does not tell whether ``--config`` or ``--isolated`` took it
+    elsewhere, so under it the section's own values are left alone.
+    """
     start = start or os.getcwd()
-    folders = [] if isolated else list(upward(start, stop_at_git=False))
+    folders = list(upward(start, stop_at_git=False))
     toml_file, table = _pyproject_table(folders)
     ini_file, section = _flake8_section(folders, in_use=bool(taxonomy or table))
+    folder = os.path.dirname(ini_file if section.get(f"{PREFIX}-taxonomy") else toml_file or ini_file) or start
+    # flake8 drops, without a word, a file that starts with a byte order mark.
+    if under_flake8 and ini_file and not read_bytes(ini_file).startswith((b"\xef", b"\xfe", b"\xff")):
+        section = {}
     in_ini = section.get(f"{PREFIX}-taxonomy")
-    folder = os.path.dirname(ini_file if in_ini else toml_file or ini_file) or start
     paths = next((v for v in (require, section.get(f"{PREFIX}-require"), table.get("require")) if v is not None), "")
     entries = _split_paths(paths, folder) if isinstance(paths, str) else map(_slashed, paths)
     return Settings(

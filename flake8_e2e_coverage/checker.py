@@ -23,16 +23,15 @@ __all__ = ["Checker"]
 class _Run:
     """What one run of flake8 shares between files."""
 
-    def __init__(self, taxonomy: str | None = None, require: str | None = None, *, isolated: bool = False) -> None:
+    def __init__(self, taxonomy: str | None = None, require: str | None = None) -> None:
         self._flags = taxonomy, require
-        self._isolated = isolated
         self._settings: Settings | None = None
         self._taxonomies: dict[Location, Taxonomy] = {}
 
     def findings(self, path: str, text: str, tree: ast.Module) -> list[Finding]:
         cause = UNCONFIGURED
         try:
-            settings = self._settings = self._settings or load_settings(*self._flags, isolated=self._isolated)
+            settings = self._settings = self._settings or load_settings(*self._flags, under_flake8=True)
             if settings.taxonomy:
                 return self._lint(path, text, tree, settings.taxonomy, settings)
         except UserError as error:
@@ -55,7 +54,7 @@ class _Run:
         if location not in self._taxonomies or not is_current(self._taxonomies[location]):
             self._taxonomies[location] = load(location)
         taxonomy = self._taxonomies[location]
-        return lint(Source(path, text, tree), taxonomy, settings.require, Disk(taxonomy.root)).findings
+        return lint(Source(path, text, tree), taxonomy, settings.require, Disk(taxonomy.root), fixes=False).findings
 
 
 class Checker:
@@ -76,7 +75,7 @@ class Checker:
     @classmethod
     def parse_options(cls, options: argparse.Namespace) -> None:
         # Nothing is read yet: flake8 has no good way to report a failure from here.
-        cls._run = _Run(options.e2e_coverage_taxonomy, options.e2e_coverage_require, isolated=options.isolated)
+        cls._run = _Run(options.e2e_coverage_taxonomy, options.e2e_coverage_require)
 
     def run(self) -> Iterator[tuple[int, int, str, type[Checker]]]:
         # Standard input keeps its line ends.

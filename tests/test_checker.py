@@ -25,7 +25,7 @@ def test_a_flag_beats_flake8s_section_which_beats_pyproject(scratch):
     assert re.search("ini.*\n.*COV009", scratch.flake8().out)
     (finding,) = scratch.flake8("--e2e-coverage-taxonomy=flag", "--e2e-coverage-require=other").findings
     assert finding[4].endswith("flag")
-    assert scratch.flake8("--isolated").codes == ["COV010"]
+    assert re.search("toml.*\n.*COV009", scratch.flake8("--isolated").out)
 
 
 def test_the_taxonomy_is_found_from_the_checked_file(project):

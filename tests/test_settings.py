@@ -18,7 +18,6 @@ def test_a_flag_beats_flake8s_section_which_beats_pyproject(scratch):
     scratch.write("tox.ini", INI)
     assert settings_of(scratch, cwd="sub/deep")[:3] == ("from_ini", ("toml",), str(scratch.root))
     assert settings_of(scratch, "from_flag", "", cwd="sub/deep")[:2] == ("from_flag", ())
-    assert settings_of(scratch, cwd="sub", isolated=True)[:2] == (None, ())
 
 
 def test_like_flake8_only_the_first_file_with_a_section_counts(scratch):

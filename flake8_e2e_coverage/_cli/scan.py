@@ -47,7 +47,7 @@ class Scanner:
 
     def check(self, source: Source) -> Result:
         settings, taxonomy, silencer = self.workspace
-        findings, cases = lint(source, taxonomy, settings.require, self.disk, cases=self.cases)
+        findings, cases = lint(source, taxonomy, settings.require, self.disk, cases=self.cases, fixes=not self.cases)
         return Result(silencer.keep(findings, source.path, source.text), cases if self.cases else ())
 
     def _batch(self, paths: Sequence[str]) -> list[Result]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import bisect
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple, cast
 
@@ -43,6 +44,10 @@ class Event(NamedTuple):
     node: ast.AST
     # For unpacking: the index and the number of targets at each depth.
     path: tuple[tuple[int, int], ...] = ()
+
+
+def step_number(event: Event) -> int:
+    return event.step.number
 
 
 def always_before(earlier: Block, later: Block) -> bool:
@@ -145,6 +150,17 @@ class Bindings:
             return False
         return name in self._parameters or any(event.kind in BINDING for event in self.events.get(name, ()))
 
+    def after_changes(self, name: str, step: Step | None) -> Step | None:
+        """Return the point after the last change to the object that a name holds at a step."""
+        events = self.events.get(name, [])
+        last = None
+        for event in events[bisect.bisect_left(events, step.number, key=step_number) :] if step else ():
+            if event.kind not in BINDING:
+                last = event.step
+            elif not (last is event.step and isinstance(event.node, ast.Call)):  # `Base = mark(Base)` keeps the object
+                break
+        return Step(last.number + 1, step.block, last.statement) if last and step else step
+
     def outer_changes(self) -> Iterator[tuple[str, str]]:
         """Yield each name of an outer scope that this function rebinds or changes."""
         for name, events in self.events.items():
@@ -230,7 +246,7 @@ class Bindings:
         elif isinstance(target, ast.Subscript | ast.Attribute) and (name := root_name(target)):
             direct = isinstance(target.value, ast.Name)
             if isinstance(target, ast.Attribute) and direct:
-                self._add(name, Event("attribute", step, target))
+                self._change(name, Event("attribute", step, target))
             else:
                 self._change(name, Event("item" if direct and value and not path else "touch", step, target))
 
@@ -247,7 +263,7 @@ class Bindings:
             return
         for argument in (*call.args, *(keyword.value for keyword in call.keywords if keyword.arg)):
             if isinstance(argument, ast.Name):
-                self._add(argument.id, Event("pass", step, call))
+                self._change(argument.id, Event("pass", step, call))
 
     def _pair(self, target: ast.expr, value: ast.expr) -> None:
         if isinstance(target, ast.Name) and (name := root_name(value)) and name != target.id:
@@ -257,7 +273,7 @@ class Bindings:
     def _change(self, name: str, event: Event) -> None:
         self._add(name, event)
         for twin in self._twins.get(name, ()):
-            self._add(twin, event._replace(kind="touch"))
+            self._add(twin, event if event.kind in ("attribute", "pass") else event._replace(kind="touch"))
 
     def _add(self, name: str, event: Event) -> None:
         self.events.setdefault(name, []).append(event)

@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 def changed(name: str, value: Value, event: Event, at: At, *, sure: bool) -> Value:
     at.project.spend(1)
     node = event.node
+    if event.kind in ("pass", "attribute") and not _is_about(name, value, node, at):
+        return value
     if event.kind == "pass" and isinstance(node, ast.Call):
         return _passed(value, node, event, at)
     forced = at.project.force(value)
@@ -29,6 +31,17 @@ def changed(name: str, value: Value, event: Event, at: At, *, sure: bool) -> Val
         return value
     followed = _follow(name, forced, event, at) if sure else None
     return followed or unknown(forced.spot, forced, *_operands(name, event, at))
+
+
+def _is_about(name: str, value: Value, node: ast.AST, at: At) -> bool:
+    """Tell whether a statement handles this value, by this name or by another for the same function or class."""
+    operands = (
+        [*node.args, *(k.value for k in node.keywords)] if isinstance(node, ast.Call) else ast.iter_child_nodes(node)
+    )
+    names = [each for each in operands if isinstance(each, ast.Name)]
+    if any(each.id == name for each in names):
+        return True
+    return isinstance(value, Defined) and any(getattr(at.fold(each), "node", None) is value.node for each in names)
 
 
 def _follow(name: str, value: Value, event: Event, at: At) -> Value | None:

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import ast
+import operator
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple, cast
 
-from .values import Const, Defined, Member, Ref, Spot, Unknown, Value, is_named, unknown
+from .values import Const, Defined, Either, Member, Ref, Spot, Unknown, Value, is_named, unknown
 
 if TYPE_CHECKING:
-    from .scope import Scope
+    from .scope import At, Scope
 
 _ENUMS = frozenset({"Enum", "IntEnum", "StrEnum", "Flag", "IntFlag"})
 
@@ -19,6 +20,8 @@ class Class(NamedTuple):
     # The project's classes that it inherits from, in method resolution order, and the names of all other bases.
     ancestors: tuple[Defined, ...]
     foreign: frozenset[str]
+    # False if a base is one of several classes, depending on a condition.
+    sure: bool = True
 
 
 def build(defined: Defined) -> Class:
@@ -29,13 +32,28 @@ def build(defined: Defined) -> Class:
         scope = at.enter(node)
         # What a class sees if its bases lead back to it.
         at.project.memo[key] = Class(scope, (), frozenset())
-        bases = [at.fold(base.value if isinstance(base, ast.Subscript) else base) for base in node.bases]
+        found = [_base(base.value if isinstance(base, ast.Subscript) else base, at) for base in node.bases]
+        bases = [next(filter(is_class, reversed(options(base))), base) for base in found]
         known = [base for base in bases if is_class(base) and isinstance(base, Defined) and base.node is not node]
         foreign = frozenset(base.dotted for base in bases if isinstance(base, Ref))
         orders = [list(lineage(base)) for base in known]
         inherited = foreign.union(*(build(base).foreign for base in known))
-        at.project.memo[key] = Class(scope, _linearize([*orders, known]), inherited)
+        sure = all(map(operator.is_, found, bases)) and all(build(base).sure for base in known)
+        at.project.memo[key] = Class(scope, _linearize([*orders, known]), inherited, sure)
     return cast(Class, at.project.memo[key])
+
+
+def _base(node: ast.expr, at: At) -> Value:
+    """A mark that is put on a base later reaches its subclasses too."""
+    now, later = at.fold(node), at.project.force(at.eventually(node))
+    same = isinstance(now, Defined) and any(each.node is now.node for each in options(later))
+    return later if same else now
+
+
+def options(value: Value) -> list[Defined]:
+    """Return the functions and classes that a value is, may be, or wraps."""
+    inner = value.arms if isinstance(value, Either) else value.parts if isinstance(value, Unknown) else (value,)
+    return [each for each in inner if isinstance(each, Defined)]
 
 
 def is_class(value: Value) -> bool:
@@ -62,6 +80,11 @@ def own(defined: Defined, name: str) -> Value | None:
     if name in defined.attributes:
         return defined.attributes[name]
     return build(defined).scope.find(name, None) if is_class(defined) else None
+
+
+def own_names(defined: Defined) -> list[str]:
+    scope = build(defined).scope
+    return [*filter(scope.holds, scope.names()), *defined.attributes]
 
 
 def find(defined: Defined, name: str) -> Value | None:

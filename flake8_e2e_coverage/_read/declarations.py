@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from .._model import Mark
 from . import classes, clues, helpers
-from .bindings import Definition, Function, Step, root_name
+from .bindings import FOLLOWED_METHODS, Definition, Function, last_name, root_name
 from .marks import as_mark, decorator_names, decorators, flatten
 from .tests import is_fixture, is_never_a_test
 from .values import Applied, Defined, Marking, Param, Ref, Seq, Value, within
@@ -24,6 +24,29 @@ def declared_marks(project: Project) -> tuple[Mark, ...]:
     while pending:
         pending += finder.visit(*pending.pop())
     return finder.marks()
+
+
+def _callees(value: ast.expr) -> Iterable[ast.expr]:
+    """Return what is called to make a value, or the members of a table, once for each spelling."""
+    callees: dict[tuple[str, str], ast.expr] = {}
+    pending = [value]
+    while pending:
+        match node := pending.pop():
+            case ast.Call() if last_name(node) in (*FOLLOWED_METHODS, "dict", "list", "tuple"):
+                pending += [*node.args, *(keyword.value for keyword in node.keywords)]
+            case ast.Call():
+                callees[root_name(node.func), last_name(node)] = node.func
+            case ast.List() | ast.Tuple():
+                pending += node.elts
+            case ast.Dict():
+                pending += node.values
+            case ast.ListComp() | ast.GeneratorExp():
+                pending.append(node.elt)
+            case ast.DictComp() | ast.Starred():
+                pending.append(node.value)
+            case ast.BinOp():
+                pending += node.left, node.right
+    return callees.values()
 
 
 class _Finder:
@@ -42,10 +65,9 @@ class _Finder:
                 inner += self.definition(
                     Defined(scope.at(step).spot(statement), statement, scope.at(step)), in_function
                 )
-            elif isinstance(statement, ast.Assign | ast.AnnAssign | ast.Return) and not in_function:
-                self.statement(scope.at(step), step, eager=True)
-            elif self.clues or isinstance(statement, ast.Return):
-                self.statement(scope.at(step), step, eager=isinstance(statement, ast.Return))
+            else:
+                # What a module holds, or a function returns, may be used in another file.
+                self.statement(scope.at(step), statement, eager=not in_function or isinstance(statement, ast.Return))
         for event in scope.bindings.events.get("pytestmark", ()):
             after = event.step._replace(number=event.step.number + 1)
             self.add(lambda: scope.find("pytestmark", after))
@@ -67,24 +89,25 @@ class _Finder:
         hosted = node.name.startswith("pytest_") or self.project.pytest.names_function(node.name)
         return [(helpers.standalone(defined, pending=not hosted and not is_fixture(decorator_names(defined))), True)]
 
-    def statement(self, at: At, step: Step, *, eager: bool) -> None:
-        statement = step.statement
+    def statement(self, at: At, statement: ast.stmt, *, eager: bool) -> None:
         value = getattr(statement, "value", None)
         if self.clues.touch(statement):
             children = ast.iter_child_nodes(statement)
             nodes = [value] if value else [n for n in children if isinstance(n, ast.expr) and self.clues.touch(n)]
-        elif eager and isinstance(value, ast.Call) and self.project.attempt(lambda: self.may_mark(value, at), False):
+        elif (
+            eager and value and self.project.attempt(lambda: any(self.may_mark(f, at) for f in _callees(value)), False)
+        ):
             nodes = [value]
         else:
             return
         for node in nodes:
             self.add(lambda: at.fold(node))
 
-    def may_mark(self, call: ast.Call, at: At) -> bool:
+    def may_mark(self, function: ast.expr, at: At) -> bool:
         """Tell whether a call with no clue on its lines may still be to an alias of a mark, or to a helper."""
-        if not root_name(call.func):
+        if not root_name(function):
             return False
-        callee = at.peek(call.func)
+        callee = at.peek(function)
         if isinstance(callee, Ref):
             return self.project.may_lead_to(callee, lambda _, text: clues.names_a_mark(text, self.project.taxonomy))
         if isinstance(callee, Defined):

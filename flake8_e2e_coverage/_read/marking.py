@@ -83,7 +83,8 @@ def call(mark: Marking, node: ast.Call, spot: Spot, at: At) -> Value:
         # Only the rows can carry marks.
         rows = [*node.args[1:2], *(keyword.value for keyword in node.keywords if keyword.arg == "argvalues")]
         if rows and not any(isinstance(argument, ast.Starred) for argument in node.args):
-            return Marking(mark.spot, mark.name, True, (Const(spot, None), _guarded(_without_data(rows[0]), at)))
+            table = project.attempt(lambda: at.eventually(_without_data(rows[0])), Unknown(spot, suspect=True))
+            return Marking(mark.spot, mark.name, True, (Const(spot, None), table))
     elif (
         mark.name not in project.taxonomy.watched
         and mark.name != "xfail"

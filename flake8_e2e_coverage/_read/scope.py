@@ -10,7 +10,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, NamedTuple
 
 from . import fold
-from .bindings import BINDING, Body, Definition, Event, Function, Step, always_before, exclusive, loops
+from .bindings import BINDING, Body, Definition, Event, Function, Step, always_before, exclusive, loops, step_number
 from .changes import changed
 from .containers import unpack
 from .marking import operand
@@ -61,6 +61,15 @@ class At(NamedTuple):
             outer = now or At(outer.scope, None)
         return Scope(self.project, self.scope.source, body, outer, given, caller)
 
+    def eventually(self, node: ast.expr) -> Value:
+        """Fold an expression whose object pytest looks at only after the import, when later changes to it show."""
+        at: At | None = self
+        while at and isinstance(node, ast.Name):
+            if at.scope.find(node.id, at.step) is not None:
+                return At(at.scope, at.scope.bindings.after_changes(node.id, at.step)).peek(node)
+            at = at.scope.parent
+        return self.peek(node)
+
     def lookup(self, name: str, spot: Spot) -> Value:
         at: At | None = self
         while at:
@@ -106,7 +115,9 @@ class Scope:
             return self.given.get(name)
         events = self.bindings.events.get(name, [])
         stars = self.bindings.stars
-        ends = [bisect.bisect_left(each, step.number, key=_number) if step else len(each) for each in (events, stars)]
+        ends = [
+            bisect.bisect_left(each, step.number, key=step_number) if step else len(each) for each in (events, stars)
+        ]
         key = name, *ends, step.block if step else ()
         if key in self._busy:  # a circle of imports
             return None
@@ -123,6 +134,11 @@ class Scope:
         history = self._history(name, len(self.bindings.events.get(name, ())), len(self.bindings.stars))
         return next((event for event in reversed(history) if event.kind in BINDING), None)
 
+    def holds(self, name: str) -> bool:
+        """Tell whether a name may still be bound at the end."""
+        origin = self.origin(name)
+        return origin is not None and (origin.kind != "delete" or bool(origin.step.block))
+
     def names(self) -> list[str]:
         starred = (name for star in self.bindings.stars for name in self._starred(star))
         return list(dict.fromkeys([*starred, *self.bindings.events]))
@@ -131,7 +147,7 @@ class Scope:
         listed = self.find("__all__", None) if "__all__" in self.bindings.events else None
         if isinstance(listed, Seq) and listed.whole:
             return [name for name in map(constant, listed.items) if isinstance(name, str)]
-        return [name for name in self.names() if not name.startswith("_") and self.origin(name)]
+        return [name for name in self.names() if not name.startswith("_") and self.holds(name)]
 
     def _starred(self, star: Event) -> dict[str, None]:
         if star.node not in self._stars:
@@ -148,7 +164,7 @@ class Scope:
             if start is not None and star.step.number < history[0].step.number:
                 break
             if name in self._starred(star):
-                history = sorted([*history, star], key=_number)
+                history = sorted([*history, star], key=step_number)
                 if not star.step.block:
                     break
         return history
@@ -248,10 +264,6 @@ class Scope:
             folder = os.path.dirname(folder)
         module = statement.module.split(".") if statement.module else []
         return Ref(spot, (*module, *([] if alias.name == "*" else [alias.name])), folder)
-
-
-def _number(event: Event) -> int:
-    return event.step.number
 
 
 _EMPTY = ast.Module(body=[], type_ignores=[])

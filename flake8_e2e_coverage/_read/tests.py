@@ -8,31 +8,25 @@ from typing import TYPE_CHECKING, NamedTuple, cast
 
 from .._files import relative
 from .._model import Mark, Place, Test
-from . import classes, containers
+from . import classes
 from .bindings import Function, last_name
-from .marks import decorator_names, decorators, read_marks
-from .mentions import involves_marks
-from .values import Applied, Const, Defined, Either, Marking, Param, Ref, Unknown, Value, is_named
+from .levels import Level, module_level, own_level, unreadable
+from .marks import decorator_names
+from .values import Const, Defined, Either, Ref, Value, is_named
 
 if TYPE_CHECKING:
     from .project import Project
     from .scope import Scope
 
-Table = tuple[tuple[Mark, ...], ...]
 _PROPERTIES = frozenset({"property", "cached_property", "setter", "getter", "deleter"})
 _MAX_NESTING = 32
-
-
-class _Level(NamedTuple):
-    marks: tuple[Mark, ...]
-    tables: tuple[Table, ...] = ()
 
 
 class _Where(NamedTuple):
     """The id so far, the levels around it from the inside out, and the line that brings it in from elsewhere."""
 
     id: str
-    levels: tuple[_Level, ...]
+    levels: tuple[Level, ...]
     entry: Place | None = None
 
 
@@ -40,7 +34,7 @@ def collect(project: Project) -> list[Test]:
     top = project.top
     if project.attempt(lambda: _flag(top.find("__test__", None), project), None) is False:
         return []
-    level = _level(_pytestmark(top, project), project)
+    level = module_level(top)
     if any(_skips_module(top, step.number) for step in top.bindings.steps if not step.block):
         level = level._replace(marks=(*level.marks, Mark("skip", Place(top.source.path, 1, 1))))
     where = _Where(relative(top.source.path, project.disk.root), (level,))
@@ -98,7 +92,8 @@ def _candidate(scope: Scope, name: str, *, unittest: bool = False) -> Value | No
     if not named and origin and origin.kind != "import":
         # A function, or a class with no base, is a test under such a name only if `__test__` says so.
         ordinary = isinstance(origin.node, Function | ast.ClassDef) and not getattr(origin.node, "bases", None)
-        if not isinstance(origin.node, _MAY_BE_TESTS) or (ordinary and not scope.source.sets_test_flag):
+        remarked = isinstance(origin.node, ast.Call) and name in map(last_name, origin.node.args)
+        if not (remarked or isinstance(origin.node, _MAY_BE_TESTS)) or (ordinary and not scope.source.sets_test_flag):
             return None
     value = scope.find(name, None)
     if isinstance(value, Ref):
@@ -130,7 +125,7 @@ def _member(name: str, value: Value, scope: Scope, where: _Where, *, unittest: b
     own = origin is None or origin.node is defined.node
     entry = where.entry or (None if own or origin is None else scope.source.place(origin.step.statement))
     place = entry or defined.spot.place
-    doubt = () if sure else (_Level((Mark("", place, certain=False),)),)
+    doubt = () if sure else (unreadable(place),)
     where = _Where(f"{where.id}::{name}", (*doubt, *where.levels), entry)
     if is_class:
         yield from project.attempt(lambda: _class(name, defined, where, place, forced=bool(flag)), None) or ()
@@ -138,7 +133,7 @@ def _member(name: str, value: Value, scope: Scope, where: _Where, *, unittest: b
     names = decorator_names(defined)
     if is_fixture(names) or names & _PROPERTIES:
         return
-    levels = (_own_level(defined), *where.levels)
+    levels = (own_level(defined), *where.levels)
     tables = () if unittest else tuple(table for level in levels for table in level.tables)
     first = place.line if entry else min([place.line, *(node.lineno for node in defined.node.decorator_list)])
     yield Test(where.id, place, tuple(level.marks for level in levels), tables, first)
@@ -148,8 +143,7 @@ def _definition(value: Value) -> tuple[Defined | None, bool]:
     """Return the function or class that a value is, and whether its marks are sure."""
     if isinstance(value, Defined):
         return value, True
-    options = value.arms if isinstance(value, Either) else value.parts if isinstance(value, Unknown) else ()
-    found = [option for option in options if isinstance(option, Defined)]
+    found = classes.options(value)
     if not found:
         return None, False
     spellings = {tuple(map(each.spot.source.segment, each.node.decorator_list)) for each in found}
@@ -171,8 +165,9 @@ def _class(name: str, defined: Defined, where: _Where, place: Place, *, forced: 
 
 def _class_members(lineage: Sequence[Defined], where: _Where, place: Place, *, unittest: bool) -> Iterator[Test]:
     project = lineage[0].at.project
-    inner = where._replace(levels=(*map(_own_level, lineage), *where.levels))
-    holders = {name: holder for holder in reversed(lineage) for name in _own_names(holder)}
+    doubt = () if classes.build(lineage[0]).sure else (unreadable(place),)
+    inner = where._replace(levels=(*map(own_level, lineage), *doubt, *where.levels))
+    holders = {name: holder for holder in reversed(lineage) for name in classes.own_names(holder)}
     if unittest:
         names = [name for name in holders if name.startswith("test")] or ["runTest"]
         holders = {name: holders[name] for name in names if name in holders}
@@ -182,12 +177,6 @@ def _class_members(lineage: Sequence[Defined], where: _Where, place: Place, *, u
         if value:
             inherited = inner if holder is lineage[0] else inner._replace(entry=place)
             yield from _member(name, value, scope, inherited, unittest=unittest)
-
-
-def _own_names(holder: Defined) -> list[str]:
-    scope = classes.build(holder).scope
-    origins = ((name, scope.origin(name)) for name in scope.names())
-    return [*(name for name, origin in origins if origin and origin.kind != "delete"), *holder.attributes]
 
 
 def _has_constructor(lineage: Sequence[Defined], foreign: Collection[str]) -> bool:
@@ -205,56 +194,19 @@ def _has_constructor(lineage: Sequence[Defined], foreign: Collection[str]) -> bo
 
 
 def _is_abstract(lineage: Sequence[Defined]) -> bool:
-    keywords = (keyword for holder in lineage for keyword in cast(ast.ClassDef, holder.node).keywords)
-    if "abc.ABC" not in classes.build(lineage[0]).foreign and not any(
-        last_name(k.value) == "ABCMeta" for k in keywords
-    ):
-        return False
-    members = (classes.find(lineage[0], name) for holder in lineage for name in _own_names(holder))
-    return any(isinstance(member, Defined) and "abstractmethod" in decorator_names(member) for member in members)
+    """``abstractmethod`` counts only in a class that is itself built by ``ABCMeta``."""
+    holders = {name: holder for holder in reversed(lineage) for name in classes.own_names(holder)}
+    for holder in filter(_has_abc_metaclass, lineage):
+        for name in classes.own_names(holder):
+            if _is_abstract_method(classes.own(holder, name)) and _is_abstract_method(classes.own(holders[name], name)):
+                return True
+    return False
 
 
-def _pytestmark(scope: Scope, project: Project) -> list[Applied]:
-    lost = Unknown(scope.at(None).spot(scope.source.tree), suspect=True)
-    value = project.attempt(lambda: scope.find("pytestmark", None), lost)
-    if value is None:
-        return []
-    origin = scope.origin("pytestmark")
-    spot = scope.at(None).spot(origin.step.statement) if origin else value.spot
-    return [Applied(spot, Either(spot, (value,)) if origin and origin.step.block else value)]
+def _is_abstract_method(value: Value | None) -> bool:
+    return isinstance(value, Defined) and "abstractmethod" in decorator_names(value)
 
 
-def _own_level(defined: Defined) -> _Level:
-    project = defined.at.project
-    if "pytestmark" in defined.attributes:
-        uses = [Applied(defined.spot, defined.attributes["pytestmark"])]
-    else:
-        in_body = _pytestmark(classes.build(defined).scope, project) if classes.is_class(defined) else []
-        uses = [*in_body, *decorators(defined)]
-    return _level([*uses, *defined.marks], project)
-
-
-def _level(uses: Sequence[Applied], project: Project) -> _Level:
-    if not uses:
-        return _Level(())
-
-    def read() -> _Level:
-        marks, tables = read_marks(uses, project)
-        return _Level(marks, tuple(_table(table, project) for table in tables if len(table.positional) > 1))
-
-    return project.attempt(read, _Level((Mark("", uses[0].spot.place, certain=False),)))
-
-
-def _table(marking: Marking, project: Project) -> Table:
-    rows = containers.sequence(marking.positional[1], project)
-    if not rows.items:  # pytest skips a test that has no parameters to run with
-        return ((Mark("skip", rows.spot.place),),)
-    table: list[tuple[Mark, ...]] = []
-    for row in map(project.force, rows.items):
-        if isinstance(row, Param):
-            table.append(read_marks(row.marks, project)[0])
-        elif isinstance(row, Unknown | Either) and involves_marks(row, project):
-            table.append((Mark("", row.spot.place, certain=False),))
-        else:
-            table.append(())
-    return tuple(table)
+def _has_abc_metaclass(holder: Defined) -> bool:
+    keywords = (keyword for each in classes.lineage(holder) for keyword in cast(ast.ClassDef, each.node).keywords)
+    return "abc.ABC" in classes.build(holder).foreign or any(last_name(k.value) == "ABCMeta" for k in keywords)

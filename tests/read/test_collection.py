@@ -142,6 +142,39 @@ CASES = {
         """,
         ["test_a arch=moe", "test_b ?", "test_c arch=moe", "test_d ?"],
     ),
+    "changes that come later": (
+        """
+        ROWS = [1]
+        class Base:
+            @pytest.mark.parametrize("n", ROWS)
+            def test_a(self, n): ...
+        class TestA(Base): ...
+        Base = cover(arch="dense")(Base)
+        ROWS.append(pytest.param(2, marks=cover(arch="moe")))
+        ROWS = []
+        def test_b(): ...
+        test_c = test_b
+        test_b.__test__ = False
+        class Checks(unittest.TestCase):
+            def test_d(self): ...
+        Checks = pytest.mark.skip(Checks)
+        """,
+        ["Checks::test_d skipped", "TestA::test_a arch=dense", "TestA::test_a arch=moe"],
+    ),
+    "a base that depends on a condition": (
+        """
+        import abc
+        class Base:
+            @abc.abstractmethod
+            def test_a(self): ...
+        class TestNotAbstract(Base, abc.ABC): ...
+        if os.name:
+            @cover(arch="moe")
+            class Base(Base): ...
+        class TestA(Base): ...
+        """,
+        ["TestA::test_a arch=moe ?", "TestNotAbstract::test_a"],
+    ),
     "status": (
         """
         @pytest.mark.skip
@@ -223,6 +256,11 @@ def test_unknown_is_not_missing(project, decorator, exact):
     result = read(project, f"from helpers import *\n@{decorator}\ndef test_a(): ...", require=["tests"])
     assert [case.exact for case in result.cases] == [exact]
     assert [finding.code for finding in result.findings] == ["COV009"][:exact]
+
+
+def test_a_star_does_not_bring_a_deleted_name(project):
+    project.write("lib.py", "def test_a(): ...\ndel test_a")
+    assert claims(project, "def test_a(): ...\nfrom lib import *") == ["test_a"]
 
 
 def test_a_conditional_pytestmark_is_inexact(project):

@@ -196,6 +196,8 @@ def test_a_module_that_only_passes_an_imported_alias_on_is_checked(project):
         from support import by_arch, cover as c
         one = c(owner="me")  # => COV002 owner
         two = by_arch("meo")  # => COV003 meo
+        ROWS = [*(by_arch(x) for x in ["meo"])] + []  # => COV003 meo
+        ROWS.append({1: by_arch("meo")})  # => COV003 meo
         def three():
             return c(team="us")  # => COV002 team
         """,

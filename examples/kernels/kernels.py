@@ -7,4 +7,4 @@ def dot(left, right, device="cpu"):
 
 def convolve(signal, window, device="cpu"):
     starts = range(len(signal) - len(window) + 1)
-    return [dot(signal[start : start + len(window)], window, device) for start in starts]
+    return [dot(signal[start:][: len(window)], window, device) for start in starts]

@@ -12,8 +12,8 @@ from typing import NamedTuple
 
 from ._errors import UserError
 from ._files import read_bytes, shown
-from ._model import Edit
 from ._read.source import Source, Unparsable, decode, unix_lines
+from ._written import Edit
 
 # A list becomes a string, its items are respelt, and the repeats that this makes are dropped.
 _MAX_PASSES = 8

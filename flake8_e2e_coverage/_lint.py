@@ -1,4 +1,4 @@
-"""A file in, findings out."""
+"""A file in, findings out. What only some files need is imported when one comes: an editor waits for this."""
 
 from __future__ import annotations
 
@@ -6,24 +6,23 @@ import ast
 import contextlib
 import os
 from collections.abc import Sequence
-from typing import NamedTuple
-
-import attrs
+from typing import TYPE_CHECKING, NamedTuple
 
 from . import _rules
 from ._errors import UserError
 from ._files import relative
-from ._model import Case, Finding, Reading
-from ._read.bazel import is_build_file, read_build
 from ._read.declarations import declared_marks
 from ._read.disk import Disk
 from ._read.project import Project
 from ._read.pytest_config import PytestConfig
-from ._read.python import needs_cases, read_python
-from ._read.source import Source, Unparsable, decode, unix_lines
-from ._read.tests import collect
+from ._read.source import Source, Unparsable, decode, is_build_file, unix_lines
+from ._rules.common import finding
 from ._settings import DEFAULT_MARKER, is_required
 from ._taxonomy.schema import Taxonomy
+from ._written import Place, Reading
+
+if TYPE_CHECKING:
+    from ._model import Case, Finding
 
 UNPARSABLE = "E999"
 
@@ -41,17 +40,22 @@ def check_source(
     The file need not exist. Its name tells where its imports are, and whether pytest would collect it. A relative name
     starts from the taxonomy's project root.
     """
+    import attrs
+
     name = os.fspath(filename)
     text = unix_lines(decode(source)[0] if isinstance(source, bytes) else source.removeprefix("\ufeff"))
+    path = os.path.abspath(os.path.join(taxonomy.root, name))
     try:
-        parsed = Source(os.path.abspath(os.path.join(taxonomy.root, name)), text)
+        findings = lint(Source(path, text), taxonomy, (), Disk(taxonomy.root)).findings
     except Unparsable as error:
-        return [unparsable(name, error)]
-    return [attrs.evolve(f, path=name) for f in lint(parsed, taxonomy, (), Disk(taxonomy.root)).findings]
+        findings = [unparsable(path, error)]
+    except UserError as error:  # pytest's settings cannot be read
+        findings = [_rules.cov010_taxonomy_error.report(path, str(error))]
+    return [attrs.evolve(each, path=name) for each in findings]
 
 
 def unparsable(path: str, error: Unparsable) -> Finding:
-    return Finding(UNPARSABLE, str(error), path, error.line, error.column)
+    return finding(UNPARSABLE, Place(path, error.line, error.column), str(error))
 
 
 def lint(
@@ -62,30 +66,39 @@ def lint(
     Tests are collected only if a rule needs them, or ``cases`` asks for them. Proving fixes safe takes a walk of the
     whole tree, which a caller that turns ``fixes`` off is spared.
     """
+    required = bool(require) and is_required(relative(source.path, disk.root), require)
     with contextlib.closing(Project(source, taxonomy, disk)) as project:
-        findings, found = _lint(
-            project, bool(require) and is_required(relative(source.path, disk.root), require), cases
-        )
-        return Result(_with_safe_fixes(findings, project if fixes else None), found)
+        reading = _read(project, required=required, cases=cases)
+        # What is written in another file is reported when that file is checked.
+        findings = [each for each in _rules.check(reading, taxonomy) if each.path == source.path]
+        if any(each.fix for each in findings):
+            findings = _with_safe_fixes(findings, project if fixes else None)
+        return Result(findings, reading.cases)
 
 
-def _lint(project: Project, required: bool, cases: bool) -> Result:
-    source, taxonomy = project.source, project.taxonomy
-    if is_build_file(source.path):
-        reading = read_build(project, required=required) if taxonomy.of("tag") else Reading()
-    else:
-        wanted = project.pytest.is_test_file(source.path) and (cases or needs_cases(taxonomy, required=required))
-        reading = read_python(project, collect(project) if wanted else [], required=required)
-    # What is written in another file is reported when that file is checked.
-    findings = [finding for finding in _rules.check(reading, taxonomy) if finding.path == source.path]
-    return Result(findings, reading.cases)
+def _read(project: Project, *, required: bool, cases: bool) -> Reading:
+    path, taxonomy, registered = project.source.path, project.taxonomy, project.pytest.markers
+    if is_build_file(path):
+        from ._read.bazel import read_build
+
+        return read_build(project, required=required) if taxonomy.of("tag") else Reading()
+    reading = Reading(marks=declared_marks(project), registered=registered)
+    if not (
+        project.pytest.is_test_file(path) and (cases or required or taxonomy.requires or taxonomy.has_plain_sources)
+    ):
+        return reading
+    from ._read.claims import cases_of
+    from ._read.tests import collect
+
+    found = (case for test in collect(project) for case in cases_of(test, taxonomy, registered, required=required))
+    return reading._replace(cases=tuple(found))
 
 
 def _with_safe_fixes(findings: list[Finding], project: Project | None) -> list[Finding]:
-    if not any(finding.fix for finding in findings):
-        return findings
+    import attrs
+
     if project is None:
-        return [attrs.evolve(finding, fix=None) for finding in findings]
+        return [attrs.evolve(each, fix=None) for each in findings]
     from ._read.sharing import Sharing
 
     sharing = Sharing(project)
@@ -94,9 +107,8 @@ def _with_safe_fixes(findings: list[Finding], project: Project | None) -> list[F
 
 def without_taxonomy(path: str, text: str, tree: ast.Module, cause: str, *, configured: bool) -> list[Finding]:
     """Report that there is no taxonomy, if this is a file that would have been checked against it."""
-    disk = Disk(os.getcwd())
     try:
-        project = Project(Source(path, text, tree), Taxonomy({}), disk)
+        project = Project(Source(path, text, tree), Taxonomy({}), Disk(os.getcwd()))
     except UserError:  # pytest's settings are what cannot be read
         concerned = PytestConfig().is_test_file(path) or DEFAULT_MARKER in text
     else:

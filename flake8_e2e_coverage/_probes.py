@@ -6,9 +6,9 @@ import importlib
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from ._model import Pair
 from ._taxonomy.load import describe
 from ._taxonomy.schema import Taxonomy
+from ._written import Pair
 
 
 class Answer(NamedTuple):

@@ -9,7 +9,7 @@ WRONG = marked(arch="meo")
 
 
 def test_a_finding_at_its_character(project):
-    project.write("test_a.py", "# coding: gbk\n".encode() + marked(note="混合", arch="meo").encode("gbk"))
+    project.write("test_a.py", b"# coding: gbk\n" + marked(note="混合", arch="meo").encode("gbk"))
     message = "'meo' is not a value of arch; did you mean 'moe'?"
     assert project.flake8().findings == [("test_a.py", 3, 44, "COV003", message)]
     assert "flake8-e2e-coverage" in "".join(project.run("flake8", "--version").out.split())
@@ -140,12 +140,13 @@ def test_a_long_lived_process_sees_edits_of_the_same_size_and_time(project):
     import os, pathlib
     from flake8.api.legacy import get_style_guide
     guide = get_style_guide(select=["COV"])
-    for name, old, new in ("values.py", "aaa", "ccc"), ("names.py", "bbb", "ddd"), ("names.py", "ddd", "ccc"), ("names.py", "", ""):
-        guide.check_files(["test_a.py"])
+    guide.check_files(["test_a.py"])
+    for name, old, new in ("values.py", "aaa", "ccc"), ("names.py", "bbb", "ddd"), ("names.py", "ddd", "ccc"):
         path = pathlib.Path(name)
         before = path.stat()
         path.write_text(path.read_text().replace(old, new))
         os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
+        guide.check_files(["test_a.py"])
     """
     output = project.python(project.write("run.py", script), env={"PYTHONDONTWRITEBYTECODE": ""}).out
     assert re.findall(r"'(\w+)' is not.* (\w+)\n", output) == [("bbb", "aaa"), ("bbb", "ccc"), ("ddd", "ccc")]
@@ -163,4 +164,6 @@ def test_nothing_but_the_taxonomy_runs_and_little_is_imported(project):
     modules = imported()
     assert "COV003" in modules and not (project.root / "ran").exists()
     assert not modules & {"pytest", "rich", *(f"flake8_e2e_coverage.{n}" for n in ("_cli", "_coverage", "_render"))}
+    project.write("tests/names.py", "ARCH = 'moe'")
+    assert not imported() & {"COV003", "attrs"}
     assert not imported("--isolated", "conftest.py") & {"attrs", "flake8_e2e_coverage._lint"}

@@ -11,7 +11,7 @@ from support import Scratch, marked
 from flake8_e2e_coverage._atomic import write_file
 from flake8_e2e_coverage._errors import UserError
 from flake8_e2e_coverage._fix import fixed
-from flake8_e2e_coverage._model import Edit, Place
+from flake8_e2e_coverage._written import Edit, Place
 
 WRONG, RIGHT = marked(arch="MoE"), marked(arch="moe")
 

@@ -9,8 +9,6 @@ import tempfile
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
-import attrs
-
 from .. import _git
 from .._coverage.snapshot import Snapshot
 from .._errors import TaxonomyError, UserError
@@ -158,7 +156,7 @@ class _Past:
 
 
 def _at(taxonomy: Taxonomy, root: str) -> Taxonomy:
-    return attrs.evolve(taxonomy, root=root)
+    return taxonomy.rooted_at(root)
 
 
 @contextlib.contextmanager

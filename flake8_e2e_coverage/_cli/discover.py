@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterable, Iterator
 
 from .._files import shown
-from .._read.bazel import BUILD_FILES, is_build_file
+from .._read.source import BUILD_FILES, is_build_file
 from . import console
 from .workspace import Workspace
 

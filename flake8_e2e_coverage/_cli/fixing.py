@@ -9,10 +9,11 @@ from .._atomic import write_file
 from .._errors import UserError
 from .._files import relative
 from .._fix import Fixed, fixed, patch
-from .._model import Edit, Finding
+from .._model import Finding
 from .._read.importers import Importers
 from .._read.source import Source
 from .._silence import Silencer
+from .._written import Edit
 from .discover import discover
 from .scan import Scanner
 from .workspace import Workspace

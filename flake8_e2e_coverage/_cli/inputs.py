@@ -16,9 +16,10 @@ from .._coverage.snapshot import Snapshot, in_order, union
 from .._errors import UserError
 from .._files import encoding_of, is_inside, relative
 from .._lint import Result
-from .._model import Case, Reading
+from .._model import Case
 from .._settings import is_required
 from .._words import listing
+from .._written import Reading
 from . import console
 from .discover import discover
 from .scan import Scanner

@@ -13,7 +13,7 @@ from .._errors import UserError
 from .._lint import Result, lint, unparsable
 from .._read.disk import Disk
 from .._read.screen import worth_parsing
-from .._read.source import Source, Unparsable
+from .._read.source import Source, Unparsable, size_of
 from . import console
 from .workspace import Workspace
 
@@ -39,7 +39,7 @@ class Scanner:
 
         chosen = sorted(worth_parsing(files, workspace.taxonomy, disk, is_needed))
         batches = [chosen[start : start + _FILES_PER_BATCH] for start in range(0, len(chosen), _FILES_PER_BATCH)]
-        size = sum(os.path.getsize(path) for path in chosen if os.path.isfile(path))
+        size = sum(map(size_of, chosen))
         processes = min(_cores(), len(batches), size // _BYTES_PER_PROCESS)
         work = self._in_processes(batches, processes) if processes > 1 else map(self._batch, batches)
         results = list(console.with_progress(work, len(chosen)))

@@ -10,8 +10,9 @@ import itertools
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
 from .._errors import UserError
-from .._model import Case, Claim, Pair
+from .._model import Case
 from .._taxonomy.schema import Taxonomy
+from .._written import Claim, Pair
 
 Cell = tuple[Pair, ...]
 _Rules = frozenset[frozenset[Pair]]

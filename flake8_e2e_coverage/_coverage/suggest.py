@@ -9,8 +9,8 @@ import random
 from collections.abc import Iterator, Sequence
 
 from .._errors import UserError
-from .._model import Pair
 from .._taxonomy.schema import SOURCES, Selector, Taxonomy
+from .._written import Pair
 from .cells import Cell, Space
 
 MAX_MISSING = 100_000

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import pytest
 
 from .._files import relative
-from .._model import Case, Mark, Place, Reading, Test
+from .._model import Case
 from .._read.claims import cases_of
 from .._read.disk import Disk
 from .._read.project import Project
@@ -18,6 +18,7 @@ from .._read.source import Unparsable
 from .._read.tests import collect
 from .._settings import Settings, is_required
 from .._taxonomy.schema import Taxonomy
+from .._written import Mark, Place, Reading, Test
 from . import marks
 from .gates import Gates
 

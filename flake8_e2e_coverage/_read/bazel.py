@@ -8,8 +8,8 @@ import re
 from collections.abc import Iterator, Sequence
 
 from .._files import relative
-from .._model import Reading, Tag, Written
 from .._taxonomy.schema import Taxonomy
+from .._written import Reading, Tag, Written
 from . import containers
 from .bindings import last_name
 from .claims import Tally
@@ -18,13 +18,8 @@ from .project import Project
 from .scope import At
 from .values import Const, Either, Map, Seq, Unknown, Value, children, constant
 
-BUILD_FILES = ("BUILD", "BUILD.bazel")
 # Bazel makes a test rule's name end in `_test`. A macro may also be `tf_cc_tests` or `xla_test_gpu`.
 _TEST_RULE = re.compile(r"_tests?(?!_suite|_lib|_data|_util)(_|$)")
-
-
-def is_build_file(path: str) -> bool:
-    return os.path.basename(path) in BUILD_FILES
 
 
 def label(package: str, name: str) -> str:

@@ -9,9 +9,10 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 
 import attrs
 
-from .._model import Case, Kind, Mark, Pair, Place, Status, Test, Written
+from .._model import Case, Status
 from .._taxonomy.items import items_of
 from .._taxonomy.schema import Dimension, Taxonomy
+from .._written import Kind, Mark, Pair, Place, Test, Written
 
 # Distinct combinations of parameters' marks for one test, where several `parametrize` marks multiply.
 MAX_COMBINATIONS = 10_000

@@ -6,7 +6,7 @@ import ast
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from .._model import Pair
+from .._written import Pair
 from .values import Condition, Const, Defined, Ref, Seq, Spot, Value, unknown, within
 
 if TYPE_CHECKING:

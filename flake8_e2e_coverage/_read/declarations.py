@@ -6,11 +6,10 @@ import ast
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING
 
-from .._model import Mark
+from .._written import Mark
 from . import classes, clues, helpers
 from .bindings import FOLLOWED_METHODS, Definition, Function, last_name, root_name
-from .marks import as_mark, decorator_names, decorators, flatten
-from .tests import is_fixture, is_never_a_test
+from .marks import as_mark, decorator_names, decorators, flatten, is_fixture
 from .values import Applied, Defined, Marking, Param, Ref, Seq, Value, within
 
 if TYPE_CHECKING:
@@ -47,6 +46,28 @@ def _callees(value: ast.expr) -> Iterable[ast.expr]:
             case ast.BinOp():
                 pending += node.left, node.right
     return callees.values()
+
+
+def _is_never_a_test(function: Defined) -> bool:
+    """Tell whether a function misses ``python_functions``, and nothing else makes a test of it."""
+    project, name = function.at.project, function.node.name
+    if project.pytest.names_function(name):
+        return False
+    scope = function.at.scope
+    if scope.parent and (name.startswith("test") or name == "runTest"):  # unittest's own rule
+        return False
+    if scope.source.sets_test_flag and any(event.kind == "attribute" for event in scope.bindings.events[name]):
+        return False
+    # It may be collected under another name, or be wrapped by something that is.
+    return not any(
+        isinstance(node, ast.Name | ast.Attribute) and last_name(node) == name
+        for each in (scope, project.top)
+        for other, events in each.bindings.events.items()
+        if project.pytest.names_function(other)
+        for event in events
+        if event.kind == "assign"
+        for node in ast.walk(event.node)
+    )
 
 
 class _Finder:
@@ -154,4 +175,4 @@ class _Finder:
             return ""
         if is_fixture(decorator_names(target)):
             return f"the fixture {target.node.name}"
-        return f"{target.node.name}, which pytest does not collect" if is_never_a_test(target) else ""
+        return f"{target.node.name}, which pytest does not collect" if _is_never_a_test(target) else ""

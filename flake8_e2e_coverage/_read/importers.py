@@ -9,15 +9,14 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 
 from .._files import is_inside, upward
-from .._model import Place
 from .._taxonomy.schema import Taxonomy
-from .bazel import is_build_file
+from .._written import Place
 from .bindings import last_name
 from .declarations import declared_marks
 from .disk import Disk
 from .project import Project
 from .sharing import Sharing
-from .source import Source
+from .source import Source, is_build_file
 from .trail import SELVES, Attribute, Export, Holder, Trail
 
 _IMPORT = re.compile(r"\b(?:from\b[ \t]*([\w. \t]+?)[ \t\\\n]+)?import\b((?:\([^)]*\)|\\\n|.)*)")

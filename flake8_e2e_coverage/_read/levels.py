@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from .._model import Mark, Place
+from .._written import Mark, Place
 from . import classes, containers
 from .marks import decorators, read_marks
 from .mentions import involves_marks

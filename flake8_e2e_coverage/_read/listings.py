@@ -7,8 +7,8 @@ import re
 from collections.abc import Iterator
 
 from .._errors import UserError
-from .._model import Place, Reading
 from .._taxonomy.schema import Taxonomy
+from .._written import Place, Reading
 from .claims import Tally
 
 _CTEST_LINE = re.compile(r"Test\s+#\d+:\s(.+)")

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import TYPE_CHECKING, cast
 
-from .._model import Keyword, Mark, Written
 from .._taxonomy.items import as_text
+from .._written import Keyword, Mark, Written
 from . import conditions, containers
 from .bindings import last_name
 from .marking import applied
@@ -41,6 +41,10 @@ def decorator_names(defined: Defined) -> set[str]:
         value = value.callee or value if isinstance(value, Unknown) else value
         names.update(value.parts[-1:] if isinstance(value, Ref) else ())
     return names
+
+
+def is_fixture(names: Collection[str]) -> bool:
+    return any(name.endswith("fixture") for name in names)
 
 
 def flatten(uses: Iterable[Applied], project: Project) -> Iterator[tuple[Value, Spot, bool]]:

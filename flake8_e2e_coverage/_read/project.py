@@ -8,8 +8,8 @@ import re
 from collections.abc import Callable, Iterator
 from typing import TypeVar
 
-from .._model import Pair
 from .._taxonomy.schema import Taxonomy
+from .._written import Pair
 from . import clues
 from .disk import Disk, Module, package_base
 from .scope import At, Scope

@@ -14,10 +14,10 @@ from typing import NamedTuple, TextIO
 
 from .._errors import UserError
 from .._files import is_inside
-from .._model import Place, Reading, Written
 from .._taxonomy.schema import Taxonomy
-from .bazel import is_build_file, label, read_target
-from .source import Unparsable, parse
+from .._written import Place, Reading, Written
+from .bazel import label, read_target
+from .source import Unparsable, is_build_file, parse
 
 _LOCATION = re.compile(r"(\S.*?):(\d{1,9})(?::(\d{1,9}))?(?: +in \S+)?")
 _OPENING = re.compile(r"([A-Za-z_][\w.]*)\(\s*")

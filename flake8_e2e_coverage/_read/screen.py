@@ -15,9 +15,8 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from .._files import is_inside
 from .._taxonomy.schema import Taxonomy
 from . import clues
-from .bazel import is_build_file
 from .disk import Disk, package_base
-from .python import has_plain_sources
+from .source import is_build_file
 
 # Reading a file costs about a hundredth of parsing it. Past that, parsing all that was asked for is the cheaper way.
 _OTHERS_PER_FILE = 100
@@ -27,7 +26,7 @@ _MODULE_BEFORE = re.compile(r"\s*(?:from|import) (\w[\w.]*)\.")
 
 
 def worth_parsing(files: Collection[str], taxonomy: Taxonomy, disk: Disk, needed: Callable[[str], bool]) -> set[str]:
-    plain = has_plain_sources(taxonomy)
+    plain = taxonomy.has_plain_sources
     chosen = {path for path in files if is_build_file(path) or needed(path) or (plain and disk.is_test_file(path))}
     modules = {path for path in files if not is_build_file(path)}
     if len(chosen) == len(files):

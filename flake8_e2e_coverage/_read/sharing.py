@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 import bisect
 
-from .._model import Place
+from .._written import Place
 from .project import Project
 from .trail import KEY, Holder, Trail
 from .usage import Usage

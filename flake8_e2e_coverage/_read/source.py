@@ -12,11 +12,12 @@ import tokenize
 import warnings
 
 from .._files import read_bytes
-from .._model import Place
+from .._written import Place
 from .bindings import Bindings, Body
 from .clues import Lines, occurrences
 
 MAX_BYTES = 64 * 2**20
+BUILD_FILES = ("BUILD", "BUILD.bazel")
 _OPENING = re.compile(r"""[rRuU]?("{3}|'{3}|"|')""")
 
 
@@ -24,6 +25,10 @@ class Unparsable(Exception):
     def __init__(self, cause: str, line: int = 1, column: int = 1) -> None:
         super().__init__(cause)
         self.line, self.column = line, column
+
+
+def is_build_file(path: str) -> bool:
+    return os.path.basename(path) in BUILD_FILES
 
 
 def decode(data: bytes) -> tuple[str, str]:
@@ -39,9 +44,16 @@ def unix_lines(text: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
+def size_of(path: str) -> int:
+    try:
+        return os.path.getsize(path)
+    except OSError:  # reading it will say why
+        return 0
+
+
 def read_text(path: str) -> str:
     """Read a source file. Raises ``Unparsable`` where that is pointless, and ``UserError`` where it fails."""
-    if os.path.isfile(path) and os.path.getsize(path) > MAX_BYTES:
+    if size_of(path) > MAX_BYTES:
         raise Unparsable(f"the file is larger than the limit of {MAX_BYTES // 2**20} MiB")
     data = read_bytes(path)
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):

@@ -7,11 +7,11 @@ from collections.abc import Collection, Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple, cast
 
 from .._files import relative
-from .._model import Mark, Place, Test
+from .._written import Mark, Place, Test
 from . import classes
 from .bindings import Function, last_name
 from .levels import Level, module_level, own_level, unreadable
-from .marks import decorator_names
+from .marks import decorator_names, is_fixture
 from .values import Const, Defined, Either, Ref, Value, is_named
 
 if TYPE_CHECKING:
@@ -43,32 +43,6 @@ def collect(project: Project) -> list[Test]:
         if value := project.attempt(lambda: _candidate(top, name), None):
             tests += _member(name, value, top, where)
     return tests
-
-
-def is_fixture(names: Collection[str]) -> bool:
-    return any(name.endswith("fixture") for name in names)
-
-
-def is_never_a_test(function: Defined) -> bool:
-    """Tell whether a function misses ``python_functions``, and nothing else makes a test of it."""
-    project, name = function.at.project, function.node.name
-    if project.pytest.names_function(name):
-        return False
-    scope = function.at.scope
-    if scope.parent and (name.startswith("test") or name == "runTest"):  # unittest's own rule
-        return False
-    if scope.source.sets_test_flag and any(event.kind == "attribute" for event in scope.bindings.events[name]):
-        return False
-    # It may be collected under another name, or be wrapped by something that is.
-    return not any(
-        isinstance(node, ast.Name | ast.Attribute) and last_name(node) == name
-        for each in (scope, project.top)
-        for other, events in each.bindings.events.items()
-        if project.pytest.names_function(other)
-        for event in events
-        if event.kind == "assign"
-        for node in ast.walk(event.node)
-    )
 
 
 def _skips_module(top: Scope, number: int) -> bool:

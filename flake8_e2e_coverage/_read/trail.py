@@ -10,9 +10,9 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from .._words import loose
-from .bazel import is_build_file
 from .bindings import last_name, root_name
 from .project import Project
+from .source import is_build_file
 from .usage import Usage
 from .values import Defined
 

@@ -6,7 +6,7 @@ import ast
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Literal, NamedTuple, Union
 
-from .._model import Pair, Place
+from .._written import Pair, Place
 from .bindings import Definition
 from .source import Source
 

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 
-from .._model import Case, Finding, Pair
+from .._model import Case, Finding
+from .._written import Pair
 from .document import Line, Span
 
 

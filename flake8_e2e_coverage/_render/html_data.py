@@ -13,9 +13,9 @@ from typing import TypeVar
 from .._coverage.cells import MAX_CELLS, Space, closed_dimensions
 from .._coverage.gaps import gaps
 from .._coverage.snapshot import Snapshot
-from .._model import Claim, Pair
 from .._taxonomy.schema import Dimension
 from .._words import printable
+from .._written import Claim, Pair
 
 T = TypeVar("T", bound=Hashable)
 

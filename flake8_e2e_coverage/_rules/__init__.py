@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
-from .._model import Finding, Reading
 from .._taxonomy.schema import Taxonomy
+from .._written import Reading
 from . import (
     cov001_missing_dimension,
     cov002_unknown_dimension,
@@ -18,6 +19,9 @@ from . import (
     cov009_unclassified_test,
     cov010_taxonomy_error,
 )
+
+if TYPE_CHECKING:
+    from .._model import Finding
 
 RULES = (
     cov001_missing_dimension,

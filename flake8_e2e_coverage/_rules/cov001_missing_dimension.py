@@ -16,11 +16,15 @@ Right::
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
-from .._model import Finding, Reading
 from .._taxonomy.schema import Taxonomy
 from .._words import listing
+from .._written import Reading
 from .common import finding, markers, unknown_keywords
+
+if TYPE_CHECKING:
+    from .._model import Finding
 
 CODE = "COV001"
 NAME = "missing-dimension"

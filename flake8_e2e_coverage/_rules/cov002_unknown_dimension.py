@@ -18,11 +18,15 @@ from __future__ import annotations
 
 import keyword as python_keyword
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
-from .._model import Finding, Reading
 from .._taxonomy.schema import Selector, Taxonomy
 from .._words import listing, loose, quote
+from .._written import Reading
 from .common import finding, how_to_claim, markers, replacement, unknown_keywords
+
+if TYPE_CHECKING:
+    from .._model import Finding
 
 CODE = "COV002"
 NAME = "unknown-dimension"

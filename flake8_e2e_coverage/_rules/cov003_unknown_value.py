@@ -18,12 +18,16 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
 
-from .._model import Finding, Reading, Written
 from .._taxonomy.items import Item, items_of
 from .._taxonomy.schema import Dimension, Taxonomy
 from .._words import listing, loose, nearest, quote, shorten
+from .._written import Reading, Written
 from .common import finding, keyword_values, name_of, replacement
+
+if TYPE_CHECKING:
+    from .._model import Finding
 
 CODE = "COV003"
 NAME = "unknown-value"

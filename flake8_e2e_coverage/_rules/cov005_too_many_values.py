@@ -18,12 +18,16 @@ Right::
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
-from .._model import Finding, Place, Reading
 from .._taxonomy.items import items_of
 from .._taxonomy.schema import Dimension, Taxonomy
 from .._words import listing
+from .._written import Place, Reading
 from .common import finding, keyword_values, name_of
+
+if TYPE_CHECKING:
+    from .._model import Finding
 
 CODE = "COV005"
 NAME = "too-many-values"

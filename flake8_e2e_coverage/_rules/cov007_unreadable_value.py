@@ -19,10 +19,14 @@ Right::
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
-from .._model import Finding, Reading
 from .._taxonomy.schema import Taxonomy
+from .._written import Reading
 from .common import finding, keyword_values, markers
+
+if TYPE_CHECKING:
+    from .._model import Finding
 
 CODE = "COV007"
 NAME = "unreadable-value"

@@ -16,11 +16,15 @@ Right::
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
-from .._model import Case, Finding, Reading
 from .._taxonomy.schema import Selector, Taxonomy
 from .._words import listing
+from .._written import Reading
 from .common import finding, how_to_claim, name_of
+
+if TYPE_CHECKING:
+    from .._model import Case, Finding
 
 CODE = "COV009"
 NAME = "unclassified-test"

@@ -17,8 +17,13 @@ Right::
 
 from __future__ import annotations
 
-from .._model import Finding, Place
+from typing import TYPE_CHECKING
+
+from .._written import Place
 from .common import finding
+
+if TYPE_CHECKING:
+    from .._model import Finding
 
 CODE = "COV010"
 NAME = "taxonomy-error"

@@ -8,8 +8,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from .._model import Written
 from .._words import quote
+from .._written import Written
 from .schema import Dimension
 
 _PIECE = re.compile(r"[^;|+/\s，、]+")

@@ -5,8 +5,6 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable
 
-import attrs
-
 from .._errors import TaxonomyError, UserError
 from .._files import read_bytes, shown
 from .._words import quote
@@ -43,7 +41,8 @@ def load(location: Location) -> Taxonomy:
     # SystemExit would hang flake8's workers, or end the run as a pass.
     except BaseException as error:
         raise TaxonomyError(f"taxonomy {shown(location.file)}: {_cause(error, location)}") from None
-    return attrs.evolve(taxonomy, root=location.root, files=files)
+    taxonomy.root, taxonomy.files = location.root, files
+    return taxonomy
 
 
 def is_current(taxonomy: Taxonomy) -> bool:

@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
+import copy
 import re
 from collections.abc import Collection, Iterable, Mapping
 from typing import Literal, NamedTuple
 
-import attrs
-
-from .._model import Claim, Kind, Pair
 from .._settings import DEFAULT_MARKER
 from .._words import loose, within_two_edits
+from .._written import Claim, Kind, Pair
 
 Source = Literal["keyword", "mark", "args", "gate", "tag", "name"]
 # The sources that each kind of test can claim values by.
@@ -32,25 +31,24 @@ class Selector(NamedTuple):
         return any(value in held for value in self.values) if self.values else bool(held)
 
 
-@attrs.frozen(eq=False, repr=False)
 class Dimension:
-    name: str
-    label: str
-    # Each value with its description, in order. None for an open dimension.
-    values: Mapping[str, str] | None
-    source: Source = "keyword"
-    # The mark whose arguments hold the values, for the source ``args``.
-    mark: str = ""
-    required: bool = False
-    multi: bool = False
-    renamed: Mapping[str, str | None] = attrs.field(factory=dict)
-    probes: Mapping[str, tuple[str, ...]] = attrs.field(factory=dict)
-    _ranks: dict[str, int] = attrs.field(init=False, factory=dict)
-    _by_loose: dict[str, list[str]] = attrs.field(init=False, factory=dict)
+    """Validation fills it in. After that it is only read."""
 
-    def __attrs_post_init__(self) -> None:
-        for rank, value in enumerate(self.values or ()):
-            self._ranks[value] = rank
+    def __init__(self, name: str, values: Mapping[str, str] | None) -> None:
+        self.name = name
+        self.label = name
+        # Each value with its description, in order. None for an open dimension.
+        self.values = values
+        self.source: Source = "keyword"
+        # The mark whose arguments hold the values, for the source ``args``.
+        self.mark = ""
+        self.required = False
+        self.multi = False
+        self.renamed: Mapping[str, str | None] = {}
+        self.probes: Mapping[str, tuple[str, ...]] = {}
+        self._ranks = {value: rank for rank, value in enumerate(values or ())}
+        self._by_loose: dict[str, list[str]] = {}
+        for value in values or ():
             self._by_loose.setdefault(loose(value), []).append(value)
 
     def allows(self, value: str) -> bool:
@@ -65,42 +63,47 @@ class Dimension:
         return tuple(sorted(set(values), key=None if self.values is None else self._ranks.__getitem__))
 
 
-@attrs.frozen(eq=False, repr=False)
 class Taxonomy:
     """The dimensions and values that tests may claim. Get one from ``load_taxonomy``; its attributes are private."""
 
-    dimensions: Mapping[str, Dimension]
-    marker: str = DEFAULT_MARKER
-    invalid: tuple[Mapping[str, str], ...] = ()
-    patterns: tuple[re.Pattern[str], ...] = ()
-    implies: tuple[tuple[Selector, tuple[Pair, ...]], ...] = ()
-    requires: tuple[tuple[Selector, tuple[Selector, ...]], ...] = ()
-    # The project root, and the files that the taxonomy was made from, with their content.
-    root: str = ""
-    files: Mapping[str, bytes] = attrs.field(factory=dict)
-    _by_source: dict[str, dict[str, Dimension]] = attrs.field(init=False, factory=dict)
-    _marks: set[str] = attrs.field(init=False, factory=set)
-    _watched: set[str] = attrs.field(init=False, factory=set)
-
-    def __attrs_post_init__(self) -> None:
-        for dimension in self.dimensions.values():
+    def __init__(
+        self,
+        dimensions: Mapping[str, Dimension],
+        marker: str = DEFAULT_MARKER,
+        invalid: tuple[Mapping[str, str], ...] = (),
+        patterns: tuple[re.Pattern[str], ...] = (),
+        implies: tuple[tuple[Selector, tuple[Pair, ...]], ...] = (),
+        requires: tuple[tuple[Selector, tuple[Selector, ...]], ...] = (),
+    ) -> None:
+        self.dimensions = dimensions
+        self.marker = marker
+        self.invalid = invalid
+        self.patterns = patterns
+        self.implies = implies
+        self.requires = requires
+        # The project root, and the files that the taxonomy was made from, with their content.
+        self.root = ""
+        self.files: Mapping[str, bytes] = {}
+        self._by_source: dict[str, dict[str, Dimension]] = {}
+        for dimension in dimensions.values():
             self._by_source.setdefault(dimension.source, {})[dimension.name] = dimension
-        self._marks.update(dimension.mark for dimension in self.of("args").values())
-        self._watched.update(self._marks, [self.marker])
-        self._marks.update(value for dimension in self.of("mark").values() for value in dimension.values or ())
+        with_arguments = {dimension.mark for dimension in self.of("args").values()}
+        # The marks whose arguments hold values, and all that it declares besides the marker.
+        self.watched = {marker, *with_arguments}
+        self.marks = with_arguments.union(*(dimension.values or () for dimension in self.of("mark").values()))
+
+    def rooted_at(self, root: str) -> Taxonomy:
+        moved = copy.copy(self)
+        moved.root = root
+        return moved
 
     def of(self, source: Source) -> Mapping[str, Dimension]:
         return self._by_source.get(source, {})
 
     @property
-    def marks(self) -> Collection[str]:
-        """The marks that it declares besides the marker."""
-        return self._marks
-
-    @property
-    def watched(self) -> Collection[str]:
-        """The marks whose arguments hold values."""
-        return self._watched
+    def has_plain_sources(self) -> bool:
+        """Whether a Python test can claim a value without the marker."""
+        return not self._by_source.keys() <= {"keyword", "tag"}
 
     def lacking(self, claim: Claim, kind: Kind) -> list[str]:
         """Return the required dimensions that a claim has no value in, other than the marker's."""
@@ -108,7 +111,7 @@ class Taxonomy:
         return [d.name for d in required if d.source in SOURCES[kind] and d.name not in claim]
 
     def misspells_marker(self, name: str, registered: Collection[str] = ()) -> bool:
-        if name == self.marker or name in self._marks or name in registered or name in _BUILT_IN_MARKS:
+        if name == self.marker or name in self.marks or name in registered or name in _BUILT_IN_MARKS:
             return False
         return bool(name) and within_two_edits(name, self.marker)
 

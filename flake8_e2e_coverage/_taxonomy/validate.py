@@ -4,14 +4,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Mapping
-from typing import Any
-
-import attrs
 
 from .._errors import TaxonomyError, UserError
-from .._model import Pair
 from .._settings import DEFAULT_MARKER
 from .._words import hint, quote
+from .._written import Pair
 from . import shapes
 from .schema import Dimension, Selector, Taxonomy
 from .selectors import check_value, find_dimension, parse_selector
@@ -86,16 +83,15 @@ class _Builder:
     def find(self, name: object) -> Dimension:
         return find_dimension(shapes.string(name), self.dimensions)
 
-    def change(self, name: object, **changes: Any) -> None:
-        dimension = self.find(name)
-        self.dimensions[dimension.name] = attrs.evolve(dimension, **changes)
+    def change(self, name: object, **changes: object) -> None:
+        vars(self.find(name)).update(changes)
 
     def declare(self) -> None:
         for name, declared in self.entries("ALLOWED_VALUES"):
             with entry("ALLOWED_VALUES", name):
                 if not name or name != name.strip() or "=" in name or "," in name:
                     raise UserError("a dimension's name cannot be empty, hold '=' or ',', or have spaces around it")
-                self.dimensions[name] = Dimension(name, name, shapes.described_values(declared))
+                self.dimensions[name] = Dimension(name, shapes.described_values(declared))
         if not self.dimensions:
             raise TaxonomyError("ALLOWED_VALUES declares no dimension")
 

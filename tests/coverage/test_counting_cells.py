@@ -14,8 +14,9 @@ from flake8_e2e_coverage._coverage.matrix import matrix
 from flake8_e2e_coverage._coverage.snapshot import Snapshot
 from flake8_e2e_coverage._coverage.suggest import lower_bound, suggest
 from flake8_e2e_coverage._errors import UserError
-from flake8_e2e_coverage._model import Case, Place
+from flake8_e2e_coverage._model import Case
 from flake8_e2e_coverage._taxonomy.validate import validate
+from flake8_e2e_coverage._written import Place
 
 PLACE = Place("f.py", 1, 1)
 

@@ -25,6 +25,8 @@ class Place(NamedTuple):
 
     def after(self, text: str) -> Place:
         """Return the place at which text that starts here ends."""
+        if not text:
+            return self
         if "\n" not in text:
             return Place(self.path, self.line, self.column + len(text))
         return Place(self.path, self.line + text.count("\n"), len(text) - text.rindex("\n"))

@@ -1,7 +1,6 @@
 """Running the command without starting a process, where one would add only time."""
 
 import contextlib
-import gc
 import io
 import os
 import subprocess
@@ -13,7 +12,7 @@ from flake8_e2e_coverage._cli.main import main
 
 def command(project, *arguments, cwd="."):
     out, err = (io.TextIOWrapper(io.BytesIO(), "utf-8", newline="\n") for _ in range(2))
-    folder, thresholds = os.getcwd(), gc.get_threshold()
+    folder = os.getcwd()
     os.chdir(project.root / cwd)
     try:
         with contextlib.redirect_stdout(out), contextlib.redirect_stderr(err):
@@ -22,7 +21,6 @@ def command(project, *arguments, cwd="."):
         status = stop.code
     finally:
         os.chdir(folder)
-        gc.set_threshold(*thresholds)
     texts = (stream.detach().getvalue().decode() for stream in (out, err))
     return Run(subprocess.CompletedProcess(arguments, status, *texts))
 

@@ -41,7 +41,7 @@ def marked(name="test_a", **keywords):
 class Run:
     def __init__(self, process):
         self.status, self.out, self.err = process.returncode, process.stdout, process.stderr
-        assert "Traceback (most recent call last)" not in self.err, self.err
+        assert "Traceback (most recent call last)" not in self.err and "internal error" not in self.err, self.err
 
     def __repr__(self):
         return f"status {self.status}\n{self.out}\n{self.err}"

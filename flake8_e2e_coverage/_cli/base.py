@@ -87,7 +87,7 @@ class _Past:
         if form:
             # Bazel writes absolute paths, which are those of the work tree.
             root = self.today.root if form == "bazel" else self.root
-            return inputs.read_suite(form, listed, (), workspace._replace(taxonomy=_at(workspace.taxonomy, root)))
+            return inputs.read_suite(form, listed, (), workspace._replace(taxonomy=workspace.taxonomy.rooted_at(root)))
         found = discover([*listed, *filter(os.path.isdir, [self.root])], workspace)
         found += [self.then(file) for file in files if (self.exported(file) + os.sep).startswith(borrowed)]
         old = {relative(file, self.root): file for file in found if os.path.lexists(file)}
@@ -134,7 +134,7 @@ class _Past:
             require=(*today.require, *(own.require if arguments.require is None else ())),
             flake8_file=today.flake8_file and self.then(today.flake8_file),
         )
-        return Workspace(settings, _at(taxonomy, self.root), Silencer(settings))
+        return Workspace(settings, taxonomy.rooted_at(self.root), Silencer(settings))
 
     def taxonomy(self, settings: Sequence[str | None], start: str) -> Taxonomy | None:
         """Return the revision's own taxonomy, if it holds one."""
@@ -153,10 +153,6 @@ class _Past:
                     _git.export(self.revision.commit, self.revision.top, self.tree, lambda p: not os.path.lexists(p))
                     return load(location)
         return None
-
-
-def _at(taxonomy: Taxonomy, root: str) -> Taxonomy:
-    return taxonomy.rooted_at(root)
 
 
 @contextlib.contextmanager

@@ -13,8 +13,8 @@ from .arguments import parse
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    # Syntax trees are many small objects that mostly die by reference counting; looking for cycles often is wasted.
-    gc.set_threshold(200_000, 50, 1000)
+    # Syntax trees are millions of small objects, all freed by reference counting. Searching them for cycles is wasted.
+    gc.disable()
     console.prepare()
     try:
         return _run(argv)
@@ -30,6 +30,10 @@ def main(argv: Sequence[str] | None = None) -> int:
         cause = f"{error.filename or 'cannot write the output'}: {error.strerror or error}"
     except MemoryError:
         cause = "out of memory"
+    except Exception as error:  # Python's own status for this, 1, would mean findings
+        if sys.flags.dev_mode:
+            raise
+        cause = f"internal error, {error!r}; PYTHONDEVMODE=1 shows where"
     console.note(f"e2e-coverage: error: {cause}")
     return 2
 
@@ -40,4 +44,5 @@ def _run(argv: Sequence[str] | None) -> int:
         status: int = importlib.import_module(f".{arguments.command}", __package__).run(arguments)
         return status
     finally:
+        gc.enable()
         sys.stdout.flush()  # here, where its failure can still be caught; `--help` comes this way too

@@ -44,6 +44,9 @@ class Tally:
 
     def add_value(self, dimension: Dimension, arms: Sequence[Written]) -> None:
         """Add what all arms of a value agree on."""
+        if len(arms) == 1 and arms[0].kind == "text" and arms[0].text in (dimension.values or ()):
+            self.pairs.append((dimension.name, arms[0].text))
+            return
         sure: set[str] | None = None
         self.exact &= len(arms) == 1
         for arm in arms:

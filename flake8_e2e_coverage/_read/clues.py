@@ -13,7 +13,6 @@ from .._taxonomy.schema import Taxonomy
 from .._words import within_two_edits
 
 _WORD_END = re.compile(r"\w*")
-_ASSIGNED = re.compile(r"""\s*=(?!=)|["']""")
 _IN_QUOTES = re.compile(r"""["']\w*$""")
 _TOP_LEVEL = re.compile(r"\n[^\s#)]")
 _COMPUTED = re.compile(r"getattr\s*\([^,]*mark[\s)]*,")
@@ -44,10 +43,13 @@ def mark_names(text: str, taxonomy: Taxonomy) -> Iterator[int]:
     marker = taxonomy.marker
     third = len(marker) // 3
     # Two edits leave at least one of three pieces whole.
-    for piece in (marker[:third], marker[third : 2 * third], marker[2 * third :]) if third else (".", "'", '"'):
-        for index in occurrences(text, piece):
-            if not third or (is_near(word_at(text, index), marker) and _may_be_attribute(text, index)):
+    for start, end in (0, third), (third, 2 * third), (2 * third, len(marker)):
+        for index in occurrences(text, marker[start:end]) if third else ():
+            exact = text.startswith(marker, max(index - start, 0))
+            if (not start if exact else is_near(word_at(text, index), marker)) and _may_be_attribute(text, index):
                 yield index
+    if not third:  # any short word is near so short a name
+        yield from (match.start() for match in re.finditer(r"[.'\"]", text))
     for dimension in taxonomy.of("args").values():
         yield from occurrences(text, dimension.mark)
     if "getattr" in text:
@@ -117,6 +119,8 @@ def lines(text: str, taxonomy: Taxonomy) -> Lines:
     for word in ("add_marker", "applymarker"):
         offsets += occurrences(text, word)
     for word in ("marks", *taxonomy.of("keyword")):
-        found = (index for index in occurrences(text, word) if _ASSIGNED.match(text, index + len(word)))
-        offsets += (index for index in found if word_at(text, index) == word)
+        if word in text:
+            # With the word first, the search can skip ahead to it.
+            given = rf"""{re.escape(word)}(?<!\w{re.escape(word)})(?:\s*=(?!=)|["'])"""
+            offsets += (match.start() for match in re.finditer(given, text))
     return Lines(text, offsets)

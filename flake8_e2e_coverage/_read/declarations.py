@@ -54,7 +54,7 @@ def _is_never_a_test(function: Defined) -> bool:
     if project.pytest.names_function(name):
         return False
     scope = function.at.scope
-    if scope.parent and (name.startswith("test") or name == "runTest"):  # unittest's own rule
+    if getattr(scope.body, "bases", None) and (name.startswith("test") or name == "runTest"):  # unittest's own rule
         return False
     if scope.source.sets_test_flag and any(event.kind == "attribute" for event in scope.bindings.events[name]):
         return False

@@ -44,7 +44,7 @@ def decorator_names(defined: Defined) -> set[str]:
 
 
 def is_fixture(names: Collection[str]) -> bool:
-    return any(name.endswith("fixture") for name in names)
+    return "fixture" in names or "yield_fixture" in names
 
 
 def flatten(uses: Iterable[Applied], project: Project) -> Iterator[tuple[Value, Spot, bool]]:
@@ -120,27 +120,29 @@ def _gated(mark: Mark, marking: Marking, given: Map, project: Project) -> Mark:
 def arms(value: Value, project: Project) -> tuple[Written, ...]:
     if isinstance(value, Const):
         return (written(value, project),)
-    value = project.attempt(lambda: project.force(value), Unknown(value.spot))
+    value = _followed(value, project)
     if isinstance(value, Either):
         return tuple(arm for inner in value.arms for arm in arms(inner, project))
     return (written(value, project),)
 
 
+def _followed(value: Value, project: Project) -> Value:
+    return project.attempt(lambda: project.force(value), Unknown(value.spot))
+
+
 def written(value: Value, project: Project, *, nested: bool = False) -> Written:
     source, node = value.spot
     place = source.place(node)
+    if isinstance(value, Const):
+        if isinstance(value.value, str):
+            opening = "" if getattr(node, "arg", None) == value.value else source.opening(node, value.value)
+            return Written("text", place, value.value, None if opening is None else place.after(opening))
+        text = as_text(value.value)
+        kind = "None" if value.value is None else type(value.value).__name__
+        return Written("invalid", place, kind) if text is None else Written("text", place, text)
     if isinstance(value, Member):
         spelt = isinstance(constant(value.value), str)
-        inner = project.bring(value.value, value.spot) if spelt else Const(value.spot, value.name)
-        return written(inner, project)
-    if isinstance(value, Const):
-        text = as_text(value.value)
-        if text is None:
-            return Written("invalid", place, "None" if value.value is None else type(value.value).__name__)
-        if isinstance(node, ast.keyword) and node.arg == text:
-            return Written("text", place, text, inside=place)
-        opening = source.opening(node, text) if isinstance(value.value, str) else None
-        return Written("text", place, text, inside=None if opening is None else place.after(opening))
+        return written(project.bring(value.value, value.spot) if spelt else Const(value.spot, value.name), project)
     if isinstance(value, Seq) and not nested:
         return _written_list(value, project)
     if isinstance(value, Seq | Map | Marking):
@@ -153,7 +155,7 @@ _TYPE_NAMES: dict[type, str] = {Map: "dict", Marking: "mark"}
 
 def _written_list(value: Seq, project: Project) -> Written:
     source, node = value.spot
-    items = tuple(written(project.force(item), project, nested=True) for item in value.items)
+    items = tuple(written(_followed(item, project), project, nested=True) for item in value.items)
     result = Written("list", source.place(node), value.kind, items=items)
     if not isinstance(node, ast.List | ast.Tuple | ast.Set) or not all(isinstance(e, ast.Constant) for e in node.elts):
         return result

@@ -81,6 +81,7 @@ class Source:
         self.path = path
         self.text = text
         self.tree = tree or parse(text)
+        self._is_ascii = text.isascii()
         self._bindings: dict[Body, Bindings] = {}
 
     @functools.cached_property
@@ -120,6 +121,8 @@ class Source:
         return changed
 
     def place(self, node: ast.AST) -> Place:
+        if self._is_ascii:
+            return Place(self.path, getattr(node, "lineno", 1), getattr(node, "col_offset", 0) + 1)
         return self._place(getattr(node, "lineno", 1), getattr(node, "col_offset", 0))
 
     def end(self, node: ast.expr) -> Place:
@@ -144,6 +147,8 @@ class Source:
         if not isinstance(node, ast.Constant):
             return None
         segment = self.segment(node)
+        if segment[1:-1] == value:
+            return segment[0]
         match = _OPENING.match(segment)
         return match[0] if match and segment == match[0] + value + match[1] else None
 

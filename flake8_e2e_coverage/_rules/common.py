@@ -26,12 +26,14 @@ def markers(reading: Reading, taxonomy: Taxonomy) -> Iterator[Mark]:
 
 
 def keyword_values(reading: Reading, taxonomy: Taxonomy) -> Iterator[tuple[Dimension, Written]]:
+    """Yield the markers' values, but for the many that are simply one value of their dimension."""
     dimensions = taxonomy.of("keyword")
     for mark in markers(reading, taxonomy):
         for name, arms in mark.keywords:
-            if name.text in dimensions:
+            if dimension := dimensions.get(name.text):
                 for arm in arms:
-                    yield dimensions[name.text], arm
+                    if arm.kind != "text" or arm.text not in (dimension.values or ()):
+                        yield dimension, arm
 
 
 def unknown_keywords(mark: Mark, taxonomy: Taxonomy) -> Iterator[tuple[Keyword, str | None]]:

@@ -69,8 +69,9 @@ class Writer:
         kind = self.pick(
             [*[""] * 10, "pytest.fixture", *["staticmethod", "classmethod", "abc.abstractmethod"] * method]
         )
+        # It goes on top, since older versions of pytest lose the marks above a staticmethod.
         if kind:
-            lines = [*(() if "fixture" in kind else lines), f"@{kind}"]
+            lines = [f"@{kind}", *(() if "fixture" in kind else lines)]
         parameters = ["self"][: method and kind != "staticmethod"] + names
         return [*lines, f"def {self.pick(FUNCTIONS)}({', '.join(parameters)}): pass"]
 

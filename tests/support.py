@@ -39,9 +39,10 @@ def marked(name="test_a", **keywords):
 
 
 class Run:
-    def __init__(self, process):
+    def __init__(self, process, crashes=False):
         self.status, self.out, self.err = process.returncode, process.stdout, process.stderr
-        assert "Traceback (most recent call last)" not in self.err and "internal error" not in self.err, self.err
+        assert "Traceback (most recent call last)" not in self.err, self.err
+        assert ("internal error" in self.err) == crashes, self.err
 
     def __repr__(self):
         return f"status {self.status}\n{self.out}\n{self.err}"
@@ -85,7 +86,7 @@ class Scratch:
     def read(self, name):
         return (self.root / name).read_bytes().decode()
 
-    def run(self, *command, cwd=".", stdin="", env=None, **options):
+    def run(self, *command, cwd=".", stdin="", env=None, crashes=False, **options):
         process = subprocess.run(
             list(map(str, command)),
             cwd=self.root / cwd,
@@ -97,7 +98,7 @@ class Scratch:
             timeout=300,
             **options,
         )
-        return Run(process)
+        return Run(process, crashes)
 
     def python(self, *arguments, **options):
         return self.run(sys.executable, *arguments, **options)

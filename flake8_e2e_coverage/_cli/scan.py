@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import os
 import signal
@@ -71,7 +72,9 @@ class Scanner:
             yield from map(self._batch, batches)
             return
         try:
-            yield from pool.map(_work, batches)
+            with _interrupts_held():
+                results = pool.map(_work, batches)
+            yield from results
         except BrokenExecutor:
             raise UserError("a worker process was killed, perhaps for lack of memory") from None
         finally:
@@ -88,6 +91,18 @@ class Scanner:
 
 def _work(paths: Sequence[str]) -> list[Result]:
     return Scanner._of_worker._batch(paths)
+
+
+@contextlib.contextmanager
+def _interrupts_held() -> Iterator[None]:
+    """A worker that got Ctrl-C before it had set itself to ignore that would print a traceback."""
+    hold = getattr(signal, "pthread_sigmask", None)
+    before = hold and hold(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        yield
+    finally:
+        if hold:
+            hold(signal.SIG_SETMASK, before)
 
 
 def _cores() -> int:

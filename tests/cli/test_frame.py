@@ -138,6 +138,7 @@ scan.Scanner._batch = _batch
     [
         ("os.kill(os.getpid(), signal.SIGKILL)", 2, "e2e-coverage: error: a worker process was killed"),
         ("raise MemoryError", 2, "e2e-coverage: error: out of memory"),
+        ("raise KeyError(1)", 2, "e2e-coverage: error: internal error, KeyError(1)"),
         # Like Ctrl-C, it reaches every process of the command, which has a group of its own here.
         ("arguments[1][0].endswith('_0.py') and os.killpg(0, signal.SIGINT)", 130, "e2e-coverage: interrupted"),
     ],
@@ -145,7 +146,7 @@ scan.Scanner._batch = _batch
 def test_a_run_that_is_cut_short_ends_in_one_line_and_keeps_the_old_output(suite, statement, status, message):
     suite.write("out.txt", "old")
     script = "import signal\nsignal.signal(signal.SIGINT, signal.default_int_handler)" + in_a_worker(statement)
-    result = suite.python("-c", script, "check", "-o", "out.txt", start_new_session=True)
+    result = suite.python("-c", script, "check", "-o", "out.txt", start_new_session=True, crashes="internal" in message)
     assert result.status == status and result.err.startswith(message) and result.err.count("\n") == 1
     assert suite.read("out.txt") == "old"
 

@@ -24,12 +24,16 @@ RENAMED_VALUES = {"feature": {"peft": "lora", "medusa": None}}
 """
 FINDING = re.compile(r"(?:\./)?(.+?):(\d+):(\d+): ([A-Z]+\d+) (.*)")
 # The scripts of this environment come first, even where it is not activated.
-ENVIRONMENT = {
+_CHANGES = {
     "PATH": os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]]),
     "PYTHONUTF8": "1",
+    # Where these are set, pytest repeats every error in its summary.
+    **dict.fromkeys(["CI", "BUILD_NUMBER"], None),
     "GIT_CONFIG_GLOBAL": os.devnull,
     **{f"GIT_{role}_{field}": "tests" for role in ("AUTHOR", "COMMITTER") for field in ("NAME", "EMAIL")},
 }
+
+ENVIRONMENT = {name: value for name, value in {**os.environ, **_CHANGES}.items() if value is not None}
 
 
 def marked(name="test_a", **keywords):
@@ -91,7 +95,7 @@ class Scratch:
             list(map(str, command)),
             cwd=self.root / cwd,
             input=stdin,
-            env={**os.environ, **ENVIRONMENT, **(env or {})},
+            env={**ENVIRONMENT, **(env or {})},
             capture_output=True,
             encoding="utf-8",
             errors="replace",

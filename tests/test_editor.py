@@ -2,7 +2,6 @@
 
 import contextlib
 import json
-import os
 import queue
 import subprocess
 import sys
@@ -43,7 +42,7 @@ class Editor:
 @contextlib.contextmanager
 def editor_in(root):
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-    server = subprocess.Popen([sys.executable, "-m", "pylsp"], cwd=root, env={**os.environ, **ENVIRONMENT}, **pipes)
+    server = subprocess.Popen([sys.executable, "-m", "pylsp"], cwd=root, env=ENVIRONMENT, **pipes)
     try:
         editor = Editor(server)
         editor.send("initialize", {"processId": None, "rootUri": root.as_uri(), "capabilities": {}}, id=1)

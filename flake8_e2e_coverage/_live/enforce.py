@@ -86,6 +86,6 @@ class Judge:
 
 def fail_collection(config: pytest.Config, items: list[pytest.Item], problems: Sequence[str]) -> None:
     """A failed collection report is the one way to stop that also works from an xdist worker."""
-    text = "\n".join([*problems, f"{count(len(problems), 'problem')} with labels, so no test is run."])
+    text = "\n".join([f"{count(len(problems), 'problem')} with labels, so no test is run:", *problems])
     config.hook.pytest_collectreport(report=pytest.CollectReport("e2e-coverage", "failed", text, []))
     items.clear()

@@ -30,7 +30,7 @@ def suite(project):
 
 
 def start(project, *arguments, env=None, **streams):
-    environment = {**os.environ, **ENVIRONMENT, "NO_COLOR": "", "TERM": "xterm", **(env or {})}
+    environment = {**ENVIRONMENT, "NO_COLOR": "", "TERM": "xterm", **(env or {})}
     return subprocess.Popen(arguments, cwd=project.root, env=environment, **streams)
 
 

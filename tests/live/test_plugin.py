@@ -87,7 +87,7 @@ def test_the_messages_are_flake8s(scratch):
     scratch.copy_example("serving")
     lines = scratch.pytest("--e2e-coverage").out.splitlines()
     expected = ["{}:{}:{}: {} {}".format(*finding) for finding in scratch.flake8().findings]
-    assert expected and [line for line in lines if " COV" in line and not line.startswith("ERROR")] == expected
+    assert expected and [line for line in lines if " COV" in line] == expected
 
 
 def test_what_is_silenced_runs(project):

@@ -9,8 +9,11 @@ _MESSAGE_LENGTH = 480
 
 
 def loose(text: str) -> str:
-    """Reduce text to what is left when case, ``-``, ``_`` and spaces do not count."""
-    return "".join(text.casefold().replace("-", "").replace("_", "").split())
+    """Reduce text to what is left when case, ``-``, ``_`` and spaces do not count.
+
+    A sign does, and so does a gap between digits: ``-2`` is not ``2``, nor ``v1_0`` ``v10``.
+    """
+    return re.sub(r"(\A-(?=\d)|(?<=\d)[-_\s]+(?=\d))|[-_\s]", lambda gap: "-" if gap[1] else "", text.casefold())
 
 
 def within_two_edits(one: str, other: str, edits: int = 2) -> bool:

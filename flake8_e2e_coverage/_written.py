@@ -51,7 +51,7 @@ class Written(NamedTuple):
     # Where the characters of the text stand, if a literal spells them one for one.
     inside: Place | None = None
     items: tuple[Written, ...] = ()
-    # For a list that can give way to a string: where it ends, and the quote that its items use.
+    # For a list, or an escaped or joined literal, that can give way to a plain string: its end, and its quote.
     end: Place | None = None
     quote: str = '"'
 

@@ -113,6 +113,7 @@ class Recorder:
                 attrs.evolve(
                     case,
                     place=case.place._replace(path=relative(case.place.path, root)),
+                    exact=case.doubtful.isdisjoint(self._taxonomy.of("gate")),
                     status=case.status if self._config.getoption("collectonly") else status,
                 )
                 for case in cases

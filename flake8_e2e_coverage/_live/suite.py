@@ -71,8 +71,12 @@ class Suite:
             if identifier not in self._gates:
                 self._gates[identifier] = Gates(static, levels)
             gates, complete = self._gates[identifier].of(own)
+        # unittest's own skip is no mark.
+        skips = tuple(m for level in static.levels for m in level if m.name == "skip" and m.certain) if static else ()
         read = [tuple(self._mark(mark, mark_place) for mark in level) for level in (own, *levels)]
-        test = Test(identifier, place, (*read, gates), doubtful=frozenset(() if complete else self.taxonomy.of("gate")))
+        test = Test(
+            identifier, place, (*read, gates, skips), doubtful=frozenset(() if complete else self.taxonomy.of("gate"))
+        )
         cases = cases_of(test, self.taxonomy, self._registered, required=is_required(file, self._require))
         every = tuple(mark for level in read for mark in level)
         return Seen(Reading(every, cases=tuple(cases), registered=self._registered), static)

@@ -67,6 +67,13 @@ def _call_value(callee: Value, node: ast.Call, spot: Spot, at: At) -> Value:
         return marking.param(node, spot, at)
     if is_named(callee, "builtins.dict"):
         return as_dict(node, spot, at)
+    if is_named(callee, "pytest.importorskip", "importlib.import_module") and node.args:
+        module = getattr(node.args[0], "value", None)
+        if isinstance(module, str) and all(map(str.isidentifier, module.split("."))):
+            return Ref(spot, tuple(module.split(".")))
+    if is_named(callee, "functools.partial") and node.args and isinstance(mark := at.fold(node.args[0]), Marking):
+        # Its values are checked, but it is no mark until it is called, so what it claims is unsure.
+        return Either(spot, (marking.call(mark, ast.Call(node.args[0], node.args[1:], node.keywords), spot, at),))
     if is_named(callee, "unittest.skip"):
         return Marking(spot, "skip", called=True)
     positional, whole = containers.spread(node.args, at)
@@ -97,13 +104,18 @@ def as_dict(node: ast.Call, spot: Spot, at: At) -> Map:
     return containers.merged(spot, [*parts, marking.keywords(node, spot, at)[0]], project)
 
 
-_METHODS = frozenset({"join", "items", "keys", "values", "copy"})
+_METHODS = frozenset({"join", "items", "keys", "values", "copy", "get"})
 
 
 def _method(receiver: Value, name: str, node: ast.Call, spot: Spot, at: At) -> Value | None:
     if name == "join" and (separator := containers.text_of(receiver)) is not None and len(node.args) == 1:
         parts = containers.sequence(at.peek(node.args[0]), at.project)
         return containers.joined(spot, separator, parts.items, at.project)
+    if name == "get" and isinstance(receiver, Map) and receiver.rest is None and len(node.args) in (1, 2):
+        key = containers.key_of(at.fold(node.args[0]))
+        if key and key.value in receiver.entries:
+            return receiver.entries[key.value].value
+        return key and (at.peek(node.args[1]) if node.args[1:] else Const(spot, None))
     if name == "copy" and isinstance(receiver, Map | Seq):
         return receiver._replace(spot=spot)
     if name in ("items", "keys", "values") and isinstance(receiver, Map) and receiver.rest is None:
@@ -121,6 +133,8 @@ def _built_in(name: str, arguments: Sequence[Value], node: ast.Call, spot: Spot,
         spelt = isinstance(node.args[-1], ast.Constant) or last_name(node.args[0]) == "mark"
         if isinstance(attribute, str) and (spelt or not is_named(project.force(holder), "pytest.mark")):
             return at.attribute(holder, attribute, spot)
+    elif name == "isinstance" and len(arguments) == 2:
+        return conditions.is_instance(project.force(arguments[0]), arguments[1], spot)
     elif name == "str" and len(arguments) == 1:
         return containers.printed(spot, project.force(arguments[0]))
     elif name in ("copy.copy", "copy.deepcopy") and len(arguments) == 1:

@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 import ast
+import operator
 from typing import TYPE_CHECKING
 
 from . import classes, containers
-from .bindings import Event
+from .bindings import Event, last_name
 from .calls import as_dict
 from .marking import operand
-from .values import Applied, Defined, Map, Ref, Seq, Unknown, Value, is_container, unknown
+from .values import Applied, Defined, Either, Map, Ref, Seq, Unknown, Value, is_container, unknown
 
 if TYPE_CHECKING:
     from .scope import At
+
+_ONLY_READ = ("debug", "info", "warning", "error", "dump", "dumps", "pprint")
 
 
 def changed(name: str, value: Value, event: Event, at: At, *, sure: bool) -> Value:
@@ -29,7 +32,9 @@ def changed(name: str, value: Value, event: Event, at: At, *, sure: bool) -> Val
         return value
     if event.kind == "touch" and not (is_container(forced) or isinstance(forced, Unknown)):
         return value
-    followed = _follow(name, forced, event, at) if sure else None
+    followed = _follow(name, forced, event, at) if sure or name == "pytestmark" else None
+    if followed and not sure:
+        return _perhaps_longer(forced, followed) or unknown(forced.spot, followed)
     return followed or unknown(forced.spot, forced, *_operands(name, event, at))
 
 
@@ -42,6 +47,13 @@ def _is_about(name: str, value: Value, node: ast.AST, at: At) -> bool:
     if any(each.id == name for each in names):
         return True
     return isinstance(value, Defined) and any(getattr(at.fold(each), "node", None) is value.node for each in names)
+
+
+def _perhaps_longer(marks: Value, longer: Value) -> Value | None:
+    """Marks that a module may add to its ``pytestmark`` leave those that it surely has."""
+    if isinstance(marks, Seq) and isinstance(longer, Seq) and all(map(operator.is_, marks.items, longer.items)):
+        return marks._replace(items=(*marks.items, Either(longer.spot, longer.items[len(marks.items) :])))
+    return None
 
 
 def _follow(name: str, value: Value, event: Event, at: At) -> Value | None:
@@ -96,7 +108,7 @@ def _passed(value: Value, call: ast.Call, event: Event, at: At) -> Value:
     if isinstance(value, Defined):
         # The callee may be a mark, which changes the function that it is given.
         return value._replace(marks=(*value.marks, Applied(spot, Unknown(spot, callee=at.peek(call.func)))))
-    if is_container(value) and isinstance(event.step.statement, ast.Expr):
+    if is_container(value) and isinstance(event.step.statement, ast.Expr) and last_name(call) not in _ONLY_READ:
         callee = at.peek(call.func)
         if not (isinstance(callee, Ref) and callee.parts[0] in ("builtins", "pytest")):
             return unknown(value.spot, value, callee=callee)

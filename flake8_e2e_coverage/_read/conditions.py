@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterable
-from typing import TYPE_CHECKING
+import contextlib
+import operator
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING, Any
 
 from .._written import Pair
-from .values import Condition, Const, Defined, Ref, Seq, Spot, Value, unknown, within
+from .values import Condition, Const, Defined, Map, Ref, Seq, Spot, Value, constant, truth_of, unknown, within
 
 if TYPE_CHECKING:
     from .project import Project
@@ -46,7 +48,8 @@ def as_condition(value: Value) -> Condition:
 def negated(spot: Spot, value: Value) -> Value:
     if isinstance(value, Condition):
         return Condition(spot, value.unless, value.needs, value.maybe_unless, value.maybe_needs)
-    return Const(spot, not value.value) if isinstance(value, Const) else unknown(spot, value)
+    truth = truth_of(value)
+    return unknown(spot, value) if truth is None else Const(spot, not truth)
 
 
 def combined(node: ast.BoolOp, spot: Spot, at: At) -> Value:
@@ -54,9 +57,9 @@ def combined(node: ast.BoolOp, spot: Spot, at: At) -> Value:
     operands = [at.fold(operand) for operand in node.values]
     if not any(isinstance(operand, Condition) for operand in operands):
         for operand in operands[:-1]:
-            if not isinstance(operand, Const):
+            if truth_of(operand) is None:
                 return unknown(spot, *operands)
-            if bool(operand.value) == is_or:
+            if truth_of(operand) == is_or:
                 return operand
         return operands[-1]
     parts = [as_condition(operand) for operand in operands]
@@ -70,16 +73,55 @@ def combined(node: ast.BoolOp, spot: Spot, at: At) -> Value:
     )
 
 
+_COMPARISONS: dict[type, Callable[[Any, Any], object]] = {
+    ast.Eq: operator.eq,
+    ast.NotEq: operator.ne,
+    ast.Lt: operator.lt,
+    ast.LtE: operator.le,
+    ast.Gt: operator.gt,
+    ast.GtE: operator.ge,
+    ast.In: lambda item, items: item in items,
+    ast.NotIn: lambda item, items: item not in items,
+}
+_TYPES = {"str": str, "int": int, "list": list, "tuple": tuple, "set": set, "dict": dict}
+
+
 def compared(node: ast.Compare, spot: Spot, at: At) -> Value:
-    """Fold the comparisons that filter a comprehension."""
-    left, right, *more = (at.peek(operand) for operand in (node.left, *node.comparators))
-    operator = node.ops[0]
-    if isinstance(left, Const) and not more:
-        right = at.project.force(right) if isinstance(right, Ref) else right
-        if isinstance(operator, ast.Eq | ast.NotEq) and isinstance(right, Const):
-            return Const(spot, (left.value == right.value) == isinstance(operator, ast.Eq))
-        if isinstance(operator, ast.In | ast.NotIn) and isinstance(right, Seq):
-            known = [item.value for item in right.items if isinstance(item, Const)]
-            if len(known) == len(right.items):
-                return Const(spot, (left.value in known) == isinstance(operator, ast.In))
-    return unknown(spot, left, right, *more)
+    """Fold the comparisons that filter a comprehension, or choose by a helper's argument."""
+    operands = [at.peek(operand) for operand in (node.left, *node.comparators)]
+    if len(operands) == 2 and isinstance(operands[0], Const | Seq | Map):
+        left, right, kind = operands[0], at.project.force(operands[1]), type(node.ops[0])
+        if kind in (ast.Is, ast.IsNot) and isinstance(right, Const) and right.value is None:
+            return Const(spot, (isinstance(left, Const) and left.value is None) == (kind is ast.Is))
+        with contextlib.suppress(KeyError, TypeError):
+            return Const(spot, _COMPARISONS[kind](_plain(left), _plain(right)))
+    return unknown(spot, *operands)
+
+
+def _plain(value: Value) -> object:
+    """Return a constant, or a flat sequence of them, as Python has it. Raise ``TypeError`` for anything else."""
+    if isinstance(value, Const):
+        return value.value
+    if isinstance(value, Seq) and all(isinstance(item, Const) for item in value.items):
+        return _TYPES[value.kind](map(constant, value.items))
+    raise TypeError
+
+
+def is_instance(value: Value, types: Value, spot: Spot) -> Value | None:
+    names = [
+        each.dotted if isinstance(each, Ref) else "" for each in (types.items if isinstance(types, Seq) else [types])
+    ]
+    known = tuple(_TYPES[name[9:]] for name in names if name.startswith("builtins.") and name[9:] in _TYPES)
+    if len(known) < len(names) or not isinstance(value, Const | Seq | Map):
+        return None
+    kind = type(value.value) if isinstance(value, Const) else _TYPES[value.kind] if isinstance(value, Seq) else dict
+    return Const(spot, issubclass(kind, known))
+
+
+def taken_arm(node: ast.IfExp, at: At) -> ast.expr | None:
+    """Return the arm that a helper's arguments or a comprehension's variables choose.
+
+    Elsewhere both arms count, since a switch at the top of a file is there to be turned.
+    """
+    truth = truth_of(at.fold(node.test)) if at.scope.caller or at.scope.body is None else None
+    return None if truth is None else node.body if truth else node.orelse

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from .._taxonomy.items import as_text
 from . import classes
-from .values import Const, Defined, Either, Entry, Map, Member, Seq, Spot, Unknown, Value, either, unknown
+from .values import Const, Defined, Either, Entry, Map, Member, Seq, Spot, Unknown, Value, either, truth_of, unknown
 
 if TYPE_CHECKING:
     from .project import Project
@@ -80,12 +80,14 @@ def mapping(value: Value, project: Project) -> Map:
         return value
     if isinstance(value, Either) and all(isinstance(arm, Map) for arm in value.arms):
         maps = [arm for arm in value.arms if isinstance(arm, Map)]
-        if all(each.rest is None and each.entries.keys() == maps[0].entries.keys() for each in maps):
-            entries = {
-                name: Entry(key, either(value.spot, [each.entries[name].value for each in maps]))
-                for name, (key, _) in maps[0].entries.items()
-            }
-            return Map(value.spot, entries)
+        # A key that some arm lacks may or may not be given.
+        doubt = Unknown(value.spot, pending=True)
+        keys = {name: entry.key for each in maps for name, entry in each.entries.items()}
+        entries = {
+            name: Entry(key, either(value.spot, [m.entries[name].value if name in m.entries else doubt for m in maps]))
+            for name, key in keys.items()
+        }
+        return Map(value.spot, entries, next((each.rest for each in maps if each.rest), None))
     return Map(value.spot, {}, value if isinstance(value, Unknown) else unknown(value.spot, value))
 
 
@@ -171,11 +173,18 @@ def iterations(generators: Sequence[ast.comprehension], at: At) -> Iterator[tupl
     source = sequence(at.peek(generator.iter), at.project)
     for item in source.items:
         at.project.spend(3)
-        inside = at.having(dict(_variables(generator.target, item, at.project)))
-        tests = [inside.fold(test) for test in generator.ifs]
-        if any(isinstance(test, Const) and not test.value for test in tests):
+        variables = dict(_variables(generator.target, item, at.project))
+        inside = at.having(variables)
+        truths = [truth_of(inside.fold(test)) for test in generator.ifs]
+        if False in truths:
             continue
-        sure = all(isinstance(test, Const) for test in tests) and (source.whole or not isinstance(item, Unknown))
+        if None in truths:
+            # A filter that cannot be read may be there to keep out the very value that would be wrong.
+            tested = {getattr(each, "id", "") for test in generator.ifs for each in ast.walk(test)}
+            inside = inside.having(
+                {n: Unknown(v.spot, (v,), pending=True) for n, v in variables.items() if n in tested}
+            )
+        sure = None not in truths and (source.whole or not isinstance(item, Unknown))
         for deeper, also_sure in iterations(generators[1:], inside):
             yield deeper, sure and also_sure
 

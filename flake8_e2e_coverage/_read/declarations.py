@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING
 
@@ -15,6 +16,8 @@ from .values import Applied, Defined, Marking, Param, Ref, Seq, Value, within
 if TYPE_CHECKING:
     from .project import Project
     from .scope import At, Scope
+
+_ASSIGNED_TO = re.compile(r"\b(\w+) *= *(?:[^\n]|(?<=[(,])\n)*\Z")
 
 
 def declared_marks(project: Project) -> tuple[Mark, ...]:
@@ -59,15 +62,13 @@ def _is_never_a_test(function: Defined) -> bool:
     if scope.source.sets_test_flag and any(event.kind == "attribute" for event in scope.bindings.events[name]):
         return False
     # It may be collected under another name, or be wrapped by something that is.
-    return not any(
-        isinstance(node, ast.Name | ast.Attribute) and last_name(node) == name
-        for each in (scope, project.top)
-        for other, events in each.bindings.events.items()
-        if project.pytest.names_function(other)
-        for event in events
-        if event.kind == "assign"
-        for node in ast.walk(event.node)
+    text = scope.source.text
+    before = (
+        text[max(index - 200, 0) : index]
+        for index in clues.occurrences(text, name)
+        if clues.word_at(text, index) == name
     )
+    return not any(project.pytest.names_function(match[1]) for each in before if (match := _ASSIGNED_TO.search(each)))
 
 
 class _Finder:

@@ -118,6 +118,11 @@ def _slice(node: ast.Slice, spot: Spot, at: At) -> Value:
     return Const(spot, containers.Bounds(*bounds)) if len(bounds) == 3 and bounds[2] != 0 else unknown(spot, *parts)
 
 
+def _choice(node: ast.IfExp, spot: Spot, at: At) -> Value:
+    arm = conditions.taken_arm(node, at)
+    return at.peek(arm) if arm else either(spot, [at.peek(node.body), at.peek(node.orelse)])
+
+
 def _lambda(node: ast.Lambda, spot: Spot, at: At) -> Value:
     inside = at.having({a.arg: Unknown(spot, pending=True) for a in ast.walk(node.args) if isinstance(a, ast.arg)})
     return Unknown(spot, (inside.peek(node.body),))
@@ -140,7 +145,7 @@ _FOLDERS: dict[type, Callable[[Any, Spot, At], Value]] = {
     ast.UnaryOp: _unary,
     ast.BoolOp: conditions.combined,
     ast.Compare: conditions.compared,
-    ast.IfExp: lambda node, spot, at: either(spot, [at.peek(node.body), at.peek(node.orelse)]),
+    ast.IfExp: _choice,
     ast.JoinedStr: lambda node, spot, at: containers.joined(spot, "", [at.peek(v) for v in node.values], at.project),
     ast.FormattedValue: _format,
     ast.Subscript: lambda node, spot, at: containers.subscript(

@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     from .scope import At, Scope
 
 _MAX_DEPTH = 8
-_TRANSPARENT = ("cache", "lru_cache", "staticmethod")
+_TRANSPARENT = ("cache", "lru_cache", "staticmethod", "classmethod")
 
 
 def standalone(function: Defined, *, pending: bool = True) -> Scope:
@@ -51,6 +51,9 @@ def call(function: Defined, positional: Sequence[Value], keywords: Map, spot: Sp
     """Return the marks, or the probe's answer, that a call gives. Return None if it gives something else."""
     project = at.project
     returning = _return_of(function)
+    if "classmethod" in map(last_name, function.node.decorator_list):
+        # It may be called on a subclass, whose attributes differ.
+        positional = [Unknown(spot, pending=True), *positional]
     given = _bind(function, positional, keywords, spot) if returning and project.depth < _MAX_DEPTH else None
     if returning is None or given is None:
         return None

@@ -6,7 +6,7 @@ import ast
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from . import containers
+from . import conditions, containers
 from .bindings import last_name
 from .values import Applied, Const, Defined, Entry, Map, Marking, Param, Seq, Spot, Unknown, Value, either, unknown
 
@@ -24,6 +24,8 @@ def applied(node: ast.expr, at: At) -> Iterator[Applied]:
         yield from applied(node.right, at)
     elif isinstance(node, ast.Call) and last_name(node) == "compose":
         yield from applied(ast.List(node.args), at)
+    elif isinstance(node, ast.IfExp) and (taken := conditions.taken_arm(node, at)):
+        yield from applied(taken, at)
     elif isinstance(node, ast.IfExp):
         spot = at.spot(node)
         arms = [Seq(spot, "list", tuple(applied(arm, at))) for arm in (node.body, node.orelse)]

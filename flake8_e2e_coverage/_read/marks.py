@@ -12,6 +12,7 @@ from . import conditions, containers
 from .bindings import last_name
 from .marking import applied
 from .mentions import involves_marks
+from .source import Source
 from .values import Applied, Const, Defined, Either, Map, Marking, Member, Ref, Seq, Spot, Unknown, Value, constant
 
 if TYPE_CHECKING:
@@ -136,7 +137,10 @@ def written(value: Value, project: Project, *, nested: bool = False) -> Written:
     if isinstance(value, Const):
         if isinstance(value.value, str):
             opening = "" if getattr(node, "arg", None) == value.value else source.opening(node, value.value)
-            return Written("text", place, value.value, None if opening is None else place.after(opening))
+            if opening is not None:
+                return Written("text", place, value.value, place.after(opening))
+            plain = Written("text", place, value.value)
+            return _replaceable(plain, source, node) if isinstance(node, ast.Constant) else plain
         text = as_text(value.value)
         kind = "None" if value.value is None else type(value.value).__name__
         return Written("invalid", place, kind) if text is None else Written("text", place, text)
@@ -159,6 +163,10 @@ def _written_list(value: Seq, project: Project) -> Written:
     result = Written("list", source.place(node), value.kind, items=items)
     if not isinstance(node, ast.List | ast.Tuple | ast.Set) or not all(isinstance(e, ast.Constant) for e in node.elts):
         return result
+    return _replaceable(result, source, node)
+
+
+def _replaceable(result: Written, source: Source, node: ast.expr) -> Written:
     segment = source.segment(node)
     quote = next((char for char in segment if char in "'\""), '"')
     # A string has no room for the comments between items.

@@ -46,13 +46,20 @@ class At(NamedTuple):
 
     def having(self, variables: Mapping[str, Value]) -> At:
         """Step into a comprehension."""
-        return At(Scope(self.project, self.scope.source, None, self, variables, self.scope.caller), None)
+        return At(
+            Scope(self.project, self.scope.source, None, self._outside_classes(), variables, self.scope.caller), None
+        )
+
+    def _outside_classes(self) -> At:
+        """A class's names are not seen from the scopes inside it."""
+        at = self
+        while isinstance(at.scope.body, ast.ClassDef) and at.scope.parent:
+            at = at.scope.parent
+        return at
 
     def enter(self, body: Definition, given: Mapping[str, Value] | None = None, caller: At | None = None) -> Scope:
         """Open the scope of a class or function that is defined here."""
-        outer = self
-        while isinstance(outer.scope.body, ast.ClassDef) and outer.scope.parent:
-            outer = outer.scope.parent
+        outer = self._outside_classes()
         if isinstance(body, Function):
             # A function sees the names around it as they are when it is called.
             now = caller

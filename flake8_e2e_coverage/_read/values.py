@@ -212,6 +212,14 @@ def constant(value: Value | None) -> object:
     return value.value if isinstance(value, Const) else None
 
 
+def truth_of(value: Value) -> bool | None:
+    if isinstance(value, Seq) and value.whole:
+        return bool(value.items)
+    if isinstance(value, Map) and value.rest is None:
+        return bool(value.entries)
+    return bool(value.value) if isinstance(value, Const) else None
+
+
 def is_named(value: Value | None, *names: str) -> bool:
     return isinstance(value, Ref) and value.dotted in names
 

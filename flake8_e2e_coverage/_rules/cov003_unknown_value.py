@@ -44,7 +44,8 @@ def check(reading: Reading, taxonomy: Taxonomy) -> Iterator[Finding]:
     )
     for values in keyword_values(reading, taxonomy), arguments:
         for dimension, value in values:
-            for item, string in items_of(value, dimension):
+            # An item that is given twice is one unknown value.
+            for item, string in {i.text: (i, s) for i, s in reversed(list(items_of(value, dimension)))}.values():
                 if not dimension.allows(item.text) or item.text in dimension.renamed:
                     yield _unknown(item, string, (dimension,), taxonomy, f"is not a value of {dimension.name}")
     tag_dimensions = tuple(taxonomy.of("tag").values())

@@ -40,12 +40,23 @@ def check(reading: Reading, taxonomy: Taxonomy) -> Iterator[Finding]:
             message = f"{dimension.name}={quote(value.text)} has {listing(faults, 3)}; write {quote(clean)}"
             place = value.at(split(value.text, dimension).first_fault)
             yield finding(
-                CODE, place, message, dimension.name, value.text, fix=replacement(value, 0, value.text, clean)
+                CODE,
+                place,
+                message,
+                dimension.name,
+                value.text,
+                fix=replacement(value, 0, value.text, clean) or _rewritten(value, clean),
             )
 
 
 def _texts(value: Written, dimension: Dimension) -> list[str]:
     return list(dict.fromkeys(item.text for item, _ in items_of(value, dimension)))
+
+
+def _rewritten(value: Written, clean: str) -> Edit | None:
+    return (
+        Edit(value.place, value.end, value.quote + clean + value.quote) if value.end and fits_in_quotes(clean) else None
+    )
 
 
 def _list(value: Written, dimension: Dimension) -> Finding:
@@ -54,8 +65,6 @@ def _list(value: Written, dimension: Dimension) -> Finding:
     known = all(item.kind == "text" for item in value.items)
     # An open dimension that takes one value would read the joined string as that value.
     same_meaning = known and texts == [item.text for item in split(clean, dimension).items]
-    fix = None
-    if value.end and same_meaning and fits_in_quotes(clean):
-        fix = Edit(value.place, value.end, value.quote + clean + value.quote)
+    fix = _rewritten(value, clean) if same_meaning else None
     advice = f"write {quote(clean)}" if same_meaning else "write one string"
     return finding(CODE, value.place, f"{dimension.name} is a {value.text}; {advice}", dimension.name, clean, fix=fix)

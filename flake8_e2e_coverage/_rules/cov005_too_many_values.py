@@ -22,7 +22,7 @@ from typing import TYPE_CHECKING
 
 from .._taxonomy.items import items_of
 from .._taxonomy.schema import Dimension, Taxonomy
-from .._words import listing
+from .._words import listing, nearest
 from .._written import Place, Reading
 from .common import finding, keyword_values, name_of
 
@@ -57,4 +57,4 @@ def _meant(text: str, dimension: Dimension) -> str:
     """Two spellings of one value are one mistake, which COV003 reports."""
     if dimension.allows(text):
         return text
-    return dimension.renamed.get(text) or next(iter(dimension.respellings(text)), text)
+    return dimension.renamed.get(text) or nearest(text, dimension.values or ()) or text

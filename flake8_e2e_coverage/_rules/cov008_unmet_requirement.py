@@ -53,6 +53,10 @@ def check(reading: Reading, taxonomy: Taxonomy) -> Iterator[Finding]:
 
 def _is_sure(need: Selector, case: Case, taxonomy: Taxonomy) -> bool:
     """A test is not faulted for a value that another mistake may hide, or that its kind has no way to claim."""
+    if case.required:  # COV009 already asks for these
+        unmarked = case.kind == "python" and not case.labelled and need.dimension in taxonomy.of("keyword")
+        if unmarked or need.dimension in taxonomy.lacking(case.values, case.kind):
+            return False
     implying = (when.dimension for when, then in taxonomy.implies if any(name == need.dimension for name, _ in then))
     claimable = any(taxonomy.dimensions[name].source in SOURCES[case.kind] for name in (need.dimension, *implying))
     return claimable and need.dimension not in case.doubtful

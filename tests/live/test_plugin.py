@@ -260,6 +260,8 @@ def test_gates_come_from_the_static_reader(policy):
     policy.write("test_a.py", source)
     result = policy.pytest("--e2e-coverage", "--strict-markers")
     assert problems(result) == [("test_a.py:7:1", "COV008"), ("test_a.py:9:1", "COV008")]
+    policy.pytest("--collect-only", "--e2e-coverage-json=run.json")
+    assert [test["exact"] for test in json.loads(policy.read("run.json"))["tests"]] == [True, True, True, False]
 
 
 PROBED = """

@@ -55,6 +55,8 @@ def test_unknown_is_not_missing(project, decorator, exact):
 
 def test_a_conditional_pytestmark_is_inexact(project):
     assert claims(project, "if os.name:\n pytestmark = cover(arch='moe')\ndef test_a(): ...") == ["test_a ?"]
+    source = "pytestmark = [cover(arch='moe')]\nif os.name:\n pytestmark.append(pytest.mark.skip)\ndef test_a(): ..."
+    assert claims(project, source) == ["test_a arch=moe ?"]
 
 
 def test_too_many_combinations_are_inexact(project):

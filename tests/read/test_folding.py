@@ -83,7 +83,7 @@ def test_what_is_certain_is_folded(project, expression, value):
 @pytest.mark.parametrize(
     "expression",
     [
-        *("os.environ['F']", "UNDEFINED", "A.upper()", "A * 2", "-A", "os.name or A", "A < B", "lambda: A"),
+        *("os.environ['F']", "UNDEFINED", "A.upper()", "A * 2", "-A", "os.name or A", "A < 1", "lambda: A"),
         *("f'{A!r}'", "f'{A:>9}'", "f'{Text.A}'", "Plain.A + ''", "Plain.mtp.value", "Names.C", "Names"),
         *("BOTH[2]", "BOTH[::0]", "TABLE['y']", "{A, B}[0]", "{os.name: A}['x']", "range(10**9)[0]"),
         *("','.join([A, *os.listdir()])", "','.join(x for x in BOTH if os.name)", "sorted([A, 1])[0]"),
@@ -103,7 +103,7 @@ def test_the_rest_is_unreadable(project, expression):
         ("X = ['lora', 'mtp']; X[0] = 'eagle3'", "mtp,eagle3"),
         ("X = {'lora': 1}; X['mtp'] = 2; X.update({'eagle3': 3})", "lora,mtp,eagle3"),
         ("X = {'lora': 1}; X |= {'mtp': 2}", "lora,mtp"),
-        ("X = Y = ['lora']; print(X)", "lora"),
+        ("X = Y = ['lora']; print(X); log.info(X)", "lora"),
         ("X, (Y, Z) = ['lora'], (1, 2)", "lora"),
         ("X: list = ['lora']; X: list", "lora"),
         ("X = ['mtp']; del X; X = ['lora']", "lora"),
@@ -153,6 +153,8 @@ def test_a_name_holds_what_it_held_at_that_line(project):
         ARCH = "dense"
         @cover(arch=ARCH)
         def test_c(self): ...
+        @pytest.mark.parametrize("n", [pytest.param(1, marks=cover(arch=ARCH)) for _ in [1]])
+        def test_g(self, n): ...
         class TestInner:
             @cover(arch=ARCH)
             def test_d(self): ...
@@ -171,6 +173,7 @@ def test_a_name_holds_what_it_held_at_that_line(project):
         "TestB::TestInner::test_d arch=moe",
         "TestB::test_b arch=moe",
         "TestB::test_c arch=dense",
+        "TestB::test_g arch=moe",
         "test_a arch=dense",
         "test_e arch=moe",
         "test_f ?",

@@ -19,6 +19,7 @@ def policy(project):
         ("condition=not hw.env.has_cuda()", "device=any,cuda"),
         ("not hw.has_cuda()", "device=any,cuda"),
         ("not env.HAS_CUDA", "device=any,cuda"),
+        ("not pytest.importorskip('hw.env').has_cuda()", "device=any,cuda"),
         ("lacks_cuda()", "device=any,cuda"),
         ("not (env.has_cuda() and os.name)", "device=any,cuda"),
         ("os.name or not env.has_cuda()", "device=any,cuda"),
@@ -100,6 +101,12 @@ def test_findings(policy):
     def test_two_faults(n): ...  # => COV008 def; COV009 def
     """
     assert_annotated(policy, source, require=["tests"])
+
+
+def test_one_missing_mark_is_one_finding(policy):
+    policy.configure(POLICY + "REQUIRED_DIMS = {'stage'}\nREQUIRES = {'cards=two': 'stage=nightly'}")
+    assert_annotated(policy, "def test_two_cards(): ...  # => COV009", require=["tests"])
+    assert_annotated(policy, "def test_two_cards(): ...  # => COV008")
 
 
 def test_messages_name_what_would_satisfy_them(policy):

@@ -96,6 +96,31 @@ SOURCES = {
         @covering("meo", "", other="")
         def test_a(): ...
     """,
+    "choices that a call or a round settles": """
+        def covering(arch, feature=None, *, flags=()):
+            text = "" if feature is None else feature if isinstance(feature, (str, int)) else ",".join(feature)
+            return cover(arch=arch if not flags else "meo", feature=text)  # => COV003 meo
+        ROWS = [cover(arch=a, feature=f) if f else cover(arch=a) for a, f in [("moe", None), ("dense", "lora")]]
+        ROWS += [pytest.param(a, marks=cover(arch=a) if a != "base" else ()) for a in ("moe", "base")]
+        ROWS += [cover(arch=a) for a, n in [("moe", 1), ("x", 8)] if n < 8 and (a, n) != ("y", 1)]
+        ROWS += [cover(arch=a, feature="lroa") for a in ("moe", "x_1") if not a.startswith("x")]  # => COV003 lroa
+        @covering("moe")
+        @covering("moe", ["lora", "mtp"])
+        @covering("moe", "lroa")  # => COV003 lroa
+        @cover(arch="moe", **({"feature": "lroa"} if os.name else {}))  # => COV003 lroa
+        def test_a(): ...
+    """,
+    "other kinds of helper": """
+        class Marks:
+            @classmethod
+            def of(cls, **keywords):
+                return cover(arch=keywords.get("arch", "moe"), feature=keywords.get("feature") or "")
+        moe = functools.partial(cover, arch="moe")
+        @Marks.of()
+        @Marks.of(arch="meo")  # => COV003 meo
+        @moe(feature="lroa")  # => COV003 lroa
+        def test_a(): ...
+    """,
     "compose": """
         from tools import compose as both
         @compose(pytest.mark.slow, cover())  # => COV001 cover

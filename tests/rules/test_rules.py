@@ -26,6 +26,17 @@ def test_the_best_hint_for_a_value(project, value, hint):
     assert found(project, f"arch='', feature={value!r}") == [f"COV003 {value!r} is not a value of feature; {hint}"]
 
 
+def test_a_sign_or_a_gap_between_digits_is_no_mere_spelling(project):
+    project.configure("ALLOWED_VALUES = {'cards': [2, 'v10', 'v1-1']}")
+    findings = read(project, "\n".join(f"cover(cards={text!r})" for text in ("-2", "v1_0", "V1_1"))).findings
+    assert [finding.fix and finding.fix.text for finding in findings] == [None, None, "v1-1"]
+
+
+def test_an_escaped_or_joined_list_is_rewritten_whole(project):
+    findings = read(project, "cover(feature='lora\\tmtp')\ncover(feature=\"lora;\" 'mtp')").findings
+    assert [finding.fix.text for finding in findings] == ["'lora,mtp'", '"lora,mtp"']
+
+
 def test_a_long_list_of_values_is_shortened(project):
     project.configure("ALLOWED_VALUES = {'arch': list(range(500))}")
     assert found(project, "arch='moe'")[0].endswith("use one of 0, 1, 2, 3, 4, 5 and 494 more")
@@ -65,6 +76,8 @@ def test_values(project):
     @cover(arch="moe", note=os.name)
     @cover(arch="dense,moe")  # => COV005 moe
     @cover(arch="moe,MOE")  # => COV003 MOE
+    @cover(arch="moe,meo")  # => COV003 meo
+    @cover(arch="moe", feature="zz,zz")  # => COV003 zz; COV004
     @cover(arch="moe,moe")  # => COV004 moe")
     @cover(arch=["dense", "moe"])  # => COV004 [; COV005 moe
     @cover(arch="moe", note=["a", "b"])  # => COV004 [; COV005 b"
@@ -107,7 +120,9 @@ def test_misuse(project):
     def test_a(): ...
     @cover(arch="moe")
     def renamed(): ...
-    test_b = renamed
+    class TestB:
+        test_b = staticmethod(
+            renamed)
     @cover(arch="moe")
     def forced(): ...
     forced.__test__ = True

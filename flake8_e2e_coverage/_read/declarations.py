@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from typing import TYPE_CHECKING
 
 from .._written import Mark
@@ -28,7 +28,7 @@ def declared_marks(project: Project) -> tuple[Mark, ...]:
     return finder.marks()
 
 
-def _callees(value: ast.expr) -> Iterable[ast.expr]:
+def _callees(value: ast.expr) -> Collection[ast.expr]:
     """Return what is called to make a value, or the members of a table, once for each spelling."""
     callees: dict[tuple[str, str], ast.expr] = {}
     pending = [value]
@@ -101,11 +101,9 @@ class _Finder:
             self.uses += [(use, None if in_function else defined) for use in decorators(defined)]
         if not isinstance(node, Function):
             return [(defined.at.enter(node), in_function)] if not in_function or self.clues.touch(node) else []
-        last = node.body[-1]
-        returns_call = (
-            isinstance(last, ast.Return) and isinstance(last.value, ast.Call) and defined.at.scope.parent is None
-        )
-        if not returns_call and not self.clues.between(node.lineno, node.end_lineno or node.lineno):
+        last, outer = node.body[-1], defined.at.scope
+        returned = last.value if isinstance(last, ast.Return) and outer.parent is None else None
+        if not self.clues.between(node.lineno, node.end_lineno or 0) and not self.may_mark(returned, outer.at(None)):
             return []
         # pytest supplies the arguments of these, so no call will come at which to judge them.
         hosted = node.name.startswith("pytest_") or self.project.pytest.names_function(node.name)
@@ -116,17 +114,19 @@ class _Finder:
         if self.clues.touch(statement):
             children = ast.iter_child_nodes(statement)
             nodes = [value] if value else [n for n in children if isinstance(n, ast.expr) and self.clues.touch(n)]
-        elif (
-            eager and value and self.project.attempt(lambda: any(self.may_mark(f, at) for f in _callees(value)), False)
-        ):
+        elif eager and self.may_mark(value, at):
             nodes = [value]
         else:
             return
         for node in nodes:
             self.add(lambda: at.fold(node))
 
-    def may_mark(self, function: ast.expr, at: At) -> bool:
-        """Tell whether a call with no clue on its lines may still be to an alias of a mark, or to a helper."""
+    def may_mark(self, value: ast.expr | None, at: At) -> bool:
+        """Tell whether a value with no clue on its lines may still call an alias of a mark, or a helper."""
+        callees = _callees(value) if value else ()
+        return bool(callees) and self.project.attempt(lambda: any(self.gives_marks(f, at) for f in callees), False)
+
+    def gives_marks(self, function: ast.expr, at: At) -> bool:
         if not root_name(function):
             return False
         callee = at.peek(function)

@@ -51,8 +51,9 @@ def mark_names(lines: Iterable[str]) -> frozenset[str]:
 
 def config_in(folder: str) -> PytestConfig | None:
     for name in FILES:
-        path = os.path.join(folder, name)
-        if os.path.isfile(path) and (table := _table(path, name, read_config(path))) is not None:
+        # This runs for every folder of every file that flake8 checks, and `access` raises nothing for a miss.
+        path = f"{folder.rstrip(os.sep)}{os.sep}{name}"
+        if os.access(path, os.F_OK) and (table := _table(path, name, read_config(path))) is not None:
             return _config(path, table)
     return None
 

@@ -73,12 +73,21 @@ def _candidate(scope: Scope, name: str, *, unittest: bool = False) -> Value | No
     if isinstance(value, Ref):
         if not project.pytest.collect_imported_tests and scope.parent is None:
             return None
-        root = project.disk.root
-        if not named and not project.may_lead_to(
-            value, lambda path, text: "test" in (path[len(root) :] + text).lower()
-        ):
+        if not named and not _may_be_imported_test(name, value, project):
             return None
     return value and project.force(value)
+
+
+def _may_be_imported_test(name: str, ref: Ref, project: Project) -> bool:
+    """Under another name, only a ``TestCase`` or ``__test__`` makes a test. Most imports are plainly neither."""
+    definition = project.definition(ref)
+
+    def clue(path: str, text: str) -> bool:
+        among_tests = "test" in path[len(project.disk.root) :].lower() or "TestCase" in text or "def test" in text
+        return "__test__" in text or (among_tests and not definition.startswith("def "))
+
+    is_constant = name.isupper() and not definition
+    return not is_constant and project.may_lead_to(ref, clue)
 
 
 _MAY_BE_TESTS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Name, ast.Attribute)

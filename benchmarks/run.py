@@ -4,6 +4,7 @@ import argparse
 import compileall
 import os
 import platform
+import subprocess
 import sys
 import tempfile
 from pathlib import Path
@@ -22,6 +23,22 @@ if sys.argv.pop(1) == "without":
     find = finder.find_plugins
     finder.find_plugins = lambda *a: [p for p in find(*a) if p.package != "flake8-e2e-coverage"]
 sys.exit(main())
+"""
+# Two long runs differ by more than the plugin costs, so its share is also timed inside one.
+SHARE = """
+import sys, time
+from flake8.main.cli import main
+from flake8_e2e_coverage.checker import Checker
+spent, run = 0, Checker.run
+def timed(checker):
+    global spent
+    spent -= time.process_time()
+    findings = list(run(checker))
+    spent += time.process_time()
+    return findings
+Checker.run = timed
+main(["-j1", "--select=COV", "--output-file=/dev/null", *sys.argv[1:]])
+print(time.process_time(), time.process_time() - spent)
 """
 PARSE = """
 import ast, pathlib, sys
@@ -57,6 +74,8 @@ def plugin(options):
     ):
         ours, bare = compare(runs, *((flake8(options, side, path), options.root) for side in ("with", "without")))
         report(f"flake8 with / without the plugin, {what}", ours.cpu, bare.cpu, target)
+    times = subprocess.check_output([sys.executable, "-c", SHARE, *options.flake8], cwd=options.root)
+    report("a tree, within one run: all / all but the plugin", *map(float, times.split()), 1.05)
 
 
 def check(options):
@@ -99,14 +118,16 @@ def main():
     parser.add_argument("--only", nargs="+", choices=BENCHMARKS, default=list(BENCHMARKS))
     parser.add_argument("--root", type=Path, help="a project to measure on (default: a generated one)")
     parser.add_argument("--taxonomy", help="its taxonomy, if it configures none")
+    parser.add_argument("--require", help="its require setting, likewise")
     parser.add_argument("--file", help="one marked file of it, for the plugin's second figure")
     parser.add_argument("--tests", default="tests", help="its folder of tests, for list")
     parser.add_argument("--runs", type=int, default=3)
     options = parser.parse_args()
     if options.root and "plugin" in options.only and not options.file:
         parser.error("--root needs --file")
-    options.flake8 = [f"--e2e-coverage-taxonomy={options.taxonomy}"] if options.taxonomy else []
-    options.cli = [f"--taxonomy={options.taxonomy}"] if options.taxonomy else []
+    settings = [f"{name}={value}" for name in ("taxonomy", "require") if (value := getattr(options, name))]
+    options.flake8 = [f"--e2e-coverage-{setting}" for setting in settings]
+    options.cli = [f"--{setting}" for setting in settings]
     compileall.compile_dir(Path(flake8_e2e_coverage.__file__).parent, quiet=1)
     print(f"Python {platform.python_version()}, {platform.system()} {platform.machine()}, {os.cpu_count()} cores")
     with tempfile.TemporaryDirectory() as scratch:

@@ -83,14 +83,17 @@ def _read(project: Project, *, required: bool, cases: bool) -> Reading:
 
         return read_build(project, required=required) if taxonomy.of("tag") else Reading()
     reading = Reading(marks=declared_marks(project), registered=registered)
-    if not (
-        project.pytest.is_test_file(path) and (cases or required or taxonomy.requires or taxonomy.has_plain_sources)
-    ):
+    every_test = cases or bool(taxonomy.requires) or taxonomy.has_plain_sources
+    if not project.pytest.is_test_file(path) or not (every_test or required):
         return reading
-    from ._read.claims import cases_of
     from ._read.tests import collect
 
-    found = (case for test in collect(project) for case in cases_of(test, taxonomy, registered, required=required))
+    tests = collect(project, unmarked_only=not every_test)
+    if not tests:
+        return reading
+    from ._read.claims import cases_of
+
+    found = (case for test in tests for case in cases_of(test, taxonomy, registered, required=required))
     return reading._replace(cases=tuple(found))
 
 

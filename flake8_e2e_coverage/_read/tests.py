@@ -11,8 +11,8 @@ from .._written import Mark, Place, Test
 from . import classes
 from .bindings import Function, last_name
 from .levels import Level, module_level, own_level, unreadable
-from .marks import decorator_names, is_fixture
-from .values import Const, Defined, Either, Ref, Value, is_named
+from .marks import decorator_names, decorators, is_fixture
+from .values import Const, Defined, Either, Marking, Ref, Value, is_named
 
 if TYPE_CHECKING:
     from .project import Project
@@ -27,17 +27,19 @@ class _Where(NamedTuple):
 
     id: str
     levels: tuple[Level, ...]
+    unmarked_only: bool
     entry: Place | None = None
 
 
-def collect(project: Project) -> list[Test]:
+def collect(project: Project, *, unmarked_only: bool = False) -> list[Test]:
+    """``unmarked_only`` may leave out the tests that have the marker, whose other decorators then need no reading."""
     top = project.top
     if project.attempt(lambda: _flag(top.find("__test__", None), project), None) is False:
         return []
     level = module_level(top)
     if any(_skips_module(top, step.number) for step in top.bindings.steps if not step.block):
         level = level._replace(marks=(*level.marks, Mark("skip", Place(top.source.path, 1, 1))))
-    where = _Where(relative(top.source.path, project.disk.root), (level,))
+    where = _Where(relative(top.source.path, project.disk.root), (level,), unmarked_only)
     tests: list[Test] = []
     for name in project.attempt(top.names, list(top.bindings.events)):
         if value := project.attempt(lambda: _candidate(top, name), None):
@@ -84,7 +86,7 @@ def _may_be_imported_test(name: str, ref: Ref, project: Project) -> bool:
 
     def clue(path: str, text: str) -> bool:
         among_tests = "test" in path[len(project.disk.root) :].lower() or "TestCase" in text or "def test" in text
-        return "__test__" in text or (among_tests and not definition.startswith("def "))
+        return "__test__" in text or (among_tests and not definition.startswith(("def ", f"class {ref.parts[-1]}:")))
 
     is_constant = name.isupper() and not definition
     return not is_constant and project.may_lead_to(ref, clue)
@@ -109,12 +111,15 @@ def _member(name: str, value: Value, scope: Scope, where: _Where, *, unittest: b
     entry = where.entry or (None if own or origin is None else scope.source.place(origin.step.statement))
     place = entry or defined.spot.place
     doubt = () if sure else (unreadable(place),)
-    where = _Where(f"{where.id}::{name}", (*doubt, *where.levels), entry)
+    where = where._replace(id=f"{where.id}::{name}", levels=(*doubt, *where.levels), entry=entry)
     if is_class:
         yield from project.attempt(lambda: _class(name, defined, where, place, forced=bool(flag)), None) or ()
         return
     names = decorator_names(defined)
     if is_fixture(names) or names & _PROPERTIES:
+        return
+    marker = project.taxonomy.marker
+    if where.unmarked_only and any(isinstance(v, Marking) and v.name == marker for _, v in decorators(defined)):
         return
     levels = (own_level(defined), *where.levels)
     tables = () if unittest else tuple(table for level in levels for table in level.tables)

@@ -4,13 +4,12 @@ import argparse
 import compileall
 import os
 import platform
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
 import suites
-from timing import compare, measure
+from timing import compare, measure, side_by_side
 
 import flake8_e2e_coverage
 
@@ -23,22 +22,6 @@ if sys.argv.pop(1) == "without":
     find = finder.find_plugins
     finder.find_plugins = lambda *a: [p for p in find(*a) if p.package != "flake8-e2e-coverage"]
 sys.exit(main())
-"""
-# Two long runs differ by more than the plugin costs, so its share is also timed inside one.
-SHARE = """
-import sys, time
-from flake8.main.cli import main
-from flake8_e2e_coverage.checker import Checker
-spent, run = 0, Checker.run
-def timed(checker):
-    global spent
-    spent -= time.process_time()
-    findings = list(run(checker))
-    spent += time.process_time()
-    return findings
-Checker.run = timed
-main(["-j1", "--select=COV", "--output-file=/dev/null", *sys.argv[1:]])
-print(time.process_time(), time.process_time() - spent)
 """
 PARSE = """
 import ast, pathlib, sys
@@ -63,19 +46,17 @@ def report(what, ours, theirs, target, unit="s"):
     )
 
 
-def flake8(options, side, path):
-    return [sys.executable, "-c", FLAKE8, side, "--select=COV", *(options.flake8 if side == "with" else []), path]
+def flake8(options, side, *arguments):
+    return [sys.executable, "-c", FLAKE8, side, "--select=COV", *(options.flake8 if side == "with" else []), *arguments]
 
 
 def plugin(options):
-    for what, path, runs, target in (
-        ("a tree", ".", options.runs, 1.05),
-        ("one file", options.file, 10 * options.runs, 1.3),
-    ):
-        ours, bare = compare(runs, *((flake8(options, side, path), options.root) for side in ("with", "without")))
-        report(f"flake8 with / without the plugin, {what}", ours.cpu, bare.cpu, target)
-    times = subprocess.check_output([sys.executable, "-c", SHARE, *options.flake8], cwd=options.root)
-    report("a tree, within one run: all / all but the plugin", *map(float, times.split()), 1.05)
+    def jobs(*arguments):
+        return [(flake8(options, side, *arguments), options.root) for side in ("with", "without")]
+
+    report("flake8 with / without the plugin, a tree", *side_by_side(*jobs("-j1", ".")), 1.05)
+    ours, bare = compare(10 * options.runs, *jobs(options.file))
+    report("flake8 with / without the plugin, one file", ours.cpu, bare.cpu, 1.3)
 
 
 def check(options):
@@ -94,9 +75,8 @@ def listing(options):
         options.runs, (command, options.root), ([sys.executable, "-c", PARSE, options.tests], options.root)
     )
     report("list / ast.parse", ours.cpu, bare.cpu, 1.5)
-    if hasattr(os, "sched_setaffinity"):
-        two, one = compare(options.runs, (command, options.root, 2), (command, options.root, 1))
-        report("list by the clock, two cores / one", two.clock, one.clock, 1)
+    two, one = compare(options.runs, (command, options.root, 2), (command, options.root, 1))
+    report("list by the clock, two cores / one", two.clock, one.clock, 1)
 
 
 def scale(options):

@@ -1,10 +1,11 @@
-"""Measuring whole commands, start-up and child processes included. POSIX only."""
+"""Measuring whole commands, start-up and child processes included. Linux only."""
 
 import os
 import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,12 +19,11 @@ class Cost(NamedTuple):
 
 def measure(command, folder, cores=None):
     environment = {**os.environ, "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
-    pin = (lambda: os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:cores])) if cores else None
+    if cores:
+        command = ["taskset", "-c", ",".join(map(str, sorted(os.sched_getaffinity(0))[:cores])), *command]
     with tempfile.TemporaryFile("w+") as errors:
         began = time.perf_counter()
-        process = subprocess.Popen(
-            command, cwd=folder, env=environment, stdout=subprocess.DEVNULL, stderr=errors, preexec_fn=pin
-        )
+        process = subprocess.Popen(command, cwd=folder, env=environment, stdout=subprocess.DEVNULL, stderr=errors)
         _, status, usage = os.wait4(process.pid, 0)
         clock = time.perf_counter() - began
         process.returncode = os.waitstatus_to_exitcode(status)
@@ -33,6 +33,12 @@ def measure(command, folder, cores=None):
     if process.returncode not in (0, 1) or "Traceback" in said:
         sys.exit(f"{' '.join(map(str, command))} failed:\n{said}")
     return Cost(usage.ru_utime + usage.ru_stime, clock, usage.ru_maxrss)
+
+
+def side_by_side(*jobs):
+    """Return the CPU times of long jobs that share one core. Run in turn, they would differ by a tenth by chance."""
+    with ThreadPoolExecutor() as pool:
+        return [cost.cpu for cost in pool.map(lambda job: measure(*job, cores=1), jobs)]
 
 
 def compare(runs, *jobs):

@@ -121,6 +121,6 @@ def lines(text: str, taxonomy: Taxonomy) -> Lines:
     for word in ("marks", *taxonomy.of("keyword")):
         if word in text:
             # With the word first, the search can skip ahead to it.
-            given = rf"""{re.escape(word)}(?<!\w{re.escape(word)})(?:\s*=(?!=)|["'])"""
+            given = rf"{re.escape(word)}(?<![\w.]{re.escape(word)})\s*=(?!=)"
             offsets += (match.start() for match in re.finditer(given, text))
     return Lines(text, offsets)

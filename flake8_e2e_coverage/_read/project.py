@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import os
 import re
+import sys
 from collections.abc import Callable, Iterator
 from typing import TypeVar
 
@@ -24,6 +25,7 @@ STEPS = 200_000
 FILE_STEPS = 1_000_000
 # The reader knows what these mean, so a project folder of the same name must not hide them.
 _KNOWN = frozenset({"abc", "builtins", "dataclasses", "enum", "functools", "os", "pytest", "sys", "typing", "unittest"})
+_SMALL = 20_000  # characters
 _PYTEST_NAMES = ("mark", "param", "fixture", "skip")
 
 
@@ -103,7 +105,9 @@ class Project:
         elif ref.parts[0] in _KNOWN or ref.parts[0] == "*":
             return [Module("", ())]
         else:
-            found = [Module("", self.disk.search_path(os.path.dirname(self.source.path)))]
+            folders = self.disk.search_path(os.path.dirname(self.source.path))
+            # Only what pytest puts first on the path can hide the standard library.
+            found = [Module("", folders[:1] if ref.parts[0] in sys.stdlib_module_names else folders)]
         for part in ref.parts:
             module = self.disk.module(found[-1].folders, part)
             if module is None:
@@ -173,11 +177,11 @@ class Project:
     def may_lead_to(self, ref: Ref, clue: Callable[[str, str], bool]) -> bool:
         """Tell, without parsing, whether a name is worth following.
 
-        It is not if its module defines it on the spot, and neither the module's path nor its text holds a clue.
+        It is if its module's path or text holds a clue, or if a small module may only be passing it on.
         """
         file, name = self._home(ref)
         text = self.disk.text(file) or "" if file else ""
-        return bool(file) and (not clues.definition(text, name) or clue(file, text))
+        return bool(file) and (clue(file, text) or (len(text) < _SMALL and not clues.definition(text, name)))
 
     def definition(self, value: Value) -> str:
         """Return the text of the ``def`` or ``class`` that an imported name stands for, without parsing its module."""

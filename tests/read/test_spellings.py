@@ -244,6 +244,10 @@ LAYOUTS = {
         {"tox.ini": "[pytest]\npythonpath = lib", "lib/m.py": "ARCH = ''", "conftest.py": "", "m.py": "ARCH = 'moe'"},
         "from m import ARCH",
     ),
+    "the standard library's names": (
+        {"tests/__init__.py": "", "tests/code.py": "ARCH = 'dense'", "code.py": "ARCH = 'moe'"},
+        "from code import ARCH",
+    ),
     "__all__": (
         {"a.py": "ARCH = 'moe'", "b.py": "__all__ = ['X']\nX = ARCH = 'dense'"},
         "from a import *\nfrom b import *",

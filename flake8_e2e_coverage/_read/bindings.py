@@ -21,6 +21,8 @@ _CHANGING_METHODS = FOLLOWED_METHODS | {
     *("add", "clear", "discard", "insert", "pop", "popitem", "remove", "reverse", "setdefault", "sort"),
     *("difference_update", "intersection_update", "symmetric_difference_update", "__setitem__", "__delitem__"),
 }
+_IMPORTS = (ast.Import, ast.ImportFrom)
+_ASSIGNMENTS = (ast.Assign, ast.AnnAssign)
 _LOOPS = (ast.For, ast.AsyncFor, ast.While)
 
 
@@ -175,7 +177,7 @@ class Bindings:
         if isinstance(statement, Definition):
             self.definitions.append(statement)
             self._add(statement.name, Event("define", step, statement))
-        elif isinstance(statement, ast.Import | ast.ImportFrom):
+        elif isinstance(statement, _IMPORTS):
             for alias in statement.names:
                 if alias.name == "*":
                     self.stars.append(Event("import", step, alias))
@@ -183,7 +185,7 @@ class Bindings:
                     self._add(alias.asname or alias.name.partition(".")[0], Event("import", step, alias))
         elif isinstance(statement, ast.Expr):
             self._note_call(statement.value, step)
-        elif isinstance(statement, ast.Assign | ast.AnnAssign):
+        elif isinstance(statement, _ASSIGNMENTS):
             if statement.value:
                 self._note_call(statement.value, step)
                 self._note_assignment(statement, statement.value, step)

@@ -97,10 +97,15 @@ class _Finder:
 
     def definition(self, defined: Defined, in_function: bool) -> list[tuple[Scope, bool]]:
         node = defined.node
-        if node.decorator_list and (not in_function or self.clues.between(node.decorator_list[0].lineno, node.lineno)):
+        if node.decorator_list and (
+            self.clues.between(node.decorator_list[0].lineno, node.lineno)
+            or not (in_function or self.has_foreign_decorators(node, defined.at))
+        ):
             self.uses += [(use, None if in_function else defined) for use in decorators(defined)]
         if not isinstance(node, Function):
-            return [(defined.at.enter(node), in_function)] if not in_function or self.clues.touch(node) else []
+            if self.clues.touch(node) or not (in_function or self.is_plain_class(node, defined.at)):
+                return [(defined.at.enter(node), in_function)]
+            return []
         last, outer = node.body[-1], defined.at.scope
         returned = last.value if isinstance(last, ast.Return) and outer.parent is None else None
         if not self.clues.between(node.lineno, node.end_lineno or 0) and not self.may_mark(returned, outer.at(None)):
@@ -108,6 +113,26 @@ class _Finder:
         # pytest supplies the arguments of these, so no call will come at which to judge them.
         hosted = node.name.startswith("pytest_") or self.project.pytest.names_function(node.name)
         return [(helpers.standalone(defined, pending=not hosted and not is_fixture(decorator_names(defined))), True)]
+
+    def has_foreign_decorators(self, node: Definition, at: At) -> bool:
+        """Tell whether all come from outside the project and pytest, as ``@property`` and ``@mock.patch(...)`` do."""
+        for decorator in node.decorator_list:
+            name = root_name(decorator.func if isinstance(decorator, ast.Call) else decorator)
+            root = self.project.attempt(lambda: at.lookup(name, at.spot(decorator)), None) if name else None
+            if not isinstance(root, Ref) or root.folder or len(self.project.modules(root)) > 1:
+                return False
+            if root.parts[0] in ("pytest", "functools", "*") or "compose" in (root.parts[-1], last_name(decorator)):
+                return False
+        return True
+
+    def is_plain_class(self, node: ast.ClassDef, at: At) -> bool:
+        """Tell whether its body holds only constants and methods with such decorators. Most do."""
+        return all(
+            self.has_foreign_decorators(member, at)
+            if isinstance(member, Function)
+            else isinstance(getattr(member, "value", member), (ast.Constant, ast.Pass, type(None)))
+            for member in node.body
+        )
 
     def statement(self, at: At, statement: ast.stmt, *, eager: bool) -> None:
         value = getattr(statement, "value", None)

@@ -14,6 +14,10 @@ def encoding_of(head: bytes) -> str:
     return "utf-16" if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
 
 
+def unix_lines(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+
 def read_bytes(path: str) -> bytes:
     try:
         with open(path, "rb", buffering=0) as file:
@@ -28,7 +32,7 @@ def read_config(path: str) -> str:
         return ""
     data = read_bytes(path)
     # A stray byte in a comment must not cost the user the settings beside it.
-    return data.decode(encoding_of(data), "replace").replace("\r\n", "\n").replace("\r", "\n")
+    return unix_lines(data.decode(encoding_of(data), "replace"))
 
 
 def upward(folder: str, *, stop_at_git: bool = True) -> Iterator[str]:

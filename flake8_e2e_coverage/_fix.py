@@ -11,8 +11,8 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from ._errors import UserError
-from ._files import read_bytes, shown
-from ._read.source import Source, Unparsable, decode, unix_lines
+from ._files import read_bytes, shown, unix_lines
+from ._read.source import Source, Unparsable, decode
 from ._written import Edit
 
 # A list becomes a string, its items are respelt, and the repeats that this makes are dropped.

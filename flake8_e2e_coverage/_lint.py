@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from . import _rules
 from ._errors import UserError
-from ._files import relative
+from ._files import relative, unix_lines
 from ._read.declarations import declared_marks
 from ._read.disk import Disk
 from ._read.project import Project
 from ._read.pytest_config import PytestConfig
-from ._read.source import Source, Unparsable, decode, is_build_file, unix_lines
+from ._read.source import Source, Unparsable, decode, is_build_file
 from ._rules.common import finding
 from ._settings import DEFAULT_MARKER, is_required
 from ._taxonomy.schema import Taxonomy

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from ._errors import UserError
+from ._files import unix_lines
 from ._settings import DEFAULT_MARKER, OPTIONS, PREFIX, UNCONFIGURED, Settings, load_settings
 
 if TYPE_CHECKING:
@@ -79,6 +80,6 @@ class Checker:
 
     def run(self) -> Iterator[tuple[int, int, str, type[Checker]]]:
         # Standard input keeps its line ends.
-        text = "".join(self._lines).replace("\r\n", "\n").replace("\r", "\n")
+        text = unix_lines("".join(self._lines))
         for finding in self._run.findings(os.path.abspath(self._filename), text, self._tree):
             yield finding.line, finding.column - 1, f"{finding.code} {finding.message}", type(self)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -92,7 +93,8 @@ class Suite:
     def _static_tests(self, path: str) -> dict[str, Test]:
         if path not in self._static:
             try:
-                tests = collect(Project(self.disk.checked_source(path), self.taxonomy, self.disk))
+                with contextlib.closing(Project(self.disk.checked_source(path), self.taxonomy, self.disk)) as project:
+                    tests = collect(project)
             except Unparsable:  # another plugin's kind of file, or one that has changed since it was imported
                 tests = []
             self._static[path] = {test.id: test for test in tests}

@@ -11,7 +11,7 @@ from .._written import Mark
 from . import classes, clues, helpers
 from .bindings import FOLLOWED_METHODS, Definition, Function, last_name, root_name
 from .marks import as_mark, decorator_names, decorators, flatten, is_fixture
-from .values import Applied, Defined, Marking, Param, Ref, Seq, Value, within
+from .values import Applied, Defined, Marking, Ref, Seq, Value, within
 
 if TYPE_CHECKING:
     from .project import Project
@@ -191,7 +191,7 @@ class _Finder:
         if not isinstance(value, Marking) or value.name != "parametrize":
             return ()
         rows = [row for table in value.positional[1:2] for row in (table.items if isinstance(table, Seq) else [table])]
-        return [row for row in rows if isinstance(row, Param) or not isinstance(row, Seq)]
+        return [row for row in rows if not isinstance(row, Seq)]
 
     def matters(self, marking: Marking) -> bool:
         return marking.name in self.project.taxonomy.watched or self.project.taxonomy.misspells_marker(marking.name)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, cast
 
 from .._taxonomy.items import as_text
 from .._written import Keyword, Mark, Written
-from . import conditions, containers
+from . import conditions
 from .bindings import last_name
 from .marking import applied
 from .mentions import involves_marks
@@ -17,6 +17,8 @@ from .values import Applied, Const, Defined, Either, Map, Marking, Member, Ref, 
 
 if TYPE_CHECKING:
     from .project import Project
+
+_MAX_APPLIED = 100_000
 
 
 def decorators(defined: Defined) -> tuple[Applied, ...]:
@@ -51,7 +53,7 @@ def is_fixture(names: Collection[str]) -> bool:
 def flatten(uses: Iterable[Applied], project: Project) -> Iterator[tuple[Value, Spot, bool]]:
     """Yield each single thing that is applied, with where that happens and whether it surely does."""
     pending: list[tuple[Value, Spot, bool]] = [(use.value, use.spot, True) for use in uses][::-1]
-    for _ in range(containers.MAX_TEXT):
+    for _ in range(_MAX_APPLIED):
         if not pending:
             return
         value, spot, certain = pending.pop()

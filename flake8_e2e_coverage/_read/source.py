@@ -11,7 +11,7 @@ import re
 import tokenize
 import warnings
 
-from .._files import read_bytes
+from .._files import read_bytes, unix_lines
 from .._written import Place
 from .bindings import Bindings, Body
 from .clues import Lines, occurrences
@@ -38,10 +38,6 @@ def decode(data: bytes) -> tuple[str, str]:
         return data.decode(encoding), encoding
     except (SyntaxError, UnicodeError, LookupError):
         return data.decode("latin-1"), "latin-1"
-
-
-def unix_lines(text: str) -> str:
-    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
 def size_of(path: str) -> int:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple, cast
 from .._files import relative
 from .._written import Mark, Place, Test
 from . import classes
-from .bindings import Function, last_name
+from .bindings import Function, Step, last_name
 from .levels import Level, module_level, own_level, unreadable
 from .marks import decorator_names, decorators, is_fixture
 from .values import Const, Defined, Either, Marking, Ref, Value, is_named
@@ -37,7 +37,7 @@ def collect(project: Project, *, unmarked_only: bool = False) -> list[Test]:
     if project.attempt(lambda: _flag(top.find("__test__", None), project), None) is False:
         return []
     level = module_level(top)
-    if any(_skips_module(top, step.number) for step in top.bindings.steps if not step.block):
+    if any(_skips_module(top, step) for step in top.bindings.steps if not step.block):
         level = level._replace(marks=(*level.marks, Mark("skip", Place(top.source.path, 1, 1))))
     where = _Where(relative(top.source.path, project.disk.root), (level,), unmarked_only)
     tests: list[Test] = []
@@ -47,8 +47,7 @@ def collect(project: Project, *, unmarked_only: bool = False) -> list[Test]:
     return tests
 
 
-def _skips_module(top: Scope, number: int) -> bool:
-    step = top.bindings.steps[number]
+def _skips_module(top: Scope, step: Step) -> bool:
     call = step.statement.value if isinstance(step.statement, ast.Expr) else None
     if not isinstance(call, ast.Call) or not any(keyword.arg == "allow_module_level" for keyword in call.keywords):
         return False

@@ -9,9 +9,9 @@ import importlib
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from ._errors import TaxonomyError
-    from ._lint import check_source
-    from ._model import Finding
+    from ._engine.lint import check_source
+    from ._model.results import Finding
+    from ._support.errors import TaxonomyError
     from ._taxonomy.load import load_taxonomy
     from ._taxonomy.schema import Taxonomy
 
@@ -19,10 +19,10 @@ __all__ = ["Finding", "Taxonomy", "TaxonomyError", "check_source", "load_taxonom
 
 # Every flake8 and pytest run imports this package, so the names load on first use.
 _HOMES = {
-    "Finding": "._model",
+    "Finding": "._model.results",
     "Taxonomy": "._taxonomy.schema",
-    "TaxonomyError": "._errors",
-    "check_source": "._lint",
+    "TaxonomyError": "._support.errors",
+    "check_source": "._engine.lint",
     "load_taxonomy": "._taxonomy.load",
 }
 

@@ -6,15 +6,15 @@ import os
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from ._errors import UserError
-from ._files import unix_lines
-from ._settings import DEFAULT_MARKER, OPTIONS, PREFIX, UNCONFIGURED, Settings, load_settings
+from ._config.settings import DEFAULT_MARKER, OPTIONS, PREFIX, UNCONFIGURED, Settings, load_settings
+from ._support.errors import UserError
+from ._support.paths import unix_lines
 
 if TYPE_CHECKING:
     import argparse
     import ast
 
-    from ._model import Finding
+    from ._model.results import Finding
     from ._taxonomy.locate import Location
     from ._taxonomy.schema import Taxonomy
 
@@ -40,14 +40,14 @@ class _Run:
         # A project that does not use the plugin should not pay for importing it.
         if cause is UNCONFIGURED and DEFAULT_MARKER not in text:
             return []
-        from ._lint import without_taxonomy
+        from ._engine.lint import without_taxonomy
 
         return without_taxonomy(path, text, tree, cause, configured=cause is not UNCONFIGURED)
 
     def _lint(self, path: str, text: str, tree: ast.Module, where: str, settings: Settings) -> list[Finding]:
-        from ._lint import lint
-        from ._read.disk import Disk
-        from ._read.source import Source
+        from ._engine.lint import lint
+        from ._source.file import Source
+        from ._source.files import Disk
         from ._taxonomy.load import find, is_current, load
 
         location = find(where, [os.getcwd(), os.path.dirname(path)], settings.folder)

@@ -166,4 +166,4 @@ def test_nothing_but_the_taxonomy_runs_and_little_is_imported(project):
     assert not modules & {"pytest", "rich", *(f"flake8_e2e_coverage.{n}" for n in ("_cli", "_coverage", "_render"))}
     project.write("tests/names.py", "ARCH = 'moe'")
     assert not imported() & {"COV003", "attrs"}
-    assert not imported("--isolated", "conftest.py") & {"attrs", "flake8_e2e_coverage._lint"}
+    assert not imported("--isolated", "conftest.py") & {"attrs", "flake8_e2e_coverage._engine.lint"}

@@ -8,7 +8,7 @@ import sys
 from collections.abc import Sequence
 from typing import Any, NoReturn
 
-from .._settings import OPTIONS
+from .._config.settings import OPTIONS
 
 # Each command's purpose, its formats with the default first, and an example.
 _COMMANDS = {

@@ -9,12 +9,12 @@ import tempfile
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
-from .. import _git
+from .._config.settings import load_settings
+from .._config.silence import Silencer
 from .._coverage.snapshot import Snapshot
-from .._errors import TaxonomyError, UserError
-from .._files import is_inside, relative, upward
-from .._settings import load_settings
-from .._silence import Silencer
+from .._support import git
+from .._support.errors import TaxonomyError, UserError
+from .._support.paths import is_inside, relative, upward
 from .._taxonomy.load import find, load
 from .._taxonomy.schema import Taxonomy
 from . import inputs
@@ -98,14 +98,14 @@ class _Past:
     def export(self, named: Collection[str]) -> tuple[str, ...]:
         """Fill the tree. What git ignores has no past, so today's stands in; return those places."""
         _, commit, top = self.revision
-        _git.export(commit, top, self.tree, lambda path: path.endswith(_SUFFIXES) or path in named)
+        git.export(commit, top, self.tree, lambda path: path.endswith(_SUFFIXES) or path in named)
         os.makedirs(os.path.join(self.tree, ".git"), exist_ok=True)  # searches upward stop here
-        ignored = [os.path.normpath(os.path.join(top, name)) for name in _git.ignored(top)]
+        ignored = [os.path.normpath(os.path.join(top, name)) for name in git.ignored(top)]
         for path in ignored:
             if is_inside(self.root, self.exported(path)):
                 raise UserError("git ignores the whole project; compare with a snapshot instead")
             if os.path.basename(path) != "__pycache__":
-                _git.link(self.exported(path), path)
+                git.link(self.exported(path), path)
         return tuple(self.exported(path) + os.sep for path in ignored)
 
     def former_root(self) -> str | None:
@@ -150,7 +150,7 @@ class _Past:
                     with contextlib.suppress(TaxonomyError):
                         return load(location)
                     # It may read a kind of file that was left out.
-                    _git.export(self.revision.commit, self.revision.top, self.tree, lambda p: not os.path.lexists(p))
+                    git.export(self.revision.commit, self.revision.top, self.tree, lambda p: not os.path.lexists(p))
                     return load(location)
         return None
 

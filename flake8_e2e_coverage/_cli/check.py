@@ -8,16 +8,16 @@ from collections.abc import Sequence
 
 import attrs
 
+from .._config.settings import load_settings
 from .._coverage.snapshot import finding_json, in_order
-from .._errors import UserError
-from .._files import is_inside, relative, shown, upward
-from .._lint import UNPARSABLE
-from .._model import Finding
+from .._engine.lint import UNPARSABLE
+from .._model.results import Finding
 from .._render.data import as_annotation, as_json
 from .._render.findings import finding_line
 from .._rules import RULES
-from .._settings import load_settings
-from .._words import count, quote
+from .._support.errors import UserError
+from .._support.paths import is_inside, relative, shown, upward
+from .._support.words import count, quote
 from . import console, inputs
 from .scan import Scanner
 from .workspace import codes, open_workspace, silencer_for

@@ -9,9 +9,9 @@ import time
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TextIO, TypeVar
 
-from .._atomic import write_file
 from .._render.document import Block, Line, as_lines, as_markdown, plain
-from .._words import printable
+from .._support.atomic import write_file
+from .._support.words import printable
 
 T = TypeVar("T")
 _STYLES = {"strong": "bold", "good": "green", "bad": "bold red", "dim": "dim", "code": "cyan", "": ""}

@@ -6,16 +6,16 @@ import argparse
 import sys
 from collections.abc import Callable
 
-from .. import _git
 from .._coverage.cells import closed_dimensions
 from .._coverage.snapshot import Snapshot
-from .._errors import UserError
-from .._lint import UNPARSABLE
+from .._engine.lint import UNPARSABLE
 from .._render.document import plain
 from .._render.findings import finding_line
+from .._support import git
+from .._support.errors import UserError
+from .._support.words import count
 from .._taxonomy.schema import Taxonomy
 from .._taxonomy.selectors import find_dimension, parse_selector
-from .._words import count
 from . import console, inputs
 from .workspace import open_workspace
 
@@ -35,7 +35,7 @@ def read_narrowed(
         return source.where(selectors)
     files = () if arguments.form else inputs.find_files(arguments.paths, source)
     snapshot = inputs.read_suite(arguments.form, arguments.paths, files, source).where(selectors)
-    return snapshot._replace(commit=_git.head(source.root)) if with_commit else snapshot
+    return snapshot._replace(commit=git.head(source.root)) if with_commit else snapshot
 
 
 def check_dimension(flag: str, name: str, taxonomy: Taxonomy) -> str:

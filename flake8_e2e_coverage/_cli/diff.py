@@ -6,14 +6,14 @@ import argparse
 import os
 from collections.abc import Sequence
 
-from .. import _git
 from .._coverage.diff import diff
 from .._coverage.snapshot import Snapshot
-from .._errors import UserError
-from .._files import relative
-from .._lint import UNPARSABLE
+from .._engine.lint import UNPARSABLE
 from .._render import diff as render
-from .._words import quote
+from .._support import git
+from .._support.errors import UserError
+from .._support.paths import relative
+from .._support.words import quote
 from . import console, counting, inputs
 from .base import Revision, scope
 from .workspace import Workspace, open_workspace
@@ -54,22 +54,22 @@ def _saved(name: str) -> Snapshot | None:
     try:
         return inputs.read_snapshots([name])
     except UserError:
-        if _git.commit_of(name, os.curdir):  # such as a program called main, beside the branch
+        if git.commit_of(name, os.curdir):  # such as a program called main, beside the branch
             return None
         raise
 
 
 def _revision(name: str, root: str) -> Revision:
     try:
-        top = _git.top_level(root)
+        top = git.top_level(root)
     except UserError as error:
         raise UserError(f"{quote(name)} is not a snapshot file, and {error}") from None
-    if commit := _git.commit_of(name, top):
+    if commit := git.commit_of(name, top):
         return Revision(name, commit, top)
     problem = f"{quote(name)} is neither a snapshot file nor a revision of this repository"
     if ".." in name and not name.startswith("."):
         problem += "; in place of a range give one revision, such as $(git merge-base origin/main HEAD)"
-    elif not name.endswith(".json") and (command := _git.fetch_command(name, top)):
+    elif not name.endswith(".json") and (command := git.fetch_command(name, top)):
         problem += f", which is a shallow clone; fetch it with: {command}"
     raise UserError(problem)
 

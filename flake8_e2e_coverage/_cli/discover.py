@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Iterator
 
-from .._files import shown
-from .._read.source import BUILD_FILES, is_build_file
+from .._source.file import BUILD_FILES, is_build_file
+from .._support.paths import shown
 from . import console
 from .workspace import Workspace
 

@@ -5,15 +5,15 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Iterator, Sequence
 
-from .._atomic import write_file
-from .._errors import UserError
-from .._files import relative
-from .._fix import Fixed, fixed, patch
-from .._model import Finding
-from .._read.importers import Importers
-from .._read.source import Source
-from .._silence import Silencer
-from .._written import Edit
+from .._config.silence import Silencer
+from .._fix.apply import Fixed, fixed, patch
+from .._fix.safety.importers import Importers
+from .._model.declarations import Edit
+from .._model.results import Finding
+from .._source.file import Source
+from .._support.atomic import write_file
+from .._support.errors import UserError
+from .._support.paths import relative
 from .discover import discover
 from .scan import Scanner
 from .workspace import Workspace

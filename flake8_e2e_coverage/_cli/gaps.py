@@ -7,10 +7,10 @@ import argparse
 from .._coverage.cells import Space
 from .._coverage.gaps import gaps
 from .._coverage.suggest import suggest
-from .._errors import UserError
 from .._render import gaps as render
+from .._support.errors import UserError
+from .._support.words import count
 from .._taxonomy.schema import Taxonomy
-from .._words import count
 from . import console, counting
 
 

@@ -12,14 +12,14 @@ from typing import TextIO
 import attrs
 
 from .. import _rules
+from .._config.settings import is_required
 from .._coverage.snapshot import Snapshot, in_order, union
-from .._errors import UserError
-from .._files import encoding_of, is_inside, relative
-from .._lint import Result
-from .._model import Case
-from .._settings import is_required
-from .._words import listing
-from .._written import Reading
+from .._engine.lint import Result
+from .._model.declarations import Reading
+from .._model.results import Case
+from .._support.errors import UserError
+from .._support.paths import encoding_of, is_inside, relative
+from .._support.words import listing
 from . import console
 from .discover import discover
 from .scan import Scanner
@@ -79,8 +79,8 @@ def read_listings(form: str, paths: Sequence[str], workspace: Workspace, *, case
 
 
 def _readings(form: str, file: TextIO, path: str, workspace: Workspace) -> Iterator[Reading]:
-    from .._read.listings import read_ctest, read_names
-    from .._read.query import read_query
+    from .._readers.bazel.query import read_query
+    from .._readers.listings import read_ctest, read_names
 
     taxonomy = workspace.taxonomy
     if form != "bazel":

@@ -8,7 +8,7 @@ from .._coverage.cells import test_counts
 from .._coverage.snapshot import dumps
 from .._render.data import as_csv
 from .._render.findings import case_lines
-from .._words import count
+from .._support.words import count
 from . import console, counting
 
 

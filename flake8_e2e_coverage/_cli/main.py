@@ -7,7 +7,7 @@ import importlib
 import sys
 from collections.abc import Sequence
 
-from .._errors import TaxonomyError, UserError
+from .._support.errors import TaxonomyError, UserError
 from . import console
 from .arguments import parse
 

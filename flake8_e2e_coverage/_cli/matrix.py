@@ -6,9 +6,9 @@ import argparse
 
 from .._coverage.cells import Space
 from .._coverage.matrix import matrix
-from .._errors import UserError
 from .._render import matrix as render
 from .._render.data import as_csv
+from .._support.errors import UserError
 from .._taxonomy.schema import Taxonomy
 from . import console, counting
 

@@ -6,11 +6,11 @@ import argparse
 import os
 import sys
 
-from .._errors import UserError
-from .._probes import Prober
-from .._read.disk import Disk
+from .._engine.probes import Prober
 from .._render.data import as_json
 from .._render.document import Block, Bullets, Heading, Span, Table
+from .._source.files import Disk
+from .._support.errors import UserError
 from .._taxonomy.execute import silenced
 from . import console
 from .workspace import open_workspace

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import argparse
 
-from .._render.html import page
+from .._render.report.page import page
 from . import console, counting
 
 

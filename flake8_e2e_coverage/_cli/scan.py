@@ -10,11 +10,11 @@ import sys
 from collections.abc import Collection, Iterator, Sequence
 from typing import ClassVar
 
-from .._errors import UserError
-from .._lint import Result, lint, unparsable
-from .._read.disk import Disk
-from .._read.screen import worth_parsing
-from .._read.source import Source, Unparsable, size_of
+from .._engine.lint import Result, lint, unparsable
+from .._readers.python.screen import worth_parsing
+from .._source.file import Source, Unparsable, size_of
+from .._source.files import Disk
+from .._support.errors import UserError
 from . import console
 from .workspace import Workspace
 

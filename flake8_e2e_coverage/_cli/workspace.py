@@ -7,10 +7,10 @@ import os
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from .._errors import TaxonomyError, UserError
-from .._files import relative, shown
-from .._settings import UNCONFIGURED, Settings, is_required, load_settings
-from .._silence import Silencer, words
+from .._config.settings import UNCONFIGURED, Settings, is_required, load_settings
+from .._config.silence import Silencer, words
+from .._support.errors import TaxonomyError, UserError
+from .._support.paths import relative, shown
 from .._taxonomy.load import find, load
 from .._taxonomy.schema import Taxonomy
 

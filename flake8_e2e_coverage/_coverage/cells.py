@@ -9,10 +9,10 @@ import collections
 import itertools
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
-from .._errors import UserError
-from .._model import Case
+from .._model.declarations import Claim, Pair
+from .._model.results import Case
+from .._support.errors import UserError
 from .._taxonomy.schema import Taxonomy
-from .._written import Claim, Pair
 
 Cell = tuple[Pair, ...]
 _Rules = frozenset[frozenset[Pair]]

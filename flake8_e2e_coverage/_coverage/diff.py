@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 import attrs
 
-from .._model import Case, Finding
+from .._model.results import Case, Finding
 from .._taxonomy.schema import Taxonomy
 from .cells import Cell, Space, cells_of, test_counts, within_limit
 from .matching import name_of, unmatched

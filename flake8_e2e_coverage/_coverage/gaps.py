@@ -8,8 +8,8 @@ import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from .._model import Case, Status
-from .._written import Pair
+from .._model.declarations import Pair
+from .._model.results import Case, Status
 from .cells import Cell, Space
 from .snapshot import Snapshot
 

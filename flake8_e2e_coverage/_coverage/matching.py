@@ -7,7 +7,7 @@ import collections
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from .._model import Finding
+from .._model.results import Finding
 from .._taxonomy.schema import Taxonomy
 from .snapshot import Snapshot
 

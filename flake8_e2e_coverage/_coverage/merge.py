@@ -6,10 +6,10 @@ from collections.abc import Sequence
 
 import attrs
 
-from .._errors import UserError
-from .._model import Case
+from .._model.results import Case
+from .._support.errors import UserError
+from .._support.words import quote
 from .._taxonomy.schema import Taxonomy
-from .._words import quote
 from .snapshot import Snapshot, in_order, union
 
 

@@ -7,13 +7,13 @@ import re
 from collections.abc import Iterator
 from typing import Any, TypeVar, get_args
 
-from .._errors import UserError
-from .._model import Case, Finding, Status
+from .._model.declarations import Place
+from .._model.results import Case, Finding, Status
+from .._support.errors import UserError
+from .._support.words import quote
 from .._taxonomy.schema import Taxonomy
 from .._taxonomy.selectors import check_value, find_dimension
 from .._taxonomy.validate import validate
-from .._words import quote
-from .._written import Place
 from .snapshot import VERSION, Snapshot
 
 T = TypeVar("T")

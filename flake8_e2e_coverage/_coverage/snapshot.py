@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from .._model import Case, Finding
+from .._model.results import Case, Finding
 from .._taxonomy.schema import Selector, Taxonomy
 
 # docs/snapshot.rst describes the format. Fields can be added; any other change needs a new version.

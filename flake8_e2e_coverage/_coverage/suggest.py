@@ -8,9 +8,9 @@ import itertools
 import random
 from collections.abc import Iterator, Sequence
 
-from .._errors import UserError
+from .._model.declarations import Pair
+from .._support.errors import UserError
 from .._taxonomy.schema import SOURCES, Selector, Taxonomy
-from .._written import Pair
 from .cells import Cell, Space
 
 MAX_MISSING = 100_000

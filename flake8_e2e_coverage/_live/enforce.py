@@ -10,14 +10,14 @@ import attrs
 import pytest
 
 from .. import _rules
-from .._files import is_inside, shown, upward
-from .._model import Finding
+from .._config.settings import Settings
+from .._config.silence import Comments, Silencer
+from .._model.declarations import Reading, Test
+from .._model.results import Finding
 from .._render.document import plain
 from .._render.findings import finding_line
-from .._settings import Settings
-from .._silence import Comments, Silencer
-from .._words import count
-from .._written import Reading, Test
+from .._support.paths import is_inside, shown, upward
+from .._support.words import count
 from .suite import Suite
 
 _DEF = re.compile(r"\s*(async\s+)?def\s")

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 import pytest
 
-from .._written import Mark, Test
+from .._model.declarations import Mark, Test
 from .marks import unpacked
 
 M = TypeVar("M", Mark, pytest.Mark)

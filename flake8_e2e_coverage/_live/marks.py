@@ -7,8 +7,8 @@ from typing import Any
 
 import pytest
 
+from .._model.declarations import Keyword, Mark, Place, Written
 from .._taxonomy.items import as_text
-from .._written import Keyword, Mark, Place, Written
 
 
 def unpacked(marks: object) -> list[pytest.Mark]:

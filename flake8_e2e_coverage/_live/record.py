@@ -11,13 +11,13 @@ from typing import Any
 import attrs
 import pytest
 
-from .. import _git
-from .._atomic import write_file
 from .._coverage.snapshot import Snapshot, dumps, in_order, union
-from .._errors import UserError
-from .._files import relative, shown
-from .._model import Case, Finding, Status
-from .._read.claims import merge_parameters
+from .._model.results import Case, Finding, Status
+from .._readers.claims import merge_parameters
+from .._support import git
+from .._support.atomic import write_file
+from .._support.errors import UserError
+from .._support.paths import relative, shown
 from .._taxonomy.schema import Taxonomy
 
 _Catalogue = tuple[Mapping[str, Sequence[Case]], Sequence[Finding]]
@@ -122,4 +122,4 @@ class Recorder:
                 parameters.setdefault(group[0].test, []).append(group)
         merged = union(case for groups in parameters.values() for case in merge_parameters(groups))
         placed = in_order(attrs.evolve(finding, path=relative(finding.path, root), fix=None) for finding in findings)
-        return Snapshot(self._taxonomy, merged, placed, _git.head(root))
+        return Snapshot(self._taxonomy, merged, placed, git.head(root))

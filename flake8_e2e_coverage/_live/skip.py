@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from .._probes import Prober
+from .._engine.probes import Prober
 from .suite import Suite
 
 

@@ -7,8 +7,8 @@ from collections.abc import Generator, Sequence
 
 import pytest
 
-from .._errors import TaxonomyError, UserError
-from .._settings import UNCONFIGURED, load_settings
+from .._config.settings import UNCONFIGURED, load_settings
+from .._support.errors import TaxonomyError, UserError
 from .._taxonomy.load import find, load
 from .._taxonomy.schema import Selector, Taxonomy
 from .._taxonomy.selectors import parse_selector

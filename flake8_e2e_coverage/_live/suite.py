@@ -9,17 +9,17 @@ from typing import NamedTuple
 
 import pytest
 
-from .._files import relative
-from .._model import Case
-from .._read.claims import cases_of
-from .._read.disk import Disk
-from .._read.project import Project
-from .._read.pytest_config import mark_names
-from .._read.source import Unparsable
-from .._read.tests import collect
-from .._settings import Settings, is_required
+from .._config.pytest_settings import mark_names
+from .._config.settings import Settings, is_required
+from .._infer.evaluator import Project
+from .._model.declarations import Mark, Place, Reading, Test
+from .._model.results import Case
+from .._readers.claims import cases_of
+from .._readers.python.collection import collect
+from .._source.file import Unparsable
+from .._source.files import Disk
+from .._support.paths import relative
 from .._taxonomy.schema import Taxonomy
-from .._written import Mark, Place, Reading, Test
 from . import marks
 from .gates import Gates
 

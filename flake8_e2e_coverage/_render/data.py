@@ -7,7 +7,7 @@ import io
 import json
 from collections.abc import Iterable
 
-from .._model import Finding
+from .._model.results import Finding
 
 
 def as_json(data: object) -> str:

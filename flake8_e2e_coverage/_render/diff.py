@@ -12,8 +12,8 @@ import attrs
 from .._coverage.cells import Cell
 from .._coverage.diff import Diff
 from .._coverage.snapshot import finding_json, json_by_line
-from .._model import Finding
-from .._words import count, shorten
+from .._model.results import Finding
+from .._support.words import count, shorten
 from .document import Block, Heading, Line, Paragraph, Span, Table, some
 from .findings import cell_text, cells_noun, finding_line
 

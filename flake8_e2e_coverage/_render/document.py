@@ -7,7 +7,7 @@ import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from .._words import printable
+from .._support.words import printable
 
 
 class Span(NamedTuple):

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 
-from .._model import Case, Finding
-from .._written import Pair
+from .._model.declarations import Pair
+from .._model.results import Case, Finding
 from .document import Line, Span
 
 

@@ -10,10 +10,10 @@ from .._coverage.cells import Cell, Space
 from .._coverage.gaps import Gaps
 from .._coverage.snapshot import json_by_line
 from .._coverage.suggest import completed, lower_bound, unmet
-from .._model import Status
+from .._model.declarations import Pair
+from .._model.results import Status
+from .._support.words import count
 from .._taxonomy.schema import Taxonomy
-from .._words import count
-from .._written import Pair
 from .document import Block, Code, Heading, Line, Paragraph, Span, some
 from .findings import cell_text, cells_noun, covered_text
 

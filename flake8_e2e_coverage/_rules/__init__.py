@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
+from .._model.declarations import Reading
 from .._taxonomy.schema import Taxonomy
-from .._written import Reading
 from . import (
     cov001_missing_dimension,
     cov002_unknown_dimension,
@@ -21,7 +21,7 @@ from . import (
 )
 
 if TYPE_CHECKING:
-    from .._model import Finding
+    from .._model.results import Finding
 
 RULES = (
     cov001_missing_dimension,

@@ -5,18 +5,18 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from .._model.declarations import Edit, Keyword, Mark, Place, Reading, Written
+from .._support.words import listing, loose, nearest, shorten
 from .._taxonomy.schema import Dimension, Selector, Taxonomy
-from .._words import listing, loose, nearest, shorten
-from .._written import Edit, Keyword, Mark, Place, Reading, Written
 
 if TYPE_CHECKING:
-    from .._model import Case, Finding
+    from .._model.results import Case, Finding
 
 
 def finding(
     code: str, place: Place, message: str, dimension: str = "", value: str = "", test: str = "", fix: Edit | None = None
 ) -> Finding:
-    from .._model import Finding  # only a file with a finding pays for attrs
+    from .._model.results import Finding
 
     return Finding(code, message, *place, dimension, shorten(value, 200), test, fix)
 

@@ -18,13 +18,13 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from .._model.declarations import Reading
+from .._support.words import listing
 from .._taxonomy.schema import Taxonomy
-from .._words import listing
-from .._written import Reading
 from .common import finding, markers, unknown_keywords
 
 if TYPE_CHECKING:
-    from .._model import Finding
+    from .._model.results import Finding
 
 CODE = "COV001"
 NAME = "missing-dimension"

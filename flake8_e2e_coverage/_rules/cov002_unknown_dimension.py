@@ -20,13 +20,13 @@ import keyword as python_keyword
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from .._model.declarations import Reading
+from .._support.words import listing, loose, quote
 from .._taxonomy.schema import Selector, Taxonomy
-from .._words import listing, loose, quote
-from .._written import Reading
 from .common import finding, how_to_claim, markers, replacement, unknown_keywords
 
 if TYPE_CHECKING:
-    from .._model import Finding
+    from .._model.results import Finding
 
 CODE = "COV002"
 NAME = "unknown-dimension"

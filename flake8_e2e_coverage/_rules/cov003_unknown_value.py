@@ -20,14 +20,14 @@ import functools
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
+from .._model.declarations import Reading, Written
+from .._support.words import listing, loose, nearest, quote, shorten
 from .._taxonomy.items import Item, items_of
 from .._taxonomy.schema import Dimension, Taxonomy
-from .._words import listing, loose, nearest, quote, shorten
-from .._written import Reading, Written
 from .common import finding, keyword_values, name_of, replacement
 
 if TYPE_CHECKING:
-    from .._model import Finding
+    from .._model.results import Finding
 
 CODE = "COV003"
 NAME = "unknown-value"

@@ -18,14 +18,14 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from .._model.declarations import Edit, Reading, Written
+from .._support.words import listing, quote
 from .._taxonomy.items import items_of, split
 from .._taxonomy.schema import Dimension, Taxonomy
-from .._words import listing, quote
-from .._written import Edit, Reading, Written
 from .common import finding, fits_in_quotes, keyword_values, replacement
 
 if TYPE_CHECKING:
-    from .._model import Finding
+    from .._model.results import Finding
 
 CODE = "COV004"
 NAME = "malformed-list"

@@ -20,14 +20,14 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from .._model.declarations import Place, Reading
+from .._support.words import listing, nearest
 from .._taxonomy.items import items_of
 from .._taxonomy.schema import Dimension, Taxonomy
-from .._words import listing, nearest
-from .._written import Place, Reading
 from .common import finding, keyword_values, name_of
 
 if TYPE_CHECKING:
-    from .._model import Finding
+    from .._model.results import Finding
 
 CODE = "COV005"
 NAME = "too-many-values"

@@ -20,13 +20,13 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from .._model.declarations import Mark, Reading
+from .._support.words import quote, shorten
 from .._taxonomy.schema import Taxonomy
-from .._words import quote, shorten
-from .._written import Mark, Reading
 from .common import finding, keyword_values
 
 if TYPE_CHECKING:
-    from .._model import Finding
+    from .._model.results import Finding
 
 CODE = "COV006"
 NAME = "misused-marker"

@@ -21,12 +21,12 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from .._model.declarations import Reading
 from .._taxonomy.schema import Taxonomy
-from .._written import Reading
 from .common import finding, keyword_values, markers
 
 if TYPE_CHECKING:
-    from .._model import Finding
+    from .._model.results import Finding
 
 CODE = "COV007"
 NAME = "unreadable-value"

@@ -22,13 +22,13 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from .._model.declarations import Reading
+from .._support.words import shorten
 from .._taxonomy.schema import SOURCES, Selector, Taxonomy
-from .._words import shorten
-from .._written import Reading
 from .common import finding, how_to_claim, name_of
 
 if TYPE_CHECKING:
-    from .._model import Case, Finding
+    from .._model.results import Case, Finding
 
 CODE = "COV008"
 NAME = "unmet-requirement"

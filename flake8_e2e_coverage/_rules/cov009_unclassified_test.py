@@ -18,13 +18,13 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from .._model.declarations import Reading
+from .._support.words import listing
 from .._taxonomy.schema import Selector, Taxonomy
-from .._words import listing
-from .._written import Reading
 from .common import finding, how_to_claim, name_of
 
 if TYPE_CHECKING:
-    from .._model import Case, Finding
+    from .._model.results import Case, Finding
 
 CODE = "COV009"
 NAME = "unclassified-test"

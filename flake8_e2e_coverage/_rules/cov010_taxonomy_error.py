@@ -19,11 +19,11 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from .._written import Place
+from .._model.declarations import Place
 from .common import finding
 
 if TYPE_CHECKING:
-    from .._model import Finding
+    from .._model.results import Finding
 
 CODE = "COV010"
 NAME = "taxonomy-error"

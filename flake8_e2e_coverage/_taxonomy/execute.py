@@ -11,7 +11,7 @@ from collections.abc import Iterator, Sequence
 from importlib.machinery import ModuleSpec, PathFinder
 from types import ModuleType
 
-from .._files import is_inside, read_bytes
+from .._support.paths import is_inside, read_bytes
 from .locate import Location
 
 

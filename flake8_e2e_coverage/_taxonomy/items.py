@@ -8,8 +8,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from .._words import quote
-from .._written import Written
+from .._model.declarations import Written
+from .._support.words import quote
 from .schema import Dimension
 
 _PIECE = re.compile(r"[^;|+/\s，、]+")

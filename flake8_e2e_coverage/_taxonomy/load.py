@@ -5,9 +5,9 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable
 
-from .._errors import TaxonomyError, UserError
-from .._files import read_bytes, shown
-from .._words import quote
+from .._support.errors import TaxonomyError, UserError
+from .._support.paths import read_bytes, shown
+from .._support.words import quote
 from .execute import imported
 from .locate import Location, locate
 from .schema import Taxonomy

@@ -7,8 +7,8 @@ import os
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from .._errors import TaxonomyError
-from .._files import upward
+from .._support.errors import TaxonomyError
+from .._support.paths import upward
 
 GROUP = "flake8_e2e_coverage.taxonomies"
 

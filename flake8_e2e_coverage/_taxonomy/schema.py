@@ -7,9 +7,9 @@ import re
 from collections.abc import Collection, Iterable, Mapping
 from typing import Literal, NamedTuple
 
-from .._settings import DEFAULT_MARKER
-from .._words import loose, within_two_edits
-from .._written import Claim, Kind, Pair
+from .._config.settings import DEFAULT_MARKER
+from .._model.declarations import Claim, Kind, Pair
+from .._support.words import loose, within_two_edits
 
 Source = Literal["keyword", "mark", "args", "gate", "tag", "name"]
 # The sources that each kind of test can claim values by.

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from .._errors import UserError
-from .._words import hint, quote
+from .._support.errors import UserError
+from .._support.words import hint, quote
 from .schema import Dimension, Selector
 
 

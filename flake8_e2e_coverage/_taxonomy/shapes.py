@@ -6,8 +6,8 @@ import contextlib
 import enum
 from collections.abc import Collection, Iterator, Mapping, Set
 
-from .._errors import TaxonomyError, UserError
-from .._words import quote
+from .._support.errors import TaxonomyError, UserError
+from .._support.words import quote
 from .items import as_text
 
 

@@ -5,10 +5,10 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Mapping
 
-from .._errors import TaxonomyError, UserError
-from .._settings import DEFAULT_MARKER
-from .._words import hint, quote
-from .._written import Pair
+from .._config.settings import DEFAULT_MARKER
+from .._model.declarations import Pair
+from .._support.errors import TaxonomyError, UserError
+from .._support.words import hint, quote
 from . import shapes
 from .schema import Dimension, Selector, Taxonomy
 from .selectors import check_value, find_dimension, parse_selector

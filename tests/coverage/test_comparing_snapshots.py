@@ -2,11 +2,11 @@ import pytest
 
 from flake8_e2e_coverage._coverage.diff import diff
 from flake8_e2e_coverage._coverage.snapshot import Snapshot
-from flake8_e2e_coverage._model import Case, Finding
+from flake8_e2e_coverage._model.declarations import Place
+from flake8_e2e_coverage._model.results import Case, Finding
 from flake8_e2e_coverage._render.diff import blocks
 from flake8_e2e_coverage._render.document import as_lines, as_markdown, plain
 from flake8_e2e_coverage._taxonomy.validate import validate
-from flake8_e2e_coverage._written import Place
 
 VALUES = {"a": ["x", "y"], "b": ["p", "q"], "note": None}
 

@@ -5,10 +5,10 @@ import pytest
 from flake8_e2e_coverage._coverage.matrix import matrix
 from flake8_e2e_coverage._coverage.merge import merge
 from flake8_e2e_coverage._coverage.snapshot import Snapshot, dumps
-from flake8_e2e_coverage._errors import UserError
-from flake8_e2e_coverage._model import Case, Finding
+from flake8_e2e_coverage._model.declarations import Place
+from flake8_e2e_coverage._model.results import Case, Finding
+from flake8_e2e_coverage._support.errors import UserError
 from flake8_e2e_coverage._taxonomy.validate import validate
-from flake8_e2e_coverage._written import Place
 
 NAMES = {
     "ALLOWED_VALUES": {"a": ["x", "y"], "b": ["p", "q"], "c": []},

@@ -14,10 +14,10 @@ from flake8_e2e_coverage._coverage.gaps import gaps
 from flake8_e2e_coverage._coverage.merge import merge
 from flake8_e2e_coverage._coverage.restore import restore
 from flake8_e2e_coverage._coverage.snapshot import Snapshot, dumps
-from flake8_e2e_coverage._errors import UserError
-from flake8_e2e_coverage._model import Case, Finding
+from flake8_e2e_coverage._model.declarations import Place
+from flake8_e2e_coverage._model.results import Case, Finding
+from flake8_e2e_coverage._support.errors import UserError
 from flake8_e2e_coverage._taxonomy.validate import validate
-from flake8_e2e_coverage._written import Place
 
 TEXT = (REPOSITORY / "tests/snapshots/v1.json").read_text("utf-8")
 SAMPLE = json.loads(TEXT)

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from flake8_e2e_coverage import TaxonomyError
-from flake8_e2e_coverage._errors import UserError
+from flake8_e2e_coverage._support.errors import UserError
 from flake8_e2e_coverage._taxonomy.selectors import parse_selector
 from flake8_e2e_coverage._taxonomy.validate import NAMES, validate
 

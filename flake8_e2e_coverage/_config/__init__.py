@@ -1,0 +1,1 @@
+"""The project's settings: ours, flake8's and pytest's."""

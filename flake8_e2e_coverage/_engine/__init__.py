@@ -1,0 +1,1 @@
+"""What any front end can ask for. Nothing here parses arguments or prints."""

@@ -1,0 +1,1 @@
+"""Editing users' files, and proving first that an edit is safe."""

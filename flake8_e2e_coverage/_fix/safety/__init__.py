@@ -1,0 +1,1 @@
+"""Proving that a literal serves only marks, so that respelling it cannot change what a test does."""

@@ -1,0 +1,113 @@
+"""Declarations: what is written in an input, with its positions.
+
+These are tuples, so that checking a clean file does not wait for attrs to load.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+if TYPE_CHECKING:
+    from .results import Case
+
+Kind = Literal["python", "target", "name"]
+Pair = tuple[str, str]  # a dimension and one of its values
+Claim = Mapping[str, tuple[str, ...]]
+
+
+class Place(NamedTuple):
+    """Lines and columns count from 1, columns in characters."""
+
+    path: str
+    line: int
+    column: int
+
+    def after(self, text: str) -> Place:
+        """Return the place at which text that starts here ends."""
+        if not text:
+            return self
+        if "\n" not in text:
+            return Place(self.path, self.line, self.column + len(text))
+        return Place(self.path, self.line + text.count("\n"), len(text) - text.rindex("\n"))
+
+
+class Edit(NamedTuple):
+    start: Place
+    end: Place
+    text: str
+
+
+class Written(NamedTuple):
+    """A value as it is written.
+
+    A ``pending`` value depends on a helper's arguments, and is judged at each call. The text of an ``invalid`` value
+    names its type.
+    """
+
+    kind: Literal["text", "list", "invalid", "unreadable", "pending"]
+    place: Place
+    text: str = ""
+    # Where the characters of the text stand, if a literal spells them one for one.
+    inside: Place | None = None
+    items: tuple[Written, ...] = ()
+    # For a list, or an escaped or joined literal, that can give way to a plain string: its end, and its quote.
+    end: Place | None = None
+    quote: str = '"'
+
+    def at(self, offset: int) -> Place:
+        return self.inside.after(self.text[:offset]) if self.inside else self.place
+
+
+class Keyword(NamedTuple):
+    name: Written
+    # Several where the value is ``a if c else b``.
+    arms: tuple[Written, ...]
+
+
+class Mark(NamedTuple):
+    """A pytest mark. One that is visibly there but cannot be read has no name."""
+
+    name: str
+    place: Place
+    called: bool = False
+    positional: tuple[tuple[Written, ...], ...] = ()
+    keywords: tuple[Keyword, ...] = ()
+    # The ``**arguments`` that cannot be read, and keywords that one call gives twice.
+    rest: Written | None = None
+    repeated: tuple[Written, ...] = ()
+    applied: Place | None = None
+    # What it is applied to, where that can never be a test.
+    misplaced: str = ""
+    certain: bool = True
+    gates: tuple[Pair, ...] = ()
+
+
+class Tag(NamedTuple):
+    written: Written
+    target: str
+
+
+class Test(NamedTuple):
+    """A Python test with its marks."""
+
+    id: str
+    place: Place
+    # The function's marks, then each class's, then the module's.
+    levels: tuple[tuple[Mark, ...], ...]
+    # For each ``parametrize``, the marks of each of its rows.
+    tables: tuple[tuple[tuple[Mark, ...], ...], ...] = ()
+    # The line of its first decorator.
+    first_line: int = 0
+    # Dimensions in which it may have values that its marks do not show.
+    doubtful: frozenset[str] = frozenset()
+
+
+class Reading(NamedTuple):
+    """All that the rules need to know of one input."""
+
+    marks: tuple[Mark, ...] = ()
+    tags: tuple[Tag, ...] = ()
+    cases: tuple[Case, ...] = ()
+    # The marks that pytest's own settings declare.
+    registered: frozenset[str] = frozenset()

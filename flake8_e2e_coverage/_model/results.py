@@ -1,0 +1,78 @@
+"""What comes of reading: findings, and the cases that tests claim."""
+
+from __future__ import annotations
+
+from typing import Literal
+
+import attrs
+
+from .._support.words import one_line
+from .declarations import Claim, Edit, Kind, Pair, Place
+
+Status = Literal["active", "skipped", "passed", "failed"]
+_STATUS_ORDER = ("passed", "failed", "active", "skipped")
+
+
+@attrs.frozen
+class Finding:
+    """One mistake. ``code``, ``message``, ``path``, ``line`` and ``column`` are public."""
+
+    code: str
+    message: str = attrs.field(converter=one_line)
+    path: str
+    line: int
+    column: int
+    # What the finding is about, by which it is known again after its code has moved.
+    dimension: str = ""
+    value: str = ""
+    test: str = ""
+    fix: Edit | None = None
+
+
+@attrs.frozen
+class Case:
+    """One distinct claim of a test. Its values include the implied ones."""
+
+    test: str
+    place: Place
+    values: Claim
+    status: Status = "active"
+    exact: bool = True
+    kind: Kind = "python"
+    # Tells it from the same test's other parameters, where their claims differ.
+    suffix: str = ""
+    # Whether it carries what classifies its kind: the marker, a tag or a matching name.
+    labelled: bool = False
+    # Whether it has all that COV009 asks for, and whether it must.
+    classified: bool = False
+    required: bool = False
+    # Dimensions in which a mistake that is reported elsewhere may hide a value.
+    doubtful: frozenset[str] = frozenset()
+    # Parts of its name that are no values, and several values where one is allowed.
+    strays: tuple[Pair, ...] = ()
+    crowded: tuple[tuple[str, tuple[str, ...]], ...] = ()
+
+    @property
+    def id(self) -> str:
+        return self.test + self.suffix
+
+    @property
+    def covers(self) -> bool:
+        return self.status in ("active", "passed")
+
+    def with_suffix(self) -> Case:
+        """Name it after its claim, so that the name is the same on every machine and in every run."""
+        return attrs.evolve(self, suffix=f"[{'-'.join('+'.join(values) for values in self.values.values())}]")
+
+    def merged(self, other: Case) -> Case:
+        """Combine two sightings of one claim. A pass anywhere counts, and a result beats a promise."""
+        return attrs.evolve(
+            self,
+            status=min(self.status, other.status, key=_STATUS_ORDER.index),
+            exact=self.exact and other.exact,
+            suffix=self.suffix or other.suffix,
+            labelled=self.labelled and other.labelled,
+            classified=self.classified and other.classified,
+            doubtful=self.doubtful & other.doubtful,
+            crowded=self.crowded or other.crowded,
+        )

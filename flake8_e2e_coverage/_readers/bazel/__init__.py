@@ -1,0 +1,1 @@
+"""Bazel targets and their tags."""

@@ -1,0 +1,46 @@
+"""Writing a file whole or not at all."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import stat
+
+from .errors import UserError
+from .paths import read_bytes, shown
+
+
+def write_file(path: str, data: bytes, *, replacing: bytes | None = None) -> None:
+    """Write through a symlink and keep the mode. With ``replacing``, only if that is still the file's content."""
+    try:
+        # /dev/stdout may lead to a file that the shell has open, and appends to.
+        if path.startswith(("/dev/std", "/dev/fd/")) or (os.path.exists(path) and not os.path.isfile(path)):
+            with open(path, "ab") as device:
+                device.write(data)
+        else:
+            _replace(os.path.realpath(path), data, replacing)
+    except OSError as error:
+        raise UserError(f"cannot write {shown(os.path.abspath(path))}: {error.strerror}") from None
+
+
+def _replace(path: str, data: bytes, replacing: bytes | None) -> None:
+    old = os.stat(path) if os.path.lexists(path) else None
+    # A rename would get past the file's own mode, and so would root.
+    if old and not (old.st_mode & 0o222 and os.access(path, os.W_OK)):
+        raise UserError(f"cannot write {shown(path)}: it is read-only")
+    temporary = os.path.join(os.path.dirname(path), f".e2e-coverage-{os.urandom(6).hex()}.tmp")
+    try:
+        with open(temporary, "xb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        if old:
+            with contextlib.suppress(OSError, AttributeError):  # only root may keep another user's ownership
+                os.chown(temporary, old.st_uid, old.st_gid)
+            os.chmod(temporary, stat.S_IMODE(old.st_mode))
+        if replacing is not None and read_bytes(path) != replacing:
+            raise UserError(f"cannot write {shown(path)}: it changed while it was being fixed")
+        os.replace(temporary, path)
+    finally:
+        with contextlib.suppress(OSError):
+            os.unlink(temporary)

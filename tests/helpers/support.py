@@ -1,0 +1,133 @@
+"""Scratch projects, and running the real hosts on them."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+import textwrap
+from pathlib import Path
+
+REPOSITORY = Path(__file__).parents[2]
+EXAMPLES = REPOSITORY / "examples"
+TAXONOMY = """
+ALLOWED_VALUES = {
+    "arch": ["dense", "moe"],
+    "feature": ["lora", "multi_lora", "mtp", "eagle3"],
+    "parallel": ["TP", "EP"],
+    "note": None,
+}
+REQUIRED_DIMS = {"arch"}
+MULTI_VALUE_DIMS = {"feature", "parallel"}
+RENAMED_VALUES = {"feature": {"peft": "lora", "medusa": None}}
+"""
+FINDING = re.compile(r"(?:\./)?(.+?):(\d+):(\d+): ([A-Z]+\d+) (.*)")
+# The scripts of this environment come first, even where it is not activated.
+_CHANGES = {
+    "PATH": os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]]),
+    "PYTHONUTF8": "1",
+    # Where these are set, pytest repeats every error in its summary.
+    **dict.fromkeys(["CI", "BUILD_NUMBER"], None),
+    "GIT_CONFIG_GLOBAL": os.devnull,
+    **{f"GIT_{role}_{field}": "tests" for role in ("AUTHOR", "COMMITTER") for field in ("NAME", "EMAIL")},
+}
+
+ENVIRONMENT = {name: value for name, value in {**os.environ, **_CHANGES}.items() if value is not None}
+
+
+def marked(name="test_a", **keywords):
+    """Return the source of one test. Its marker is on line 2."""
+    arguments = ", ".join(f"{key}={value!r}" for key, value in keywords.items())
+    return f"import pytest\n@pytest.mark.e2e_coverage({arguments})\ndef {name}(): ...\n"
+
+
+class Run:
+    def __init__(self, process, crashes=False):
+        self.status, self.out, self.err = process.returncode, process.stdout, process.stderr
+        assert "Traceback (most recent call last)" not in self.err, self.err
+        assert ("internal error" in self.err) == crashes, self.err
+
+    def __repr__(self):
+        return f"status {self.status}\n{self.out}\n{self.err}"
+
+    @property
+    def findings(self):
+        """The output as (path, line, column, code, message), all of which must be findings."""
+        matches = [FINDING.fullmatch(line) for line in self.out.split("\n") if line]
+        assert all(matches) and self.status == bool(matches), self
+        return sorted((m[1], int(m[2]), int(m[3]), m[4], m[5]) for m in matches)
+
+    @property
+    def codes(self):
+        return [finding[3] for finding in self.findings]
+
+    def refused(self, *words):
+        """Tell whether it could not do the job, and said so with these words."""
+        return self.status == 2 and all(word in self.err for word in words)
+
+
+class Scratch:
+    def __init__(self, root):
+        self.root = root
+        root.mkdir(parents=True, exist_ok=True)
+
+    def configure(self, taxonomy=TAXONOMY, settings=""):
+        self.write("setup.cfg", "[flake8]\ne2e-coverage-taxonomy = taxonomy\n" + textwrap.dedent(settings))
+        self.write("taxonomy.py", taxonomy)
+        return self
+
+    def copy_example(self, name):
+        shutil.copytree(EXAMPLES / name, self.root, dirs_exist_ok=True, ignore=shutil.ignore_patterns(".*", "build"))
+        return self
+
+    def write(self, name, content):
+        path = self.root / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content if isinstance(content, bytes) else textwrap.dedent(content).encode())
+        return path
+
+    def read(self, name):
+        return (self.root / name).read_bytes().decode()
+
+    def run(self, *command, cwd=".", stdin="", env=None, crashes=False, **options):
+        process = subprocess.run(
+            list(map(str, command)),
+            cwd=self.root / cwd,
+            input=stdin,
+            env={**ENVIRONMENT, **(env or {})},
+            capture_output=True,
+            encoding="utf-8",
+            errors="replace",
+            timeout=300,
+            **options,
+        )
+        return Run(process, crashes)
+
+    def python(self, *arguments, **options):
+        return self.run(sys.executable, *arguments, **options)
+
+    def flake8(self, *arguments, **options):
+        return self.run("flake8", "--select=COV", *arguments, **options)
+
+    def cli(self, *arguments, **options):
+        return self.run("e2e-coverage", *arguments, **options)
+
+    def json(self, *arguments, status=0, **options):
+        result = self.cli(*arguments, "--format=json", **options)
+        assert result.status == status, result
+        return json.loads(result.out)
+
+    def pytest(self, *arguments, **options):
+        return self.python("-m", "pytest", "-p", "no:cacheprovider", "-p", "no:hypothesispytest", *arguments, **options)
+
+    def git(self, *arguments, **options):
+        result = self.run("git", *arguments, **options)
+        assert result.status == 0, result
+        return result.out.strip()
+
+    def commit(self):
+        self.git("init", "-q", "-b", "main")
+        self.git("add", "-A")
+        self.git("commit", "-q", "--allow-empty", "-m", "A change")
+        return self.git("rev-parse", "HEAD")

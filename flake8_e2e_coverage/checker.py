@@ -47,7 +47,7 @@ class _Run:
     def _lint(self, path: str, text: str, tree: ast.Module, where: str, settings: Settings) -> list[Finding]:
         from ._engine.lint import lint
         from ._source.file import Source
-        from ._source.files import Disk
+        from ._source.files import Files
         from ._taxonomy.load import find, is_current, load
 
         location = find(where, [os.getcwd(), os.path.dirname(path)], settings.folder)
@@ -55,7 +55,7 @@ class _Run:
         if location not in self._taxonomies or not is_current(self._taxonomies[location]):
             self._taxonomies[location] = load(location)
         taxonomy = self._taxonomies[location]
-        return lint(Source(path, text, tree), taxonomy, settings.require, Disk(taxonomy.root), fixes=False).findings
+        return lint(Source(path, text, tree), taxonomy, settings.require, Files(taxonomy.root), fixes=False).findings
 
 
 class Checker:

@@ -48,14 +48,14 @@ class Revision(NamedTuple):
 
     def read(self, arguments: argparse.Namespace, today: Workspace, files: Sequence[str]) -> Snapshot:
         with tempfile.TemporaryDirectory(prefix="e2e-coverage-") as temporary:
-            past = _Past(self, os.path.realpath(temporary), today)
+            past = ExportedRevision(self, os.path.realpath(temporary), today)
             try:
                 return past.read(arguments, files)
             except UserError as error:
                 raise type(error)(f"in {self.name}: {str(error).replace(past.tree + os.sep, '')}") from None
 
 
-class _Past:
+class ExportedRevision:
     def __init__(self, revision: Revision, tree: str, today: Workspace) -> None:
         self.revision = revision
         self.tree = tree

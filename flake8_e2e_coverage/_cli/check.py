@@ -16,7 +16,7 @@ from .._render.data import as_annotation, as_json
 from .._render.findings import finding_line
 from .._rules import RULES
 from .._support.errors import UserError
-from .._support.paths import is_inside, relative, shown, upward
+from .._support.paths import display_path, is_inside, relative, upward
 from .._support.words import count, quote
 from . import console, inputs
 from .scan import Scanner
@@ -51,7 +51,9 @@ def run(arguments: argparse.Namespace) -> int:
     else:
         findings = fixer.apply(findings, scan)
     for file, user in sorted(fixer.held_back):
-        console.note(f"note: a value in {shown(file)} is not fixed, since {shown(user)} needs it as it is")
+        console.note(
+            f"note: a value in {display_path(file)} is not fixed, since {display_path(user)} needs it as it is"
+        )
     for failure in fixer.failures.values():
         console.note(f"e2e-coverage: error: {failure}")
     edits = f"{count(fixer.edits, 'edit')} {'to make' if arguments.diff else 'made'}"

@@ -77,9 +77,9 @@ def _revision(name: str, root: str) -> Revision:
 def _narrowed(base: Snapshot, paths: Sequence[str], files: Sequence[str], workspace: Workspace) -> Snapshot:
     """Leave out what lies outside the paths, which would otherwise count as lost."""
     root = workspace.root
-    old = {case.place.path for case in base.cases} | {finding.path for finding in base.findings}
+    old = {case.position.path for case in base.cases} | {finding.path for finding in base.findings}
     kept = scope(old, [relative(os.path.abspath(path), root) for path in paths], files, root)
     return base._replace(
-        cases=[case for case in base.cases if case.place.path in kept],
+        cases=[case for case in base.cases if case.position.path in kept],
         findings=[finding for finding in base.findings if finding.path in kept],
     )

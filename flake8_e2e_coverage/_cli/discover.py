@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterable, Iterator
 
 from .._source.file import BUILD_FILES, is_build_file
-from .._support.paths import shown
+from .._support.paths import display_path
 from . import console
 from .workspace import Workspace
 
@@ -26,7 +26,7 @@ def discover(paths: Iterable[str], workspace: Workspace) -> list[str]:
         elif _is_source(path):
             files.add(path)
         else:  # Bazel's query output would pass for Python without a finding
-            console.note(f"note: {shown(path)} is skipped, as no Python or BUILD file; a listing needs --from")
+            console.note(f"note: {display_path(path)} is skipped, as no Python or BUILD file; a listing needs --from")
     return sorted(files)
 
 

@@ -120,6 +120,8 @@ def read_suite(form: str | None, paths: Sequence[str], files: Sequence[str], wor
             spelt[path] = relative(path, workspace.root) if not form or is_inside(path, workspace.root) else path
         return spelt[path]
 
-    cases = (attrs.evolve(case, place=case.place._replace(path=from_root(case.place.path))) for case in result.cases)
+    cases = (
+        attrs.evolve(case, position=case.position._replace(path=from_root(case.position.path))) for case in result.cases
+    )
     findings = (attrs.evolve(finding, path=from_root(finding.path), fix=None) for finding in result.findings)
     return Snapshot(workspace.taxonomy, union(cases), in_order(findings))

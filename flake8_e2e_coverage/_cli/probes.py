@@ -9,7 +9,7 @@ import sys
 from .._engine.probes import Prober
 from .._render.data import as_json
 from .._render.document import Block, Bullets, Heading, Span, Table
-from .._source.files import Disk
+from .._source.files import Files
 from .._support.errors import UserError
 from .._taxonomy.execute import silenced
 from . import console
@@ -21,7 +21,7 @@ def run(arguments: argparse.Namespace) -> int:
     prober = Prober(taxonomy)
     if not prober.probes:
         raise UserError("the taxonomy has no PROBES")
-    disk = Disk(taxonomy.root)
+    disk = Files(taxonomy.root)
     sys.path[:0] = disk.search_path(taxonomy.root)
     sys.path += [folder for file in taxonomy.files for folder in disk.search_path(os.path.dirname(file))]
     with silenced():

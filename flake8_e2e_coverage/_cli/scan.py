@@ -13,7 +13,7 @@ from typing import ClassVar
 from .._engine.lint import Result, lint, unparsable
 from .._readers.python.screen import worth_parsing
 from .._source.file import Source, Unparsable, size_of
-from .._source.files import Disk
+from .._source.files import Files
 from .._support.errors import UserError
 from . import console
 from .workspace import Workspace
@@ -29,7 +29,7 @@ class Scanner:
     def __init__(self, workspace: Workspace, *, cases: bool) -> None:
         self.workspace = workspace
         self.cases = cases
-        self.disk = Disk(workspace.root)
+        self.disk = Files(workspace.root)
 
     def scan(self, files: Sequence[str], named: Collection[str] = ()) -> Result:
         """Check the files that can have a finding or, if cases are wanted, a test. A file that is named always can."""

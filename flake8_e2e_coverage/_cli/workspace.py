@@ -10,7 +10,7 @@ from typing import NamedTuple
 from .._config.settings import UNCONFIGURED, Settings, is_required, load_settings
 from .._config.silence import Silencer, words
 from .._support.errors import TaxonomyError, UserError
-from .._support.paths import relative, shown
+from .._support.paths import display_path, relative
 from .._taxonomy.load import find, load
 from .._taxonomy.schema import Taxonomy
 
@@ -41,12 +41,14 @@ def open_workspace(arguments: argparse.Namespace) -> Workspace:
     paths = [] if getattr(arguments, "form", None) else list(map(os.path.abspath, getattr(arguments, "paths", ())))
     for path in paths:
         if not os.path.lexists(path):
-            raise UserError(f"{shown(path)}: no such file or folder")
+            raise UserError(f"{display_path(path)}: no such file or folder")
     settings = load_settings(arguments.taxonomy, None if arguments.require is None else ",".join(arguments.require))
     if not settings.taxonomy:
         raise TaxonomyError(f"{UNCONFIGURED}, or pass --taxonomy")
     folders = {path if os.path.isdir(path) else os.path.dirname(path) for path in paths} or {os.getcwd()}
     first, *others = sorted({find(settings.taxonomy, [os.getcwd(), folder], settings.folder) for folder in folders})
     if others:
-        raise UserError(f"the paths have different taxonomies, {shown(first.file)} and {shown(others[0].file)}")
+        raise UserError(
+            f"the paths have different taxonomies, {display_path(first.file)} and {display_path(others[0].file)}"
+        )
     return Workspace(settings, load(first), silencer_for(settings, arguments))

@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from .._support.errors import UserError
-from .._support.paths import shown
+from .._support.paths import display_path
 
 
 @functools.lru_cache(maxsize=32)
@@ -18,9 +18,9 @@ def ini_section(path: str, text: str, name: str) -> Mapping[str, str] | None:
         return None
     parser = configparser.RawConfigParser(strict=False)
     try:
-        parser.read_string(text, shown(path))
+        parser.read_string(text, display_path(path))
     except configparser.Error as error:
-        raise UserError(f"cannot read {shown(path)}: {' '.join(str(error).split())}") from None
+        raise UserError(f"cannot read {display_path(path)}: {' '.join(str(error).split())}") from None
     return dict(parser[name]) if name in parser else None
 
 
@@ -35,11 +35,11 @@ def toml_table(path: str, text: str, *keys: str) -> Mapping[str, Any] | None:
     try:
         table = tomllib.loads(text)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise UserError(f"cannot read {shown(path)}: {error}") from None
+        raise UserError(f"cannot read {display_path(path)}: {error}") from None
     for key in keys:
         if key not in table:
             return None
         table = table[key]
         if not isinstance(table, dict):
-            raise UserError(f"{shown(path)}: {'.'.join(keys)} must be a table")
+            raise UserError(f"{display_path(path)}: {'.'.join(keys)} must be a table")
     return table

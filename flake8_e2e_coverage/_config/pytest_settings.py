@@ -10,7 +10,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 from .._support.errors import UserError
-from .._support.paths import read_config, shown
+from .._support.paths import display_path, read_config
 from .formats import ini_section, toml_table
 
 # In the order in which pytest tries them in each folder.
@@ -77,7 +77,7 @@ def _config(path: str, table: Mapping[str, Any]) -> PytestConfig:
                 return tuple(value.splitlines() if lines else shlex.split(value))
             return tuple(map(str, value))
         except (TypeError, ValueError) as error:
-            raise UserError(f"{shown(path)}: cannot read pytest's {key}: {error}") from None
+            raise UserError(f"{display_path(path)}: cannot read pytest's {key}: {error}") from None
 
     defaults = PytestConfig()
     folder = os.path.dirname(path)

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from .._support.errors import UserError
-from .._support.paths import is_inside, read_bytes, read_config, relative, shown, upward
+from .._support.paths import display_path, is_inside, read_bytes, read_config, relative, upward
 from .._support.words import hint, quote
 from .formats import ini_section, toml_table
 
@@ -137,7 +137,7 @@ def _flake8_section(folders: Sequence[str], *, in_use: bool) -> tuple[str, Mappi
 def _checked(section: Mapping[str, str], path: str) -> Mapping[str, str]:
     for key in section:
         if key.startswith(PREFIX):
-            _check_key(key, [f"{PREFIX}-{name}" for name, _, _ in OPTIONS], f"{shown(path)}: [flake8]")
+            _check_key(key, [f"{PREFIX}-{name}" for name, _, _ in OPTIONS], f"{display_path(path)}: [flake8]")
     return section
 
 
@@ -146,11 +146,11 @@ def _pyproject_table(folders: Sequence[str]) -> tuple[str, Mapping[str, str | li
         text = read_config(path)
         for name in "e2e_coverage", "flake8-e2e-coverage", "flake8_e2e_coverage":
             if f"\n[tool.{name}]" in "\n" + text:
-                raise UserError(f"{shown(path)}: [tool.{name}] is not read; write [tool.{PREFIX}]")
+                raise UserError(f"{display_path(path)}: [tool.{name}] is not read; write [tool.{PREFIX}]")
         table = toml_table(path, text, "tool", PREFIX)
         if table is None:
             continue
-        where = f"{shown(path)}: [tool.{PREFIX}]"
+        where = f"{display_path(path)}: [tool.{PREFIX}]"
         for key, value in table.items():
             _check_key(key, [name for name, _, _ in OPTIONS], where)
             strings = value if key == "require" and isinstance(value, list) else [value]

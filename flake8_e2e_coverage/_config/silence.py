@@ -11,7 +11,7 @@ from collections.abc import Iterable, Sequence
 
 from .._model.results import Finding
 from .._support.errors import UserError
-from .._support.paths import shown
+from .._support.paths import display_path
 from .settings import Settings, uncomment
 
 _DEFAULT_EXCLUDE = ".svn,CVS,.bzr,.hg,.git,__pycache__,.tox,.nox,.eggs,*.egg"
@@ -120,5 +120,5 @@ def _per_file(text: str, file: str) -> list[tuple[str, list[str]]]:
         else:
             globs.append(word)
     if globs:
-        raise UserError(f"{shown(file)}: per-file-ignores must be 'glob: codes', but {globs[-1]!r} has no codes")
+        raise UserError(f"{display_path(file)}: per-file-ignores must be 'glob: codes', but {globs[-1]!r} has no codes")
     return [entry for entry in entries if entry[1]]

@@ -61,15 +61,15 @@ def _pair_off(
 
 
 def _known(snapshot: Snapshot, taxonomy: Taxonomy) -> list[_Known]:
-    places = sorted((case.place.path, case.place.line, case.test) for case in snapshot.cases)
+    positions = sorted((case.position.path, case.position.line, case.test) for case in snapshot.cases)
 
     def nearest(finding: Finding) -> str:
         """A marker stands above its test, and a tag below the start of its target."""
         if finding.path.endswith(".py"):
-            index = bisect.bisect_left(places, (finding.path, finding.line))
+            index = bisect.bisect_left(positions, (finding.path, finding.line))
         else:
-            index = bisect.bisect_left(places, (finding.path, finding.line + 1)) - 1
-        return places[index][2] if 0 <= index < len(places) and places[index][0] == finding.path else ""
+            index = bisect.bisect_left(positions, (finding.path, finding.line + 1)) - 1
+        return positions[index][2] if 0 <= index < len(positions) and positions[index][0] == finding.path else ""
 
     known = []
     for finding in snapshot.findings:

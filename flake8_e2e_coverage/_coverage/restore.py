@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from typing import Any, TypeVar, get_args
 
-from .._model.declarations import Place
+from .._model.declarations import Position
 from .._model.results import Case, Finding, Status
 from .._support.errors import UserError
 from .._support.words import quote
@@ -101,9 +101,9 @@ def _case(entry: object, index: int, taxonomy: Taxonomy) -> Case:
             file, colons, rest = identifier.partition("::")
             test = file + colons + rest.partition("[")[0]
         values = {name: d.ordered(given[name]) for name, d in taxonomy.dimensions.items() if given.get(name)}
-        place = Place(_field(entry, "path", str, test.partition("::")[0]), _field(entry, "line", int, 1), 1)
+        position = Position(_field(entry, "path", str, test.partition("::")[0]), _field(entry, "line", int, 1), 1)
         exact, classified = _field(entry, "exact", bool), _field(entry, "classified", bool, bool(values))
-        return Case(test, place, values, status, exact, suffix=identifier[len(test) :], classified=classified)
+        return Case(test, position, values, status, exact, suffix=identifier[len(test) :], classified=classified)
     except UserError as error:
         raise UserError(f"tests[{index}]: {error}") from None
 

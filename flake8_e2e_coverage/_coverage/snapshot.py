@@ -32,7 +32,7 @@ def union(cases: Iterable[Case]) -> list[Case]:
     for case in cases:
         key = case.test, frozenset(case.values.items())
         merged[key] = merged[key].merged(case) if key in merged else case
-    return sorted(merged.values(), key=lambda case: (case.place, case.test, tuple(case.values.items())))
+    return sorted(merged.values(), key=lambda case: (case.position, case.test, tuple(case.values.items())))
 
 
 def in_order(findings: Iterable[Finding]) -> list[Finding]:
@@ -89,8 +89,8 @@ def case_json(case: Case) -> dict[str, object]:
         "exact": case.exact,
         "test": case.test,
         "classified": case.classified,
-        "path": case.place.path,
-        "line": case.place.line,
+        "path": case.position.path,
+        "line": case.position.line,
     }
 
 

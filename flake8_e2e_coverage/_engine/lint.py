@@ -11,12 +11,12 @@ from typing import TYPE_CHECKING, NamedTuple
 from .. import _rules
 from .._config.pytest_settings import PytestConfig
 from .._config.settings import DEFAULT_MARKER, is_required
-from .._infer.evaluator import Project
-from .._model.declarations import Place, Reading
+from .._infer.evaluator import Evaluator
+from .._model.declarations import Position, Reading
 from .._readers.python.declarations import declared_marks
 from .._rules.common import finding
 from .._source.file import Source, Unparsable, decode, is_build_file
-from .._source.files import Disk
+from .._source.files import Files
 from .._support.errors import UserError
 from .._support.paths import relative, unix_lines
 from .._taxonomy.schema import Taxonomy
@@ -46,7 +46,7 @@ def check_source(
     text = unix_lines(decode(source)[0] if isinstance(source, bytes) else source.removeprefix("\ufeff"))
     path = os.path.abspath(os.path.join(taxonomy.root, name))
     try:
-        findings = lint(Source(path, text), taxonomy, (), Disk(taxonomy.root)).findings
+        findings = lint(Source(path, text), taxonomy, (), Files(taxonomy.root)).findings
     except Unparsable as error:
         findings = [unparsable(path, error)]
     except UserError as error:  # pytest's settings cannot be read
@@ -55,11 +55,11 @@ def check_source(
 
 
 def unparsable(path: str, error: Unparsable) -> Finding:
-    return finding(UNPARSABLE, Place(path, error.line, error.column), str(error))
+    return finding(UNPARSABLE, Position(path, error.line, error.column), str(error))
 
 
 def lint(
-    source: Source, taxonomy: Taxonomy, require: Sequence[str], disk: Disk, *, cases: bool = False, fixes: bool = True
+    source: Source, taxonomy: Taxonomy, require: Sequence[str], disk: Files, *, cases: bool = False, fixes: bool = True
 ) -> Result:
     """Check one file.
 
@@ -67,28 +67,28 @@ def lint(
     whole tree, which a caller that turns ``fixes`` off is spared.
     """
     required = bool(require) and is_required(relative(source.path, disk.root), require)
-    with contextlib.closing(Project(source, taxonomy, disk)) as project:
-        reading = _read(project, required=required, cases=cases)
+    with contextlib.closing(Evaluator(source, taxonomy, disk)) as evaluator:
+        reading = _read(evaluator, required=required, cases=cases)
         # What is written in another file is reported when that file is checked.
         findings = [each for each in _rules.check(reading, taxonomy) if each.path == source.path]
         if any(each.fix for each in findings):
-            findings = _with_safe_fixes(findings, project if fixes else None)
+            findings = _with_safe_fixes(findings, evaluator if fixes else None)
         return Result(findings, reading.cases)
 
 
-def _read(project: Project, *, required: bool, cases: bool) -> Reading:
-    path, taxonomy, registered = project.source.path, project.taxonomy, project.pytest.markers
+def _read(evaluator: Evaluator, *, required: bool, cases: bool) -> Reading:
+    path, taxonomy, registered = evaluator.source.path, evaluator.taxonomy, evaluator.pytest.markers
     if is_build_file(path):
         from .._readers.bazel.build import read_build
 
-        return read_build(project, required=required) if taxonomy.of("tag") else Reading()
-    reading = Reading(marks=declared_marks(project), registered=registered)
+        return read_build(evaluator, required=required) if taxonomy.of("tag") else Reading()
+    reading = Reading(marks=declared_marks(evaluator), registered=registered)
     every_test = cases or bool(taxonomy.requires) or taxonomy.has_plain_sources
-    if not project.pytest.is_test_file(path) or not (every_test or required):
+    if not evaluator.pytest.is_test_file(path) or not (every_test or required):
         return reading
     from .._readers.python.collection import collect
 
-    tests = collect(project, unmarked_only=not every_test)
+    tests = collect(evaluator, unmarked_only=not every_test)
     if not tests:
         return reading
     from .._readers.claims import cases_of
@@ -97,24 +97,24 @@ def _read(project: Project, *, required: bool, cases: bool) -> Reading:
     return reading._replace(cases=tuple(found))
 
 
-def _with_safe_fixes(findings: list[Finding], project: Project | None) -> list[Finding]:
+def _with_safe_fixes(findings: list[Finding], evaluator: Evaluator | None) -> list[Finding]:
     import attrs
 
-    if project is None:
+    if evaluator is None:
         return [attrs.evolve(each, fix=None) for each in findings]
-    from .._fix.safety.literals import Sharing
+    from .._fix.safety.literals import FixSafety
 
-    sharing = Sharing(project)
-    return [f if not f.fix or sharing.only_for_marks(f.fix.start) else attrs.evolve(f, fix=None) for f in findings]
+    safety = FixSafety(evaluator)
+    return [f if not f.fix or safety.only_for_marks(f.fix.start) else attrs.evolve(f, fix=None) for f in findings]
 
 
 def without_taxonomy(path: str, text: str, tree: ast.Module, cause: str, *, configured: bool) -> list[Finding]:
     """Report that there is no taxonomy, if this is a file that would have been checked against it."""
     try:
-        project = Project(Source(path, text, tree), Taxonomy({}), Disk(os.getcwd()))
+        evaluator = Evaluator(Source(path, text, tree), Taxonomy({}), Files(os.getcwd()))
     except UserError:  # pytest's settings are what cannot be read
         concerned = PytestConfig().is_test_file(path) or DEFAULT_MARKER in text
     else:
-        concerned = configured and (project.pytest.is_test_file(path) or is_build_file(path))
-        concerned = concerned or any(mark.name == DEFAULT_MARKER for mark in declared_marks(project))
+        concerned = configured and (evaluator.pytest.is_test_file(path) or is_build_file(path))
+        concerned = concerned or any(mark.name == DEFAULT_MARKER for mark in declared_marks(evaluator))
     return [_rules.cov010_taxonomy_error.report(path, cause)] if concerned else []

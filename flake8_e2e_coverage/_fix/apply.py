@@ -13,7 +13,7 @@ from typing import NamedTuple
 from .._model.declarations import Edit
 from .._source.file import Source, Unparsable, decode
 from .._support.errors import UserError
-from .._support.paths import read_bytes, shown, unix_lines
+from .._support.paths import display_path, read_bytes, unix_lines
 
 # A list becomes a string, its items are respelt, and the repeats that this makes are dropped.
 _MAX_PASSES = 8
@@ -30,7 +30,7 @@ def fixed(path: str, edits_for: Callable[[Source], Sequence[Edit]]) -> Fixed:
     """Return a file's content with all fixes applied. Each pass parses and checks what the last one made."""
     before = read_bytes(path)
     text, encoding = decode(before)
-    cannot = f"cannot fix {shown(path)}"
+    cannot = f"cannot fix {display_path(path)}"
     if text.encode(encoding, "replace") != before:
         raise UserError(f"{cannot}: saving it as {encoding} would change other bytes")
     done = 0
@@ -53,13 +53,13 @@ def _apply(text: str, edits: Sequence[Edit]) -> tuple[str, int]:
     """Of edits that overlap, the first is made and the others wait for the next pass."""
     starts = [0, *itertools.accumulate(map(len, _LINE.findall(text + "\n")))]
     pieces = []
-    position = 0
+    offset = 0
     for edit in sorted(set(edits)):
-        start, end = (starts[place.line - 1] + place.column - 1 for place in (edit.start, edit.end))
-        if start >= position:
-            pieces += [text[position:start], edit.text]
-            position = end
-    return "".join([*pieces, text[position:]]), len(pieces) // 2
+        start, end = (starts[position.line - 1] + position.column - 1 for position in (edit.start, edit.end))
+        if start >= offset:
+            pieces += [text[offset:start], edit.text]
+            offset = end
+    return "".join([*pieces, text[offset:]]), len(pieces) // 2
 
 
 def patch(name: str, result: Fixed) -> bytes:

@@ -7,10 +7,10 @@ import operator
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple, cast
 
-from .values import Const, Defined, Either, Member, Ref, Spot, Unknown, Value, is_named, unknown
+from .values import Const, Defined, Either, Member, Origin, Ref, Unknown, Value, is_named, unknown
 
 if TYPE_CHECKING:
-    from .scope import At, Scope
+    from .scope import Context, Scope
 
 _ENUMS = frozenset({"Enum", "IntEnum", "StrEnum", "Flag", "IntFlag"})
 
@@ -25,27 +25,27 @@ class Class(NamedTuple):
 
 
 def build(defined: Defined) -> Class:
-    node, at = defined.node, defined.at
+    node, context = defined.node, defined.context
     assert isinstance(node, ast.ClassDef)
-    key = "class", (node, at.scope)
-    if key not in at.project.memo:
-        scope = at.enter(node)
+    key = "class", (node, context.scope)
+    if key not in context.evaluator.memo:
+        scope = context.enter(node)
         # What a class sees if its bases lead back to it.
-        at.project.memo[key] = Class(scope, (), frozenset())
-        found = [_base(base.value if isinstance(base, ast.Subscript) else base, at) for base in node.bases]
+        context.evaluator.memo[key] = Class(scope, (), frozenset())
+        found = [_base(base.value if isinstance(base, ast.Subscript) else base, context) for base in node.bases]
         bases = [next(filter(is_class, reversed(options(base))), base) for base in found]
         known = [base for base in bases if is_class(base) and isinstance(base, Defined) and base.node is not node]
         foreign = frozenset(base.dotted for base in bases if isinstance(base, Ref))
         orders = [list(lineage(base)) for base in known]
         inherited = foreign.union(*(build(base).foreign for base in known))
         sure = all(map(operator.is_, found, bases)) and all(build(base).sure for base in known)
-        at.project.memo[key] = Class(scope, _linearize([*orders, known]), inherited, sure)
-    return cast(Class, at.project.memo[key])
+        context.evaluator.memo[key] = Class(scope, _linearize([*orders, known]), inherited, sure)
+    return cast(Class, context.evaluator.memo[key])
 
 
-def _base(node: ast.expr, at: At) -> Value:
+def _base(node: ast.expr, context: Context) -> Value:
     """A mark that is put on a base later reaches its subclasses too."""
-    now, later = at.fold(node), at.project.force(at.eventually(node))
+    now, later = context.infer(node), context.evaluator.resolve_import(context.eventually(node))
     same = isinstance(now, Defined) and any(each.node is now.node for each in options(later))
     return later if same else now
 
@@ -92,26 +92,26 @@ def find(defined: Defined, name: str) -> Value | None:
     return next((value for holder in holders if (value := own(holder, name)) is not None), None)
 
 
-def attribute(defined: Defined, name: str, spot: Spot) -> Value:
+def attribute(defined: Defined, name: str, origin: Origin) -> Value:
     value = find(defined, name)
     if value is None:
-        return Unknown(spot)
+        return Unknown(origin)
     if isinstance(value, Defined) or name.startswith("_") or not _is_enum(defined):
-        return value._replace(spot=spot) if isinstance(value, Unknown) else value
+        return value._replace(origin=origin) if isinstance(value, Unknown) else value
     foreign = build(defined).foreign
     plain = any(base.endswith("StrEnum") for base in foreign)
-    value = defined.at.project.force(value)
+    value = defined.context.evaluator.resolve_import(value)
     if find(defined, "__new__") or find(defined, "_generate_next_value_"):
-        return unknown(spot, value)
+        return unknown(origin, value)
     if isinstance(value, Unknown) and is_named(value.callee, "enum.auto"):
         if plain:
-            value = Const(spot, name.lower())
+            value = Const(origin, name.lower())
         elif "builtins.str" not in foreign:
-            return Member(spot, name, Unknown(spot), textual=False, plain=False)
+            return Member(origin, name, Unknown(origin), textual=False, plain=False)
     if isinstance(value, Unknown | Ref):
-        return unknown(spot, value)
+        return unknown(origin, value)
     printed_as_value = plain and not find(defined, "__str__") and not find(defined, "__format__")
-    return Member(spot, name, value, textual=plain or "builtins.str" in foreign, plain=printed_as_value)
+    return Member(origin, name, value, textual=plain or "builtins.str" in foreign, plain=printed_as_value)
 
 
 def _is_enum(defined: Defined) -> bool:
@@ -123,9 +123,9 @@ def members(defined: Defined) -> list[Value] | None:
     if not _is_enum(defined):
         return None
     scope = build(defined).scope
-    origins = ((name, scope.origin(name)) for name in scope.names() if not name.startswith("_"))
+    bindings = ((name, scope.last_binding(name)) for name in scope.names() if not name.startswith("_"))
     return [
-        attribute(defined, name, Spot(scope.source, event.node))
-        for name, event in origins
+        attribute(defined, name, Origin(scope.source, event.node))
+        for name, event in bindings
         if event and event.kind == "assign"
     ]

@@ -11,11 +11,11 @@ from typing import TypeVar
 
 from .._model.declarations import Pair
 from .._source.file import Source
-from .._source.files import Disk, Module, package_base
+from .._source.files import Files, Module, package_base
 from .._taxonomy.schema import Taxonomy
 from . import clues
-from .scope import At, Scope
-from .values import Defined, Ref, Spot, Unknown, Value, moved
+from .scope import Context, Scope
+from .values import Defined, Origin, Ref, Unknown, Value, moved
 
 T = TypeVar("T")
 U = TypeVar("U")
@@ -33,8 +33,8 @@ class OverBudget(Exception):
     pass
 
 
-class Project:
-    def __init__(self, source: Source, taxonomy: Taxonomy, disk: Disk) -> None:
+class Evaluator:
+    def __init__(self, source: Source, taxonomy: Taxonomy, disk: Files) -> None:
         self.source = source
         self.taxonomy = taxonomy
         self.disk = disk
@@ -67,7 +67,7 @@ class Project:
         if self._floor is not None and self._left < self._floor:
             raise OverBudget
 
-    def attempt(self, work: Callable[[], T], otherwise: U) -> T | U:
+    def within_budget(self, work: Callable[[], T], otherwise: U) -> T | U:
         """Do some folding within the budget.
 
         Work inside other work gets half of what is left, so that one runaway value does not cost the marker around
@@ -115,7 +115,7 @@ class Project:
             found.append(module)
         return found
 
-    def hop(self, ref: Ref) -> Value | None:
+    def follow_import(self, ref: Ref) -> Value | None:
         """Follow a name into the module that holds it. Return None for a module, or a name outside the project."""
         modules = self.modules(ref)
         depth = len(modules) - 1
@@ -125,10 +125,10 @@ class Project:
             return None
         scope = self.scope(modules[-1].file)
         if scope is None:
-            return Unknown(ref.spot, suspect="mark" in (self.disk.text(modules[-1].file) or "mark"))
+            return Unknown(ref.origin, may_hide_marks="mark" in (self.disk.text(modules[-1].file) or "mark"))
         value = scope.find(ref.parts[depth], None)
         for name in ref.parts[depth + 1 :]:
-            value = value and At(scope, None).attribute(value, name, ref.spot)
+            value = value and Context(scope, None).attribute(value, name, ref.origin)
         return value
 
     def _namesake(self, modules: list[Module]) -> Value | None:
@@ -141,30 +141,30 @@ class Project:
         value = scope and scope.find(name, None)
         return value if isinstance(value, Ref) and value.parts[-2:] == (name, name) else None
 
-    def hops(self, value: Value) -> Iterator[Value]:
+    def import_chain(self, value: Value) -> Iterator[Value]:
         """Yield a value, then each that it leads to. A circle of imports leads to an unknown."""
         for _ in range(64):
             yield value
-            if not isinstance(value, Ref) or (following := self.hop(value)) is None:
+            if not isinstance(value, Ref) or (following := self.follow_import(value)) is None:
                 return
             value = following
-        yield Unknown(value.spot)
+        yield Unknown(value.origin)
 
-    def force(self, value: Value) -> Value:
+    def resolve_import(self, value: Value) -> Value:
         """Follow an import to its end, and place what it yields at the expression that names it."""
         if not isinstance(value, Ref):
             return value
-        *_, end = self.hops(value)
-        return end._replace(spot=value.spot) if isinstance(end, Ref | Unknown) else self.bring(end, value.spot)
+        *_, end = self.import_chain(value)
+        return end._replace(origin=value.origin) if isinstance(end, Ref | Unknown) else self.relocate(end, value.origin)
 
-    def bring(self, value: Value, spot: Spot) -> Value:
+    def relocate(self, value: Value, origin: Origin) -> Value:
         """Place the plain data in a value at a spot, where it comes from another file."""
 
         def is_foreign(inner: Value) -> bool:
             self.spend(1)
-            return inner.spot.source is not spot.source and inner.spot.source is not self.source
+            return inner.origin.source is not origin.source and inner.origin.source is not self.source
 
-        return moved(value, spot, is_foreign)
+        return moved(value, origin, is_foreign)
 
     def star(self, ref: Ref) -> list[str]:
         """Return the names that ``from module import *`` binds."""
@@ -201,14 +201,14 @@ class Project:
             return [value.dotted]
         if isinstance(value, Ref):
             stem = os.path.join(value.folder, *value.parts)
-        elif isinstance(value, Defined) and value.at.scope.parent is None:
-            module = value.spot.source.path.removesuffix(".py").removesuffix(os.sep + "__init__")
+        elif isinstance(value, Defined) and value.context.scope.parent is None:
+            module = value.origin.source.path.removesuffix(".py").removesuffix(os.sep + "__init__")
             stem = os.path.join(module, value.node.name)
         else:
             return []
-        folder = value.folder if isinstance(value, Ref) else os.path.dirname(value.spot.source.path)
+        folder = value.folder if isinstance(value, Ref) else os.path.dirname(value.origin.source.path)
         bases = (package_base(folder), *self.disk.search_path(os.path.dirname(self.source.path)))
         return [stem[len(base) + 1 :].replace(os.sep, ".") for base in bases if stem.startswith(base + os.sep)]
 
     def ref(self, dotted: str) -> Ref:
-        return Ref(Spot(self.source, self.source.tree), tuple(dotted.split(".")))
+        return Ref(Origin(self.source, self.source.tree), tuple(dotted.split(".")))

@@ -22,53 +22,53 @@ from .._source.bindings import (
     step_number,
 )
 from .._source.file import Source
-from . import expressions as fold
+from . import expressions
 from .changes import changed
 from .containers import unpack
 from .marks import operand
-from .values import Const, Defined, Ref, Seq, Spot, Unknown, Value, constant, either, is_container, unknown
+from .values import Const, Defined, Origin, Ref, Seq, Unknown, Value, constant, either, is_container, unknown
 
 if TYPE_CHECKING:
-    from .evaluator import Project
+    from .evaluator import Evaluator
 
 
-class At(NamedTuple):
+class Context(NamedTuple):
     """A point in a scope: just before a statement, or at the end."""
 
     scope: Scope
     step: Step | None
 
     @property
-    def project(self) -> Project:
-        return self.scope.project
+    def evaluator(self) -> Evaluator:
+        return self.scope.evaluator
 
-    def spot(self, node: ast.AST) -> Spot:
-        return Spot(self.scope.source, node)
+    def origin(self, node: ast.AST) -> Origin:
+        return Origin(self.scope.source, node)
 
-    def peek(self, node: ast.expr) -> Value:
+    def infer_lazily(self, node: ast.expr) -> Value:
         """Fold an expression, leaving imports unfollowed where its value does not depend on them."""
-        return fold.peek(node, self)
+        return expressions.infer_lazily(node, self)
 
-    def fold(self, node: ast.expr) -> Value:
-        return self.project.force(fold.peek(node, self))
+    def infer(self, node: ast.expr) -> Value:
+        return self.evaluator.resolve_import(expressions.infer_lazily(node, self))
 
-    def attribute(self, value: Value, name: str, spot: Spot) -> Value:
-        return fold.attribute(value, name, spot, self.project)
+    def attribute(self, value: Value, name: str, origin: Origin) -> Value:
+        return expressions.attribute(value, name, origin, self.evaluator)
 
-    def having(self, variables: Mapping[str, Value]) -> At:
+    def having(self, variables: Mapping[str, Value]) -> Context:
         """Step into a comprehension."""
-        return At(
-            Scope(self.project, self.scope.source, None, self._outside_classes(), variables, self.scope.caller), None
+        return Context(
+            Scope(self.evaluator, self.scope.source, None, self._outside_classes(), variables, self.scope.caller), None
         )
 
-    def _outside_classes(self) -> At:
+    def _outside_classes(self) -> Context:
         """A class's names are not seen from the scopes inside it."""
-        at = self
-        while isinstance(at.scope.body, ast.ClassDef) and at.scope.parent:
-            at = at.scope.parent
-        return at
+        context = self
+        while isinstance(context.scope.body, ast.ClassDef) and context.scope.parent:
+            context = context.scope.parent
+        return context
 
-    def enter(self, body: Definition, given: Mapping[str, Value] | None = None, caller: At | None = None) -> Scope:
+    def enter(self, body: Definition, given: Mapping[str, Value] | None = None, caller: Context | None = None) -> Scope:
         """Open the scope of a class or function that is defined here."""
         outer = self._outside_classes()
         if isinstance(body, Function):
@@ -76,28 +76,30 @@ class At(NamedTuple):
             now = caller
             while now and now.scope is not outer.scope:
                 now = now.scope.caller or now.scope.parent
-            outer = now or At(outer.scope, None)
-        return Scope(self.project, self.scope.source, body, outer, given, caller)
+            outer = now or Context(outer.scope, None)
+        return Scope(self.evaluator, self.scope.source, body, outer, given, caller)
 
     def eventually(self, node: ast.expr) -> Value:
         """Fold an expression whose object pytest looks at only after the import, when later changes to it show."""
-        at: At | None = self
-        while at and isinstance(node, ast.Name):
-            if at.scope.find(node.id, at.step) is not None:
-                return At(at.scope, at.scope.bindings.after_changes(node.id, at.step)).peek(node)
-            at = at.scope.parent
-        return self.peek(node)
+        context: Context | None = self
+        while context and isinstance(node, ast.Name):
+            if context.scope.find(node.id, context.step) is not None:
+                return Context(context.scope, context.scope.bindings.after_changes(node.id, context.step)).infer_lazily(
+                    node
+                )
+            context = context.scope.parent
+        return self.infer_lazily(node)
 
-    def lookup(self, name: str, spot: Spot) -> Value:
-        at: At | None = self
-        while at:
-            if (value := at.scope.find(name, at.step)) is not None:
+    def lookup(self, name: str, origin: Origin) -> Value:
+        context: Context | None = self
+        while context:
+            if (value := context.scope.find(name, context.step)) is not None:
                 return value
-            if isinstance(at.scope.body, Function) and at.scope.bindings.binds(name):
-                return Unknown(spot)
-            at = at.scope.parent
+            if isinstance(context.scope.body, Function) and context.scope.bindings.binds(name):
+                return Unknown(origin)
+            context = context.scope.parent
         # Any other name may come from a star import that cannot be followed.
-        return Ref(spot, ("builtins" if hasattr(builtins, name) else "*", name))
+        return Ref(origin, ("builtins" if hasattr(builtins, name) else "*", name))
 
 
 class Scope:
@@ -105,15 +107,15 @@ class Scope:
 
     def __init__(
         self,
-        project: Project,
+        evaluator: Evaluator,
         source: Source,
         body: Body | None,
-        parent: At | None = None,
+        parent: Context | None = None,
         given: Mapping[str, Value] | None = None,
-        caller: At | None = None,
+        caller: Context | None = None,
     ) -> None:
-        project.opened.append(self)
-        self.project = project
+        evaluator.opened.append(self)
+        self.evaluator = evaluator
         self.source = source
         self.body = body
         self.parent = parent
@@ -124,8 +126,8 @@ class Scope:
         self._busy: set[object] = set()
         self._stars: dict[ast.AST, dict[str, None]] = {}
 
-    def at(self, step: Step | None) -> At:
-        return At(self, step)
+    def before(self, step: Step | None) -> Context:
+        return Context(self, step)
 
     def find(self, name: str, step: Step | None) -> Value | None:
         """Return what this scope itself binds the name to."""
@@ -147,15 +149,15 @@ class Scope:
                 self._busy.discard(key)
         return self._values[key]
 
-    def origin(self, name: str) -> Event | None:
+    def last_binding(self, name: str) -> Event | None:
         """Return the last event that binds a name."""
         history = self._history(name, len(self.bindings.events.get(name, ())), len(self.bindings.stars))
         return next((event for event in reversed(history) if event.kind in BINDING), None)
 
     def holds(self, name: str) -> bool:
         """Tell whether a name may still be bound at the end."""
-        origin = self.origin(name)
-        return origin is not None and (origin.kind != "delete" or bool(origin.step.block))
+        binding = self.last_binding(name)
+        return binding is not None and (binding.kind != "delete" or bool(binding.step.block))
 
     def names(self) -> list[str]:
         starred = (name for star in self.bindings.stars for name in self._starred(star))
@@ -170,7 +172,7 @@ class Scope:
     def _starred(self, star: Event) -> dict[str, None]:
         if star.node not in self._stars:
             self._stars[star.node] = {}  # for modules that import each other's stars
-            self._stars[star.node] = dict.fromkeys(self.project.star(self._imported(star)))
+            self._stars[star.node] = dict.fromkeys(self.evaluator.star(self._imported(star)))
         return self._stars[star.node]
 
     def _history(self, name: str, events: int, stars: int) -> list[Event]:
@@ -209,11 +211,11 @@ class Scope:
             return None
         value = self._merge(candidates, imports=all(event.kind == "import" for event in bound))
         for event, sure in reversed(changes):
-            value = changed(name, value, event, At(self, event.step), sure=sure)
+            value = changed(name, value, event, Context(self, event.step), sure=sure)
         # In a loop, what comes later has also come before.
         around = loops(block) - (loops(bound[-1].step.block) if settled else set())
         if around and any(e.kind != "pass" and around & loops(e.step.block) for e in self._later(name, events)):
-            return unknown(value.spot, value)
+            return unknown(value.origin, value)
         return self._unless_changed_by_functions(name, value) if self.parent is None else value
 
     def _later(self, name: str, events: int) -> list[Event]:
@@ -224,64 +226,66 @@ class Scope:
         if name in self.given:
             return self.given[name]
         outer = changed and self.parent and not (isinstance(self.body, Function) and self.bindings.binds(name))
-        return self.parent.lookup(name, Spot(self.source, _EMPTY)) if outer and self.parent else None
+        return self.parent.lookup(name, Origin(self.source, _EMPTY)) if outer and self.parent else None
 
     def _merge(self, candidates: list[Value], *, imports: bool) -> Value:
         if len(candidates) == 1:
             return candidates[0]
-        spot = candidates[-1].spot
+        origin = candidates[-1].origin
         # `try: import pytest` and `except ImportError: pytest = None`: a file that uses it has it.
         real = [value for value in candidates if not (isinstance(value, Const) and value.value is None)]
         if real and all(isinstance(value, Ref) and value[1:] == real[0][1:] for value in real):
             return real[0]
         if imports:  # the same thing, tried under two names
-            found = [self.project.force(value) for value in candidates]
-            ends = {id(list(self.project.hops(value))[-1]): value for value in candidates}
+            found = [self.evaluator.resolve_import(value) for value in candidates]
+            ends = {id(list(self.evaluator.import_chain(value))[-1]): value for value in candidates}
             inside = [value for value, end in zip(candidates, found, strict=True) if not isinstance(end, Ref)]
             if len(inside) == 1 or (inside and len(ends) == 1):
                 return inside[0]
         if all(isinstance(value, Defined) for value in candidates):
-            return either(spot, candidates)
-        return unknown(spot, *candidates)
+            return either(origin, candidates)
+        return unknown(origin, *candidates)
 
     def _unless_changed_by_functions(self, name: str, value: Value) -> Value:
         if isinstance(value, Ref | Defined) or not (is_container(value) or self.source.declares_globals):
             return value
         changers = [
-            Defined(Spot(self.source, body), body, At(self, None))
+            Defined(Origin(self.source, body), body, Context(self, None))
             for how, body in self.source.changed_by_functions.get(name, ())
             if (how == "rebinds" or is_container(value)) and not isinstance(body, ast.Module)
         ]
-        return unknown(value.spot, value, *changers) if changers else value
+        return unknown(value.origin, value, *changers) if changers else value
 
     def _bound(self, name: str, event: Event) -> Value:
-        at, node = At(self, event.step), event.node
+        context, node = Context(self, event.step), event.node
         if event.kind == "import":
             ref = self._imported(event)
             return ref._replace(parts=(*ref.parts, name)) if getattr(node, "name", "") == "*" else ref
         if isinstance(node, Function | ast.ClassDef):
-            return Defined(at.spot(node), node, at)
+            return Defined(context.origin(node), node, context)
         if event.kind == "assign" and isinstance(node, ast.expr):
-            value = at.peek(node) if event.path else operand(name, node, at)
+            value = context.infer_lazily(node) if event.path else operand(name, node, context)
             for index, length in event.path:
-                value = unpack(value, length, self.project)[index]
+                value = unpack(value, length, self.evaluator)[index]
             return value
         # A loop's variable, or the like. What it comes from tells whether marks are involved.
-        origin = getattr(event.step.statement, "iter", None) or getattr(node, "value", None)
-        return unknown(at.spot(node), *([at.peek(origin)] if isinstance(origin, ast.expr) else []))
+        binding = getattr(event.step.statement, "iter", None) or getattr(node, "value", None)
+        return unknown(
+            context.origin(node), *([context.infer_lazily(binding)] if isinstance(binding, ast.expr) else [])
+        )
 
     def _imported(self, event: Event) -> Ref:
         statement, alias = event.step.statement, event.node
         assert isinstance(alias, ast.alias)
-        spot = Spot(self.source, statement)
+        origin = Origin(self.source, statement)
         if not isinstance(statement, ast.ImportFrom):
             parts = tuple(alias.name.split("."))
-            return Ref(spot, parts if alias.asname else parts[:1])
+            return Ref(origin, parts if alias.asname else parts[:1])
         folder = self.source.path if statement.level else ""
         for _ in range(statement.level):
             folder = os.path.dirname(folder)
         module = statement.module.split(".") if statement.module else []
-        return Ref(spot, (*module, *([] if alias.name == "*" else [alias.name])), folder)
+        return Ref(origin, (*module, *([] if alias.name == "*" else [alias.name])), folder)
 
 
 _EMPTY = ast.Module(body=[], type_ignores=[])

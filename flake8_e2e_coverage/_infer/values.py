@@ -6,32 +6,32 @@ import ast
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Literal, NamedTuple, Union
 
-from .._model.declarations import Pair, Place
+from .._model.declarations import Pair, Position
 from .._source.bindings import Definition
 from .._source.file import Source
 
 if TYPE_CHECKING:
-    from .scope import At
+    from .scope import Context
 
 
-class Spot(NamedTuple):
+class Origin(NamedTuple):
     source: Source
     node: ast.AST
 
     @property
-    def place(self) -> Place:
-        return self.source.place(self.node)
+    def position(self) -> Position:
+        return self.source.position(self.node)
 
 
 class Const(NamedTuple):
-    spot: Spot
+    origin: Origin
     value: object
 
 
 class Member(NamedTuple):
     """An Enum member. It is ``textual`` if it is also a ``str``, and ``plain`` if it also prints as one."""
 
-    spot: Spot
+    origin: Origin
     name: str
     value: Value
     textual: bool
@@ -41,7 +41,7 @@ class Member(NamedTuple):
 class Seq(NamedTuple):
     """A sequence. If it is not ``whole``, its unknown items stand for any number of items."""
 
-    spot: Spot
+    origin: Origin
     kind: Literal["list", "tuple", "set"]
     items: tuple[Value, ...]
     whole: bool = True
@@ -55,13 +55,13 @@ class Entry(NamedTuple):
 class Map(NamedTuple):
     """A dict, or the keywords of a call. ``rest`` is what an unreadable ``**`` may add."""
 
-    spot: Spot
+    origin: Origin
     entries: Mapping[object, Entry]
     rest: Unknown | None = None
 
 
 class Either(NamedTuple):
-    spot: Spot
+    origin: Origin
     arms: tuple[Value, ...]
 
 
@@ -71,7 +71,7 @@ class Ref(NamedTuple):
     ``folder`` is where a relative import starts.
     """
 
-    spot: Spot
+    origin: Origin
     parts: tuple[str, ...]
     folder: str = ""
 
@@ -83,17 +83,17 @@ class Ref(NamedTuple):
 class Defined(NamedTuple):
     """A function or class, with the attributes and marks that were put on it afterwards."""
 
-    spot: Spot
+    origin: Origin
     node: Definition
-    at: At
+    context: Context
     attributes: Mapping[str, Value] = {}
     marks: tuple[Applied, ...] = ()
 
 
-class Marking(NamedTuple):
+class MarkValue(NamedTuple):
     """``pytest.mark.name``, with the arguments of all calls to it so far."""
 
-    spot: Spot
+    origin: Origin
     name: str
     called: bool = False
     positional: tuple[Value, ...] = ()
@@ -104,12 +104,12 @@ class Marking(NamedTuple):
 class Applied(NamedTuple):
     """Something in a position where pytest expects a mark."""
 
-    spot: Spot
+    origin: Origin
     value: Value
 
 
 class Param(NamedTuple):
-    spot: Spot
+    origin: Origin
     marks: tuple[Applied, ...]
 
 
@@ -120,7 +120,7 @@ class Condition(NamedTuple):
     ``maybe_unless`` are the probes that push it the same way without settling it.
     """
 
-    spot: Spot
+    origin: Origin
     needs: frozenset[Pair] = frozenset()
     unless: frozenset[Pair] = frozenset()
     maybe_needs: frozenset[Pair] = frozenset()
@@ -134,15 +134,15 @@ class Unknown(NamedTuple):
     ``pending`` if it only awaits a helper's arguments, and ``suspect`` if it may hide marks that are not in its parts.
     """
 
-    spot: Spot
+    origin: Origin
     parts: tuple[Value, ...] = ()
     callee: Value | None = None
     pending: bool = False
-    suspect: bool = False
+    may_hide_marks: bool = False
 
 
 Value = Union[  # noqa: UP007 (the members refer to it before it exists)
-    Const, Member, Seq, Map, Either, Ref, Defined, Marking, Applied, Param, Condition, Unknown
+    Const, Member, Seq, Map, Either, Ref, Defined, MarkValue, Applied, Param, Condition, Unknown
 ]
 
 
@@ -172,9 +172,9 @@ def within(values: Iterable[Value], seen: dict[int, Value] | None = None) -> Ite
             pending += children(value)
 
 
-def unknown(spot: Spot, *operands: Value, callee: Value | None = None) -> Unknown:
+def unknown(origin: Origin, *operands: Value, callee: Value | None = None) -> Unknown:
     parts = tuple(operand for operand in operands if not isinstance(operand, Const))
-    return Unknown(spot, parts, callee, pending=any(map(_is_pending, (*parts, callee) if callee else parts)))
+    return Unknown(origin, parts, callee, pending=any(map(_is_pending, (*parts, callee) if callee else parts)))
 
 
 def _is_pending(value: Value) -> bool:
@@ -182,28 +182,28 @@ def _is_pending(value: Value) -> bool:
     return any(isinstance(each, Unknown) and each.pending for each in (value, *inner))
 
 
-def either(spot: Spot, arms: Iterable[Value]) -> Value:
+def either(origin: Origin, arms: Iterable[Value]) -> Value:
     flat = {id(each): each for arm in arms for each in (arm.arms if isinstance(arm, Either) else (arm,))}
-    return Either(spot, tuple(flat.values())) if len(flat) <= 64 else unknown(spot, *flat.values())
+    return Either(origin, tuple(flat.values())) if len(flat) <= 64 else unknown(origin, *flat.values())
 
 
-def moved(value: Value, spot: Spot, should_move: Callable[[Value], bool]) -> Value:
+def moved(value: Value, origin: Origin, should_move: Callable[[Value], bool]) -> Value:
     """Give a new spot to the plain data in a value. Marks keep theirs: they are checked where they are written."""
     if not isinstance(value, Const | Member | Seq | Map | Either | Unknown | Ref):
         return value
     if should_move(value):
-        value = value._replace(spot=spot)
+        value = value._replace(origin=origin)
     if isinstance(value, Seq):
-        return value._replace(items=tuple(moved(item, spot, should_move) for item in value.items))
+        return value._replace(items=tuple(moved(item, origin, should_move) for item in value.items))
     if isinstance(value, Either):
-        return value._replace(arms=tuple(moved(arm, spot, should_move) for arm in value.arms))
+        return value._replace(arms=tuple(moved(arm, origin, should_move) for arm in value.arms))
     if isinstance(value, Map):
         entries = {
-            name: Entry(key._replace(spot=spot) if should_move(key) else key, moved(inner, spot, should_move))
+            name: Entry(key._replace(origin=origin) if should_move(key) else key, moved(inner, origin, should_move))
             for name, (key, inner) in value.entries.items()
         }
-        rest = value.rest._replace(spot=spot) if value.rest and should_move(value.rest) else value.rest
-        return Map(value.spot, entries, rest)
+        rest = value.rest._replace(origin=origin) if value.rest and should_move(value.rest) else value.rest
+        return Map(value.origin, entries, rest)
     return value
 
 

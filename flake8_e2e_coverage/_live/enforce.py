@@ -16,14 +16,14 @@ from .._model.declarations import Reading, Test
 from .._model.results import Finding
 from .._render.document import plain
 from .._render.findings import finding_line
-from .._support.paths import is_inside, shown, upward
+from .._support.paths import display_path, is_inside, upward
 from .._support.words import count
 from .suite import Suite
 
 _DEF = re.compile(r"\s*(async\s+)?def\s")
 
 
-class Judge:
+class Enforcer:
     def __init__(self, suite: Suite, settings: Settings) -> None:
         self._suite = suite
         self._silencer = Silencer(settings)
@@ -39,7 +39,7 @@ class Judge:
         return _rules.distinct(found)
 
     def lines(self, findings: Iterable[Finding]) -> list[str]:
-        return plain(finding_line(attrs.evolve(f, path=shown(f.path))) for f in findings).splitlines()
+        return plain(finding_line(attrs.evolve(f, path=display_path(f.path))) for f in findings).splitlines()
 
     def _placed(self, finding: Finding, static: Test | None) -> Iterator[Finding]:
         """Yield the static reader's own finding of the same fault, or else the finding at the best place known."""

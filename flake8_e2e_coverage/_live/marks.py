@@ -7,7 +7,7 @@ from typing import Any
 
 import pytest
 
-from .._model.declarations import Keyword, Mark, Place, Written
+from .._model.declarations import Keyword, Mark, Position, Written
 from .._taxonomy.items import as_text
 
 
@@ -42,28 +42,30 @@ def _without(marks: Iterable[pytest.Mark], others: Iterable[pytest.Mark]) -> lis
     return left
 
 
-def converted(mark: pytest.Mark, place: Place) -> Mark:
+def converted(mark: pytest.Mark, position: Position) -> Mark:
     return Mark(
         mark.name,
-        place,
+        position,
         called=True,
-        positional=tuple((_written(value, place),) for value in mark.args),
-        keywords=tuple(Keyword(Written("text", place, k), (_written(v, place),)) for k, v in mark.kwargs.items()),
-        applied=place,
+        positional=tuple((_written(value, position),) for value in mark.args),
+        keywords=tuple(Keyword(Written("text", position, k), (_written(v, position),)) for k, v in mark.kwargs.items()),
+        applied=position,
     )
 
 
-def _written(value: object, place: Place, *, nested: bool = False) -> Written:
+def _written(value: object, position: Position, *, nested: bool = False) -> Written:
     if isinstance(value, list | tuple | set | frozenset):
         kind = "list" if isinstance(value, list) else "tuple" if isinstance(value, tuple) else "set"
         if nested:
-            return Written("invalid", place, kind)
-        items = [_written(item, place, nested=True) for item in value]
-        return Written("list", place, kind, items=tuple(sorted(items) if kind == "set" else items))
+            return Written("invalid", position, kind)
+        items = [_written(item, position, nested=True) for item in value]
+        return Written("list", position, kind, items=tuple(sorted(items) if kind == "set" else items))
     if value is None or isinstance(value, Mapping | bytes):
-        return Written("invalid", place, "None" if value is None else "bytes" if isinstance(value, bytes) else "dict")
+        return Written(
+            "invalid", position, "None" if value is None else "bytes" if isinstance(value, bytes) else "dict"
+        )
     try:
         # An object such as a Path or a dtype counts as it prints.
-        return Written("text", place, as_text(value) or str(value))
+        return Written("text", position, as_text(value) or str(value))
     except Exception:
-        return Written("invalid", place, type(value).__name__)
+        return Written("invalid", position, type(value).__name__)

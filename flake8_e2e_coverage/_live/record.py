@@ -17,7 +17,7 @@ from .._readers.claims import merge_parameters
 from .._support import git
 from .._support.atomic import write_file
 from .._support.errors import UserError
-from .._support.paths import relative, shown
+from .._support.paths import display_path, relative
 from .._taxonomy.schema import Taxonomy
 
 _Catalogue = tuple[Mapping[str, Sequence[Case]], Sequence[Finding]]
@@ -53,7 +53,7 @@ class Recorder:
                     os.unlink(self._path)
         except OSError as error:
             raise pytest.UsageError(
-                f"--e2e-coverage-json: cannot write {shown(self._path)}: {error.strerror}"
+                f"--e2e-coverage-json: cannot write {display_path(self._path)}: {error.strerror}"
             ) from None
 
     @pytest.hookimpl(hookwrapper=True)
@@ -93,7 +93,7 @@ class Recorder:
             return
         try:
             write_file(self._path, dumps(self._snapshot(*self._catalogue)).encode())
-            self._summary = f"e2e-coverage: wrote {shown(self._path)}"
+            self._summary = f"e2e-coverage: wrote {display_path(self._path)}"
         except UserError as error:
             self._summary = f"e2e-coverage: error: {error}"
             session.exitstatus = pytest.ExitCode.INTERNAL_ERROR
@@ -112,8 +112,8 @@ class Recorder:
             group = [
                 attrs.evolve(
                     case,
-                    place=case.place._replace(path=relative(case.place.path, root)),
-                    exact=case.doubtful.isdisjoint(self._taxonomy.of("gate")),
+                    position=case.position._replace(path=relative(case.position.path, root)),
+                    exact=case.uncertain_dimensions.isdisjoint(self._taxonomy.of("gate")),
                     status=case.status if self._config.getoption("collectonly") else status,
                 )
                 for case in cases

@@ -12,7 +12,7 @@ from .._support.errors import TaxonomyError, UserError
 from .._taxonomy.load import find, load
 from .._taxonomy.schema import Selector, Taxonomy
 from .._taxonomy.selectors import parse_selector
-from .enforce import Judge, fail_collection
+from .enforce import Enforcer, fail_collection
 from .record import Recorder
 from .skip import Skipper
 from .suite import Suite
@@ -28,7 +28,7 @@ def start(config: pytest.Config, *, enforce: bool, select: Sequence[str], skip: 
         named = [os.path.join(directory, argument.partition("::")[0]) for argument in config.args]
         taxonomy = load(find(settings.taxonomy, [directory, *map(os.path.normpath, named), rootdir], settings.folder))
         suite = Suite(taxonomy, settings, config, placed=enforce or bool(output))
-        judge = Judge(suite, settings)
+        enforcer = Enforcer(suite, settings)
     except UserError as error:
         raise pytest.UsageError(f"e2e-coverage: COV010 {error}") from None
     try:
@@ -44,7 +44,7 @@ def start(config: pytest.Config, *, enforce: bool, select: Sequence[str], skip: 
         config.pluginmanager.register(recorder)
     if skip:
         config.pluginmanager.register(Skipper(suite))
-    config.pluginmanager.register(_Collection(suite, judge, selectors, recorder, enforce=enforce))
+    config.pluginmanager.register(_Collection(suite, enforcer, selectors, recorder, enforce=enforce))
 
 
 def _register_marks(config: pytest.Config, taxonomy: Taxonomy) -> None:
@@ -58,10 +58,16 @@ def _register_marks(config: pytest.Config, taxonomy: Taxonomy) -> None:
 
 class _Collection:
     def __init__(
-        self, suite: Suite, judge: Judge, selectors: Sequence[Selector], recorder: Recorder | None, *, enforce: bool
+        self,
+        suite: Suite,
+        enforcer: Enforcer,
+        selectors: Sequence[Selector],
+        recorder: Recorder | None,
+        *,
+        enforce: bool,
     ) -> None:
         self.suite = suite
-        self.judge = judge
+        self.enforcer = enforcer
         self.selectors = selectors
         self.recorder = recorder
         self.enforce = enforce
@@ -73,11 +79,11 @@ class _Collection:
         yield
         collected = list(dict.fromkeys([*collected, *items]))
         try:
-            findings = self.judge.findings(collected) if self.enforce or self.recorder else []
+            findings = self.enforcer.findings(collected) if self.enforce or self.recorder else []
             self.select(config, items)
             if self.recorder:
                 self.recorder.collected({item.nodeid: self.suite.cases(item) for item in items}, findings)
-            problems = self.judge.lines(findings) if self.enforce else []
+            problems = self.enforcer.lines(findings) if self.enforce else []
         except UserError as error:
             problems = [f"COV010 {error}"]
         if problems:

@@ -11,13 +11,13 @@ import pytest
 
 from .._config.pytest_settings import mark_names
 from .._config.settings import Settings, is_required
-from .._infer.evaluator import Project
-from .._model.declarations import Mark, Place, Reading, Test
+from .._infer.evaluator import Evaluator
+from .._model.declarations import Mark, Position, Reading, Test
 from .._model.results import Case
 from .._readers.claims import cases_of
 from .._readers.python.collection import collect
 from .._source.file import Unparsable
-from .._source.files import Disk
+from .._source.files import Files
 from .._support.paths import relative
 from .._taxonomy.schema import Taxonomy
 from . import marks
@@ -36,7 +36,7 @@ class Suite:
 
     def __init__(self, taxonomy: Taxonomy, settings: Settings, config: pytest.Config, *, placed: bool) -> None:
         self.taxonomy = taxonomy
-        self.disk = Disk(taxonomy.root)
+        self.disk = Files(taxonomy.root)
         self._require = settings.require
         self._config = config
         self._reads_source = placed or bool(taxonomy.of("gate"))
@@ -63,8 +63,8 @@ class Suite:
         classes = [node.name for node in item.listchain() if isinstance(node, pytest.Class)]
         identifier = "::".join([file, *classes, item.originalname])
         static = self._static_tests(path).get(identifier) if self._reads_source else None
-        place = static.place if static else _first_line(item)
-        mark_place = Place(path, static.first_line, 1) if static else place
+        position = static.position if static else _first_line(item)
+        mark_position = Position(path, static.first_line, 1) if static else position
         own, levels = marks.parameter_marks(item), list(marks.levels(item))
         gates: tuple[Mark, ...] = ()
         complete = True
@@ -74,33 +74,38 @@ class Suite:
             gates, complete = self._gates[identifier].of(own)
         # unittest's own skip is no mark.
         skips = tuple(m for level in static.levels for m in level if m.name == "skip" and m.certain) if static else ()
-        read = [tuple(self._mark(mark, mark_place) for mark in level) for level in (own, *levels)]
+        read = [tuple(self._mark(mark, mark_position) for mark in level) for level in (own, *levels)]
         test = Test(
-            identifier, place, (*read, gates, skips), doubtful=frozenset(() if complete else self.taxonomy.of("gate"))
+            identifier,
+            position,
+            (*read, gates, skips),
+            uncertain_dimensions=frozenset(() if complete else self.taxonomy.of("gate")),
         )
         cases = cases_of(test, self.taxonomy, self._registered, required=is_required(file, self._require))
         every = tuple(mark for level in read for mark in level)
         return Seen(Reading(every, cases=tuple(cases), registered=self._registered), static)
 
-    def _mark(self, mark: pytest.Mark, place: Place) -> Mark:
+    def _mark(self, mark: pytest.Mark, position: Position) -> Mark:
         """A mark that many tests share stays at the first of them, so that its faults are listed once."""
         if mark.name not in self.taxonomy.watched and mark.name != "xfail":
-            return Mark(mark.name, place, called=True)
+            return Mark(mark.name, position, called=True)
         if id(mark) not in self._marks:
-            self._marks[id(mark)] = mark, marks.converted(mark, place)
+            self._marks[id(mark)] = mark, marks.converted(mark, position)
         return self._marks[id(mark)][1]
 
     def _static_tests(self, path: str) -> dict[str, Test]:
         if path not in self._static:
             try:
-                with contextlib.closing(Project(self.disk.checked_source(path), self.taxonomy, self.disk)) as project:
-                    tests = collect(project)
+                with contextlib.closing(
+                    Evaluator(self.disk.checked_source(path), self.taxonomy, self.disk)
+                ) as evaluator:
+                    tests = collect(evaluator)
             except Unparsable:  # another plugin's kind of file, or one that has changed since it was imported
                 tests = []
             self._static[path] = {test.id: test for test in tests}
         return self._static[path]
 
 
-def _first_line(item: pytest.Item) -> Place:
+def _first_line(item: pytest.Item) -> Position:
     path, line, _ = item.reportinfo()
-    return Place(str(item.path), line + 1 if line and line > 0 and os.fspath(path) == str(item.path) else 1, 1)
+    return Position(str(item.path), line + 1 if line and line > 0 and os.fspath(path) == str(item.path) else 1, 1)

@@ -16,25 +16,25 @@ Pair = tuple[str, str]  # a dimension and one of its values
 Claim = Mapping[str, tuple[str, ...]]
 
 
-class Place(NamedTuple):
+class Position(NamedTuple):
     """Lines and columns count from 1, columns in characters."""
 
     path: str
     line: int
     column: int
 
-    def after(self, text: str) -> Place:
+    def after(self, text: str) -> Position:
         """Return the place at which text that starts here ends."""
         if not text:
             return self
         if "\n" not in text:
-            return Place(self.path, self.line, self.column + len(text))
-        return Place(self.path, self.line + text.count("\n"), len(text) - text.rindex("\n"))
+            return Position(self.path, self.line, self.column + len(text))
+        return Position(self.path, self.line + text.count("\n"), len(text) - text.rindex("\n"))
 
 
 class Edit(NamedTuple):
-    start: Place
-    end: Place
+    start: Position
+    end: Position
     text: str
 
 
@@ -46,17 +46,17 @@ class Written(NamedTuple):
     """
 
     kind: Literal["text", "list", "invalid", "unreadable", "pending"]
-    place: Place
+    position: Position
     text: str = ""
     # Where the characters of the text stand, if a literal spells them one for one.
-    inside: Place | None = None
+    inside: Position | None = None
     items: tuple[Written, ...] = ()
     # For a list, or an escaped or joined literal, that can give way to a plain string: its end, and its quote.
-    end: Place | None = None
+    end: Position | None = None
     quote: str = '"'
 
-    def at(self, offset: int) -> Place:
-        return self.inside.after(self.text[:offset]) if self.inside else self.place
+    def at(self, offset: int) -> Position:
+        return self.inside.after(self.text[:offset]) if self.inside else self.position
 
 
 class Keyword(NamedTuple):
@@ -69,14 +69,14 @@ class Mark(NamedTuple):
     """A pytest mark. One that is visibly there but cannot be read has no name."""
 
     name: str
-    place: Place
+    position: Position
     called: bool = False
     positional: tuple[tuple[Written, ...], ...] = ()
     keywords: tuple[Keyword, ...] = ()
     # The ``**arguments`` that cannot be read, and keywords that one call gives twice.
     rest: Written | None = None
     repeated: tuple[Written, ...] = ()
-    applied: Place | None = None
+    applied: Position | None = None
     # What it is applied to, where that can never be a test.
     misplaced: str = ""
     certain: bool = True
@@ -92,7 +92,7 @@ class Test(NamedTuple):
     """A Python test with its marks."""
 
     id: str
-    place: Place
+    position: Position
     # The function's marks, then each class's, then the module's.
     levels: tuple[tuple[Mark, ...], ...]
     # For each ``parametrize``, the marks of each of its rows.
@@ -100,7 +100,7 @@ class Test(NamedTuple):
     # The line of its first decorator.
     first_line: int = 0
     # Dimensions in which it may have values that its marks do not show.
-    doubtful: frozenset[str] = frozenset()
+    uncertain_dimensions: frozenset[str] = frozenset()
 
 
 class Reading(NamedTuple):

@@ -7,7 +7,7 @@ from typing import Literal
 import attrs
 
 from .._support.words import one_line
-from .declarations import Claim, Edit, Kind, Pair, Place
+from .declarations import Claim, Edit, Kind, Pair, Position
 
 Status = Literal["active", "skipped", "passed", "failed"]
 _STATUS_ORDER = ("passed", "failed", "active", "skipped")
@@ -34,7 +34,7 @@ class Case:
     """One distinct claim of a test. Its values include the implied ones."""
 
     test: str
-    place: Place
+    position: Position
     values: Claim
     status: Status = "active"
     exact: bool = True
@@ -47,10 +47,10 @@ class Case:
     classified: bool = False
     required: bool = False
     # Dimensions in which a mistake that is reported elsewhere may hide a value.
-    doubtful: frozenset[str] = frozenset()
+    uncertain_dimensions: frozenset[str] = frozenset()
     # Parts of its name that are no values, and several values where one is allowed.
-    strays: tuple[Pair, ...] = ()
-    crowded: tuple[tuple[str, tuple[str, ...]], ...] = ()
+    unknown_name_parts: tuple[Pair, ...] = ()
+    too_many_values: tuple[tuple[str, tuple[str, ...]], ...] = ()
 
     @property
     def id(self) -> str:
@@ -73,6 +73,6 @@ class Case:
             suffix=self.suffix or other.suffix,
             labelled=self.labelled and other.labelled,
             classified=self.classified and other.classified,
-            doubtful=self.doubtful & other.doubtful,
-            crowded=self.crowded or other.crowded,
+            uncertain_dimensions=self.uncertain_dimensions & other.uncertain_dimensions,
+            too_many_values=self.too_many_values or other.too_many_values,
         )

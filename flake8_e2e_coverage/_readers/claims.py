@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 
 import attrs
 
-from .._model.declarations import Kind, Mark, Pair, Place, Test, Written
+from .._model.declarations import Kind, Mark, Pair, Position, Test, Written
 from .._model.results import Case, Status
 from .._taxonomy.items import items_of
 from .._taxonomy.schema import Dimension, Taxonomy
@@ -19,14 +19,14 @@ MAX_COMBINATIONS = 10_000
 _PARAMETERS = re.compile(r"\[.*\]\Z", re.DOTALL)
 
 
-class Tally:
+class CaseBuilder:
     """What one claim has gathered so far."""
 
     def __init__(self, taxonomy: Taxonomy) -> None:
         self.taxonomy = taxonomy
         self.pairs: list[Pair] = []
-        self.strays: list[Pair] = []
-        self.doubtful: set[str] = set()
+        self.unknown_name_parts: list[Pair] = []
+        self.uncertain_dimensions: set[str] = set()
         self.exact = True
 
     def add_name(self, name: str) -> bool:
@@ -38,8 +38,8 @@ class Tally:
                 if part and self.taxonomy.dimensions[dimension].allows(part):
                     self.pairs.append((dimension, part))
                 elif part:
-                    self.strays.append((dimension, part))
-                    self.doubtful.add(dimension)
+                    self.unknown_name_parts.append((dimension, part))
+                    self.uncertain_dimensions.add(dimension)
         return bool(matches)
 
     def add_value(self, dimension: Dimension, arms: Sequence[Written]) -> None:
@@ -55,9 +55,11 @@ class Tally:
             texts = {item.text for item, _ in items_of(arm, dimension)}
             strays = [text for text in texts if not dimension.allows(text)]
             if strays or "invalid" in kinds:
-                self.doubtful.add(dimension.name)
+                self.uncertain_dimensions.add(dimension.name)
                 others = self.taxonomy.dimensions.values()
-                self.doubtful.update(other.name for other in others for text in strays if other.respellings(text))
+                self.uncertain_dimensions.update(
+                    other.name for other in others for text in strays if other.respellings(text)
+                )
             texts.difference_update(strays)
             sure = texts if sure is None else sure & texts
         self.pairs += [(dimension.name, text) for text in sure or ()]
@@ -71,7 +73,7 @@ class Tally:
             if name in given:
                 self.add_value(dimension, given[name])
             elif broken or dimension.required:
-                self.doubtful.add(name)
+                self.uncertain_dimensions.add(name)
 
     def add_mark(self, mark: Mark) -> None:
         """Add a mark of the kind that adds up over all levels."""
@@ -83,25 +85,27 @@ class Tally:
                     self.add_value(dimension, arms)
         self.pairs += mark.gates
 
-    def case(self, test: str, place: Place, kind: Kind, status: Status, *, labelled: bool, required: bool) -> Case:
+    def case(
+        self, test: str, position: Position, kind: Kind, status: Status, *, labelled: bool, required: bool
+    ) -> Case:
         taxonomy = self.taxonomy
         stated: dict[str, set[str]] = {}
         for name, value in self.pairs:
             stated.setdefault(name, set()).add(value)
-        crowded = tuple(
+        too_many_values = tuple(
             (name, dimension.ordered(stated[name]))
             for name, dimension in taxonomy.dimensions.items()
             if len(stated.get(name, ())) > 1 and not dimension.multi and dimension.source != "keyword"
         )
-        for _ in taxonomy.implies if self.doubtful else ():
-            self.doubtful.update(
-                n for when, then in taxonomy.implies if when.dimension in self.doubtful for n, _ in then
+        for _ in taxonomy.implies if self.uncertain_dimensions else ():
+            self.uncertain_dimensions.update(
+                n for when, then in taxonomy.implies if when.dimension in self.uncertain_dimensions for n, _ in then
             )
         claim = taxonomy.claim(self.pairs)
         marked = labelled if kind == "python" and taxonomy.of("keyword") else bool(claim)
         return Case(
             test,
-            place,
+            position,
             claim,
             status,
             self.exact,
@@ -109,9 +113,9 @@ class Tally:
             labelled=labelled,
             classified=marked and not taxonomy.lacking(claim, kind),
             required=required,
-            doubtful=frozenset(self.doubtful),
-            strays=tuple(self.strays),
-            crowded=crowded,
+            uncertain_dimensions=frozenset(self.uncertain_dimensions),
+            unknown_name_parts=tuple(self.unknown_name_parts),
+            too_many_values=too_many_values,
         )
 
 
@@ -174,19 +178,21 @@ def _claims(
     status: Status = "skipped" if any(map(_always_skips, marks)) else "active"
     sure: list[Mark | None] = [marker for marker in markers if marker.certain]
     for marker in sure or [None]:
-        tally = Tally(taxonomy)
-        tally.doubtful.update(test.doubtful)
-        tally.add_name(test.id)
+        builder = CaseBuilder(taxonomy)
+        builder.uncertain_dimensions.update(test.uncertain_dimensions)
+        builder.add_name(test.id)
         for mark in marks:
             if mark.certain:
-                tally.add_mark(mark)
+                builder.add_mark(mark)
             else:
-                tally.exact = False
+                builder.exact = False
         if marker:
-            tally.add_marker(marker)
+            builder.add_marker(marker)
         if misspelt:
-            tally.doubtful.update(taxonomy.of("keyword"))
-        yield tally.case(test.id, test.place, "python", status, labelled=bool(markers) or misspelt, required=required)
+            builder.uncertain_dimensions.update(taxonomy.of("keyword"))
+        yield builder.case(
+            test.id, test.position, "python", status, labelled=bool(markers) or misspelt, required=required
+        )
 
 
 def _always_skips(mark: Mark) -> bool:

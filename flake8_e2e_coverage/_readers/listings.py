@@ -6,10 +6,10 @@ import json
 import re
 from collections.abc import Iterator
 
-from .._model.declarations import Place, Reading
+from .._model.declarations import Position, Reading
 from .._support.errors import UserError
 from .._taxonomy.schema import Taxonomy
-from .claims import Tally
+from .claims import CaseBuilder
 
 _CTEST_LINE = re.compile(r"Test\s+#\d+:\s(.+)")
 # A log may have colours, and where files were joined a byte order mark can start any line.
@@ -82,10 +82,10 @@ def _ctest_json(text: str, name: str) -> Iterator[_Listed]:
 def _reading(listed: list[_Listed], path: str, taxonomy: Taxonomy) -> Reading:
     cases = []
     for name, line, disabled in listed:
-        tally = Tally(taxonomy)
-        matched = tally.add_name(name)
-        place = Place(path, line, 1)
+        builder = CaseBuilder(taxonomy)
+        matched = builder.add_name(name)
+        position = Position(path, line, 1)
         cases.append(
-            tally.case(name, place, "name", "skipped" if disabled else "active", labelled=matched, required=False)
+            builder.case(name, position, "name", "skipped" if disabled else "active", labelled=matched, required=False)
         )
     return Reading(cases=tuple(cases))

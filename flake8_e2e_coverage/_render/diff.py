@@ -14,7 +14,7 @@ from .._coverage.diff import Diff
 from .._coverage.snapshot import finding_json, json_by_line
 from .._model.results import Finding
 from .._support.words import count, shorten
-from .document import Block, Heading, Line, Paragraph, Span, Table, some
+from .document import Block, Heading, Line, Paragraph, Span, Table, truncated_list
 from .findings import cell_text, cells_noun, finding_line
 
 T = TypeVar("T")
@@ -48,7 +48,7 @@ def blocks(diff: Diff, *, brief: bool) -> Iterator[Block]:
         most = _MANY if blocks and not brief else _FEW
         if items:
             yield Heading(title, "bad" if blocks else "strong")
-            yield some([line(item) for item in items[:most]], most, len(items))
+            yield truncated_list([line(item) for item in items[:most]], most, len(items))
 
     if lost := _smallest([cell for cell in diff.lost if cell not in diff.unsure]):
         others = f", and that of {count(len(lost) - 1, 'other cell')}" if lost[1:] else ""

@@ -48,7 +48,7 @@ class Code(NamedTuple):
 Block = Heading | Paragraph | Bullets | Table | Code
 
 
-def some(items: Sequence[Line], most: int, total: int | None = None) -> Bullets:
+def truncated_list(items: Sequence[Line], most: int, total: int | None = None) -> Bullets:
     return Bullets(items[:most], max((len(items) if total is None else total) - most, 0))
 
 

@@ -14,7 +14,7 @@ from .._model.declarations import Pair
 from .._model.results import Status
 from .._support.words import count
 from .._taxonomy.schema import Taxonomy
-from .document import Block, Code, Heading, Line, Paragraph, Span, some
+from .document import Block, Code, Heading, Line, Paragraph, Span, truncated_list
 from .findings import cell_text, cells_noun, covered_text
 
 _MOST_VALUES = 100
@@ -42,10 +42,10 @@ def blocks(gaps: Gaps, suggestions: Sequence[Cell]) -> Iterator[Block]:
     yield Paragraph([Span(covered_text(gaps.covered, gaps.possible, noun), "strong")])
     if unused := list(gaps.unused):
         yield Heading(f"Unused values ({len(unused):,})")
-        yield some([_unused(pair, gaps) for pair in unused[:_MOST_VALUES]], _MOST_VALUES, len(unused))
+        yield truncated_list([_unused(pair, gaps) for pair in unused[:_MOST_VALUES]], _MOST_VALUES, len(unused))
     if ranked := gaps.ranked():
         yield Heading(f"Missing {noun} whose values are in use ({len(ranked):,}), the most used first")
-        yield some([_used(cell, gaps) for cell in ranked[:_MOST_CELLS]], _MOST_CELLS, len(ranked))
+        yield truncated_list([_used(cell, gaps) for cell in ranked[:_MOST_CELLS]], _MOST_CELLS, len(ranked))
     if len(gaps.missing) > (_MOST_VALUES if gaps.strength == 1 else len(ranked[:_MOST_CELLS])):
         yield Paragraph([Span(f"--format json lists all the missing {noun} ({len(gaps.missing):,}).", "dim")])
     if suggestions:

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from .._model.declarations import Edit, Keyword, Mark, Place, Reading, Written
-from .._support.words import listing, loose, nearest, shorten
+from .._model.declarations import Edit, Keyword, Mark, Position, Reading, Written
+from .._support.words import listing, nearest, normalize, shorten
 from .._taxonomy.schema import Dimension, Selector, Taxonomy
 
 if TYPE_CHECKING:
@@ -14,11 +14,17 @@ if TYPE_CHECKING:
 
 
 def finding(
-    code: str, place: Place, message: str, dimension: str = "", value: str = "", test: str = "", fix: Edit | None = None
+    code: str,
+    position: Position,
+    message: str,
+    dimension: str = "",
+    value: str = "",
+    test: str = "",
+    fix: Edit | None = None,
 ) -> Finding:
     from .._model.results import Finding
 
-    return Finding(code, message, *place, dimension, shorten(value, 200), test, fix)
+    return Finding(code, message, *position, dimension, shorten(value, 200), test, fix)
 
 
 def markers(reading: Reading, taxonomy: Taxonomy) -> Iterator[Mark]:
@@ -43,7 +49,9 @@ def unknown_keywords(mark: Mark, taxonomy: Taxonomy) -> Iterator[tuple[Keyword, 
     given = {keyword.name.text for keyword in mark.keywords} if strays else ()
     absent = [name for name in dimensions if name not in given] if strays else []
     # A keyword that differs only in case or dashes has the first pick.
-    for keyword in sorted(strays, key=lambda stray: not any(loose(stray.name.text) == loose(n) for n in absent)):
+    for keyword in sorted(
+        strays, key=lambda stray: not any(normalize(stray.name.text) == normalize(n) for n in absent)
+    ):
         meant = None if keyword.name.text in taxonomy.dimensions else nearest(keyword.name.text, absent)
         if meant:
             absent.remove(meant)

@@ -21,7 +21,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from .._model.declarations import Reading
-from .._support.words import listing, loose, quote
+from .._support.words import listing, normalize, quote
 from .._taxonomy.schema import Selector, Taxonomy
 from .common import finding, how_to_claim, markers, replacement, unknown_keywords
 
@@ -41,7 +41,7 @@ def check(reading: Reading, taxonomy: Taxonomy) -> Iterator[Finding]:
                 advice = f"remove it and use {how_to_claim(Selector(name.text), taxonomy)}"
             elif meant:
                 advice = f"did you mean {quote(meant)}?"
-                alike = [other for other in dimensions if loose(other) == loose(name.text)]
+                alike = [other for other in dimensions if normalize(other) == normalize(name.text)]
                 if alike == [meant] and meant.isidentifier() and not python_keyword.iskeyword(meant):
                     fix = replacement(name, 0, name.text, meant)
             else:

@@ -21,7 +21,7 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from .._model.declarations import Reading, Written
-from .._support.words import listing, loose, nearest, quote, shorten
+from .._support.words import listing, nearest, normalize, quote, shorten
 from .._taxonomy.items import Item, items_of
 from .._taxonomy.schema import Dimension, Taxonomy
 from .common import finding, keyword_values, name_of, replacement
@@ -57,10 +57,10 @@ def check(reading: Reading, taxonomy: Taxonomy) -> Iterator[Finding]:
                 item, string, tag_dimensions, taxonomy, f"on {shorten(target, 160)} is not a value of {names}"
             )
     for case in reading.cases:
-        for name, part in case.strays:
+        for name, part in case.unknown_name_parts:
             advice, _ = _advice(part, (taxonomy.dimensions[name],), taxonomy)
             message = f"{quote(part)} in the name of {name_of(case)} is not a value of {name}; {advice}"
-            yield finding(CODE, case.place, message, name, part, case.test)
+            yield finding(CODE, case.position, message, name, part, case.test)
 
 
 def _unknown(item: Item, string: Written, homes: tuple[Dimension, ...], taxonomy: Taxonomy, fault: str) -> Finding:
@@ -76,7 +76,9 @@ def _advice(text: str, homes: Sequence[Dimension], taxonomy: Taxonomy) -> tuple[
     """Return the best hint, and the value to write instead if that cannot be wrong."""
     renamed = {old: new for home in homes for old, new in home.renamed.items()}
     alike = [value for home in homes for value in home.respellings(text)]
-    old_names = [text] if text in renamed else [] if alike else [old for old in renamed if loose(old) == loose(text)]
+    old_names = (
+        [text] if text in renamed else [] if alike else [old for old in renamed if normalize(old) == normalize(text)]
+    )
     if len(old_names) == 1:
         new = renamed[old_names[0]]
         return ("it is retired, so remove it", None) if new is None else (f"it is now called {quote(new)}", new)

@@ -38,10 +38,10 @@ def check(reading: Reading, taxonomy: Taxonomy) -> Iterator[Finding]:
         elif value.kind == "text" and (faults := split(value.text, dimension).faults):
             clean = (", " if ", " in value.text.strip() else ",").join(_texts(value, dimension))
             message = f"{dimension.name}={quote(value.text)} has {listing(faults, 3)}; write {quote(clean)}"
-            place = value.at(split(value.text, dimension).first_fault)
+            position = value.at(split(value.text, dimension).first_fault)
             yield finding(
                 CODE,
-                place,
+                position,
                 message,
                 dimension.name,
                 value.text,
@@ -55,7 +55,9 @@ def _texts(value: Written, dimension: Dimension) -> list[str]:
 
 def _rewritten(value: Written, clean: str) -> Edit | None:
     return (
-        Edit(value.place, value.end, value.quote + clean + value.quote) if value.end and fits_in_quotes(clean) else None
+        Edit(value.position, value.end, value.quote + clean + value.quote)
+        if value.end and fits_in_quotes(clean)
+        else None
     )
 
 
@@ -67,4 +69,6 @@ def _list(value: Written, dimension: Dimension) -> Finding:
     same_meaning = known and texts == [item.text for item in split(clean, dimension).items]
     fix = _rewritten(value, clean) if same_meaning else None
     advice = f"write {quote(clean)}" if same_meaning else "write one string"
-    return finding(CODE, value.place, f"{dimension.name} is a {value.text}; {advice}", dimension.name, clean, fix=fix)
+    return finding(
+        CODE, value.position, f"{dimension.name} is a {value.text}; {advice}", dimension.name, clean, fix=fix
+    )

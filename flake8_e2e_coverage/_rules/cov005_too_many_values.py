@@ -20,7 +20,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from .._model.declarations import Place, Reading
+from .._model.declarations import Position, Reading
 from .._support.words import listing, nearest
 from .._taxonomy.items import items_of
 from .._taxonomy.schema import Dimension, Taxonomy
@@ -36,20 +36,24 @@ NAME = "too-many-values"
 def check(reading: Reading, taxonomy: Taxonomy) -> Iterator[Finding]:
     for dimension, value in keyword_values(reading, taxonomy):
         items = [] if dimension.multi else list(items_of(value, dimension))
-        places: dict[str, Place] = {}
+        positions: dict[str, Position] = {}
         for item, string in items if len(items) > 1 else ():
-            places.setdefault(_meant(item.text, dimension), string.at(item.offset))
-        if len(places) > 1:
-            message = f"{dimension.name} takes one value, not {listing(places)}; keep one, or write a marker for each"
-            yield finding(CODE, list(places.values())[1], message, dimension.name, ",".join(sorted(places)))
+            positions.setdefault(_meant(item.text, dimension), string.at(item.offset))
+        if len(positions) > 1:
+            message = (
+                f"{dimension.name} takes one value, not {listing(positions)}; keep one, or write a marker for each"
+            )
+            yield finding(CODE, list(positions.values())[1], message, dimension.name, ",".join(sorted(positions)))
     reported = set()
     for case in reading.cases:
-        if case.crowded and (case.test, case.place) not in reported:
-            reported.add((case.test, case.place))
-            faults = " and ".join(f"several values of {name} ({listing(values)})" for name, values in case.crowded)
-            name, values = case.crowded[0]
+        if case.too_many_values and (case.test, case.position) not in reported:
+            reported.add((case.test, case.position))
+            faults = " and ".join(
+                f"several values of {name} ({listing(values)})" for name, values in case.too_many_values
+            )
+            name, values = case.too_many_values[0]
             yield finding(
-                CODE, case.place, f"{name_of(case)} has {faults}; keep one", name, ",".join(values), case.test
+                CODE, case.position, f"{name_of(case)} has {faults}; keep one", name, ",".join(values), case.test
             )
 
 

@@ -38,12 +38,12 @@ def check(reading: Reading, taxonomy: Taxonomy) -> Iterator[Finding]:
             yield from _misuses(mark, taxonomy)
         elif taxonomy.of("keyword") and taxonomy.misspells_marker(mark.name, reading.registered):
             message = f"{quote(mark.name)} is not a known mark; did you mean {quote(taxonomy.marker)}?"
-            yield finding(CODE, mark.place, message, value=mark.name)
+            yield finding(CODE, mark.position, message, value=mark.name)
     for dimension, value in keyword_values(reading, taxonomy):
         for each in value, *value.items:
             if each.kind == "invalid":
                 message = f'{dimension.name} cannot be {each.text}; write a string, or "" where it does not apply'
-                yield finding(CODE, each.place, message, dimension.name, each.text)
+                yield finding(CODE, each.position, message, dimension.name, each.text)
 
 
 def _misuses(mark: Mark, taxonomy: Taxonomy) -> Iterator[Finding]:
@@ -57,6 +57,8 @@ def _misuses(mark: Mark, taxonomy: Taxonomy) -> Iterator[Finding]:
         yield finding(CODE, mark.applied, f"{mark.name} is not called; write {mark.name}({example})", value="uncalled")
     written = [arms[0] for arms in mark.positional if arms[0].kind != "pending"]
     if written:
-        yield finding(CODE, written[0].place, f"{mark.name} takes only keywords; write {example}", value="positional")
+        yield finding(
+            CODE, written[0].position, f"{mark.name} takes only keywords; write {example}", value="positional"
+        )
     for name in mark.repeated:
-        yield finding(CODE, name.place, f"{quote(name.text)} is given twice; keep one", name.text, "repeated")
+        yield finding(CODE, name.position, f"{quote(name.text)} is given twice; keep one", name.text, "repeated")

@@ -37,9 +37,9 @@ def check(reading: Reading, taxonomy: Taxonomy) -> Iterator[Finding]:
         for each in (value, *value.items) if dimension.values is not None else ():
             if each.kind == "unreadable":
                 message = f"{dimension.name} cannot be read without running code; use a literal or a constant"
-                yield finding(CODE, each.place, message, dimension.name)
+                yield finding(CODE, each.position, message, dimension.name)
     if any(dimension.values is not None for dimension in taxonomy.of("keyword").values()):
         for mark in markers(reading, taxonomy):
             if mark.rest and mark.rest.kind == "unreadable":
                 message = f"the **arguments of {mark.name} cannot be read without running code; use a literal dict"
-                yield finding(CODE, mark.rest.place, message)
+                yield finding(CODE, mark.rest.position, message)

@@ -48,7 +48,7 @@ def check(reading: Reading, taxonomy: Taxonomy) -> Iterator[Finding]:
             )
             first = next(iter(unmet))
             message = f"{name_of(case)} {'; it also '.join(faults)}"
-            yield finding(CODE, case.place, message, first.dimension, ",".join(first.values), case.test)
+            yield finding(CODE, case.position, message, first.dimension, ",".join(first.values), case.test)
 
 
 def _is_sure(need: Selector, case: Case, taxonomy: Taxonomy) -> bool:
@@ -59,4 +59,4 @@ def _is_sure(need: Selector, case: Case, taxonomy: Taxonomy) -> bool:
             return False
     implying = (when.dimension for when, then in taxonomy.implies if any(name == need.dimension for name, _ in then))
     claimable = any(taxonomy.dimensions[name].source in SOURCES[case.kind] for name in (need.dimension, *implying))
-    return claimable and need.dimension not in case.doubtful
+    return claimable and need.dimension not in case.uncertain_dimensions

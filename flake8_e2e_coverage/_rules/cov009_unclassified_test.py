@@ -34,10 +34,10 @@ def check(reading: Reading, taxonomy: Taxonomy) -> Iterator[Finding]:
     for case in reading.cases:
         if case.kind == "name" and not case.labelled:
             message = f"{name_of(case)} matches no entry of NAME_PATTERNS; rename the test, or add a pattern"
-            yield finding(CODE, case.place, message, test=case.test)
+            yield finding(CODE, case.position, message, test=case.test)
         elif case.required and case.exact and (lacking := dict(_lacking(case, taxonomy))):
             message = f"{name_of(case)} is not classified; add {', and '.join(lacking.values())}"
-            yield finding(CODE, case.place, message, ",".join(lacking), test=case.test)
+            yield finding(CODE, case.position, message, ",".join(lacking), test=case.test)
 
 
 def _lacking(case: Case, taxonomy: Taxonomy) -> Iterator[tuple[str, str]]:
@@ -46,5 +46,5 @@ def _lacking(case: Case, taxonomy: Taxonomy) -> Iterator[tuple[str, str]]:
         names = [name for name, dimension in keywords.items() if dimension.required] or list(keywords)
         yield taxonomy.marker, f"@pytest.mark.{taxonomy.marker}({listing([name + '=...' for name in names], 10)})"
     for name in taxonomy.lacking(case.values, case.kind):
-        if name not in case.doubtful:
+        if name not in case.uncertain_dimensions:
             yield name, f"{how_to_claim(Selector(name), taxonomy)} for {name}"

@@ -19,7 +19,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from .._model.declarations import Place
+from .._model.declarations import Position
 from .common import finding
 
 if TYPE_CHECKING:
@@ -30,4 +30,4 @@ NAME = "taxonomy-error"
 
 
 def report(path: str, cause: str) -> Finding:
-    return finding(CODE, Place(path, 1, 1), cause)
+    return finding(CODE, Position(path, 1, 1), cause)

@@ -11,7 +11,7 @@ import re
 import tokenize
 import warnings
 
-from .._model.declarations import Place
+from .._model.declarations import Position
 from .._support.paths import read_bytes, unix_lines
 from .bindings import Bindings, Body
 from .text import Lines, occurrences
@@ -116,24 +116,24 @@ class Source:
                     changed.setdefault(name, []).append((how, body))
         return changed
 
-    def place(self, node: ast.AST) -> Place:
+    def position(self, node: ast.AST) -> Position:
         if self._is_ascii:
-            return Place(self.path, getattr(node, "lineno", 1), getattr(node, "col_offset", 0) + 1)
-        return self._place(getattr(node, "lineno", 1), getattr(node, "col_offset", 0))
+            return Position(self.path, getattr(node, "lineno", 1), getattr(node, "col_offset", 0) + 1)
+        return self._position(getattr(node, "lineno", 1), getattr(node, "col_offset", 0))
 
-    def end(self, node: ast.expr) -> Place:
-        return self._place(node.end_lineno or 1, node.end_col_offset or 0)
+    def end(self, node: ast.expr) -> Position:
+        return self._position(node.end_lineno or 1, node.end_col_offset or 0)
 
-    def _place(self, line: int, offset: int) -> Place:
+    def _position(self, line: int, offset: int) -> Position:
         text = self.lines[line - 1] if line <= len(self.lines) else ""
         if not text.isascii():  # ast counts UTF-8 bytes
             offset = len(text.encode("utf-8", "surrogatepass")[:offset].decode("utf-8", "ignore"))
-        return Place(self.path, line, offset + 1)
+        return Position(self.path, line, offset + 1)
 
     def segment(self, node: ast.expr) -> str:
         if node.lineno == node.end_lineno and (text := self.lines[node.lineno - 1]).isascii():
             return text[node.col_offset : node.end_col_offset]
-        start, end = self.place(node), self.end(node)
+        start, end = self.position(node), self.end(node)
         lines = self.lines[start.line - 1 : end.line] or [""]
         lines[-1] = lines[-1][: end.column - 1]
         return "\n".join(lines)[start.column - 1 :]

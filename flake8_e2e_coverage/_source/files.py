@@ -19,7 +19,7 @@ class Module(NamedTuple):
     folders: tuple[str, ...]
 
 
-class Disk:
+class Files:
     def __init__(self, root: str) -> None:
         self.root = root
         self._modules: dict[tuple[tuple[str, ...], str], Module | None] = {}

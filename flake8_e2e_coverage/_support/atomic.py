@@ -7,7 +7,7 @@ import os
 import stat
 
 from .errors import UserError
-from .paths import read_bytes, shown
+from .paths import display_path, read_bytes
 
 
 def write_file(path: str, data: bytes, *, replacing: bytes | None = None) -> None:
@@ -20,14 +20,14 @@ def write_file(path: str, data: bytes, *, replacing: bytes | None = None) -> Non
         else:
             _replace(os.path.realpath(path), data, replacing)
     except OSError as error:
-        raise UserError(f"cannot write {shown(os.path.abspath(path))}: {error.strerror}") from None
+        raise UserError(f"cannot write {display_path(os.path.abspath(path))}: {error.strerror}") from None
 
 
 def _replace(path: str, data: bytes, replacing: bytes | None) -> None:
     old = os.stat(path) if os.path.lexists(path) else None
     # A rename would get past the file's own mode, and so would root.
     if old and not (old.st_mode & 0o222 and os.access(path, os.W_OK)):
-        raise UserError(f"cannot write {shown(path)}: it is read-only")
+        raise UserError(f"cannot write {display_path(path)}: it is read-only")
     temporary = os.path.join(os.path.dirname(path), f".e2e-coverage-{os.urandom(6).hex()}.tmp")
     try:
         with open(temporary, "xb") as file:
@@ -39,7 +39,7 @@ def _replace(path: str, data: bytes, replacing: bytes | None) -> None:
                 os.chown(temporary, old.st_uid, old.st_gid)
             os.chmod(temporary, stat.S_IMODE(old.st_mode))
         if replacing is not None and read_bytes(path) != replacing:
-            raise UserError(f"cannot write {shown(path)}: it changed while it was being fixed")
+            raise UserError(f"cannot write {display_path(path)}: it changed while it was being fixed")
         os.replace(temporary, path)
     finally:
         with contextlib.suppress(OSError):

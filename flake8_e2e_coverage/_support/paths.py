@@ -23,7 +23,7 @@ def read_bytes(path: str) -> bytes:
         with open(path, "rb", buffering=0) as file:
             return file.readall()
     except OSError as error:
-        raise UserError(f"cannot read {shown(path)}: {error.strerror}") from None
+        raise UserError(f"cannot read {display_path(path)}: {error.strerror}") from None
 
 
 def read_config(path: str) -> str:
@@ -60,6 +60,6 @@ def relative(path: str, root: str) -> str:
         return path
 
 
-def shown(path: str) -> str:
+def display_path(path: str) -> str:
     """Spell a path for a message: short where it lies below the working directory."""
     return os.path.relpath(path) if is_inside(path, os.getcwd()) else path

@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterable
 _MESSAGE_LENGTH = 480
 
 
-def loose(text: str) -> str:
+def normalize(text: str) -> str:
     """Reduce text to what is left when case, ``-``, ``_`` and spaces do not count.
 
     A sign does, and so does a gap between digits: ``-2`` is not ``2``, nor ``v1_0`` ``v10``.
@@ -30,8 +30,8 @@ def nearest(text: str, choices: Iterable[str]) -> str | None:
     """Return the choice that the text most likely misspells."""
     import difflib
 
-    by_key = {loose(choice): choice for choice in reversed(list(choices))}
-    key = loose(text[:200])
+    by_key = {normalize(choice): choice for choice in reversed(list(choices))}
+    key = normalize(text[:200])
     # difflib scores a swap of two letters in a short word too low.
     swapped = [other for other in by_key if sorted(other) == sorted(key) and within_two_edits(key, other)]
     matches = [key] if key in by_key else swapped or difflib.get_close_matches(key, by_key, n=1, cutoff=0.65)

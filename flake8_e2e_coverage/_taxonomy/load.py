@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterable
 
 from .._support.errors import TaxonomyError, UserError
-from .._support.paths import read_bytes, shown
+from .._support.paths import display_path, read_bytes
 from .._support.words import quote
 from .execute import imported
 from .locate import Location, locate
@@ -40,7 +40,7 @@ def load(location: Location) -> Taxonomy:
         raise
     # SystemExit would hang flake8's workers, or end the run as a pass.
     except BaseException as error:
-        raise TaxonomyError(f"taxonomy {shown(location.file)}: {_cause(error, location)}") from None
+        raise TaxonomyError(f"taxonomy {display_path(location.file)}: {_cause(error, location)}") from None
     taxonomy.root, taxonomy.files = location.root, files
     return taxonomy
 

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 
 from .._config.settings import DEFAULT_MARKER
 from .._model.declarations import Claim, Kind, Pair
-from .._support.words import loose, within_two_edits
+from .._support.words import normalize, within_two_edits
 
 Source = Literal["keyword", "mark", "args", "gate", "tag", "name"]
 # The sources that each kind of test can claim values by.
@@ -47,16 +47,16 @@ class Dimension:
         self.renamed: Mapping[str, str | None] = {}
         self.probes: Mapping[str, tuple[str, ...]] = {}
         self._ranks = {value: rank for rank, value in enumerate(values or ())}
-        self._by_loose: dict[str, list[str]] = {}
+        self._by_normalized: dict[str, list[str]] = {}
         for value in values or ():
-            self._by_loose.setdefault(loose(value), []).append(value)
+            self._by_normalized.setdefault(normalize(value), []).append(value)
 
     def allows(self, value: str) -> bool:
         return self.values is None or value in self.values
 
     def respellings(self, text: str) -> list[str]:
         """Return the values that differ from the text only in case, ``-``, ``_`` or spaces."""
-        return self._by_loose.get(loose(text), [])
+        return self._by_normalized.get(normalize(text), [])
 
     def ordered(self, values: Iterable[str]) -> tuple[str, ...]:
         """Put values in their declared order, once each. An open dimension's are sorted."""

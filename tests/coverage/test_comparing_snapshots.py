@@ -2,7 +2,7 @@ import pytest
 
 from flake8_e2e_coverage._coverage.diff import diff
 from flake8_e2e_coverage._coverage.snapshot import Snapshot
-from flake8_e2e_coverage._model.declarations import Place
+from flake8_e2e_coverage._model.declarations import Position
 from flake8_e2e_coverage._model.results import Case, Finding
 from flake8_e2e_coverage._render.diff import blocks
 from flake8_e2e_coverage._render.document import as_lines, as_markdown, plain
@@ -12,7 +12,9 @@ VALUES = {"a": ["x", "y"], "b": ["p", "q"], "note": None}
 
 
 def case(test="f.py::t", status="active", exact=True, line=1, **values):
-    return Case(test, Place(test.partition("::")[0], line, 1), {k: tuple(v) for k, v in values.items()}, status, exact)
+    return Case(
+        test, Position(test.partition("::")[0], line, 1), {k: tuple(v) for k, v in values.items()}, status, exact
+    )
 
 
 def compare(old, new, strength=2, **today):
@@ -107,7 +109,7 @@ def test_only_a_surplus_of_findings_is_new(old, kept, new):
 @pytest.mark.parametrize(("path", "prefix", "offset"), [("f.py", "f.py::", -1), ("p/BUILD", "//p:", 1)])
 def test_a_finding_in_a_label_belongs_to_its_test(path, prefix, offset):
     def labelled(name, line):
-        return [Case(prefix + name, Place(path, line, 1), {}), finding("", path, "COV003", line=line + offset)]
+        return [Case(prefix + name, Position(path, line, 1), {}), finding("", path, "COV003", line=line + offset)]
 
     assert compare(labelled("t", 10), labelled("u", 10) + labelled("t", 20)).new_findings == labelled("u", 10)[1:]
 

@@ -5,7 +5,7 @@ import pytest
 from flake8_e2e_coverage._coverage.matrix import matrix
 from flake8_e2e_coverage._coverage.merge import merge
 from flake8_e2e_coverage._coverage.snapshot import Snapshot, dumps
-from flake8_e2e_coverage._model.declarations import Place
+from flake8_e2e_coverage._model.declarations import Position
 from flake8_e2e_coverage._model.results import Case, Finding
 from flake8_e2e_coverage._support.errors import UserError
 from flake8_e2e_coverage._taxonomy.validate import validate
@@ -22,7 +22,7 @@ def run(*cases, findings=(), commit="", **changes):
 
 
 def case(status, test="t", a="x"):
-    return Case(test, Place("f.py", 1, 1), {"a": tuple(a), "b": ("p",)}, status)
+    return Case(test, Position("f.py", 1, 1), {"a": tuple(a), "b": ("p",)}, status)
 
 
 def merged(*snapshots):

@@ -14,7 +14,7 @@ from flake8_e2e_coverage._coverage.gaps import gaps
 from flake8_e2e_coverage._coverage.merge import merge
 from flake8_e2e_coverage._coverage.restore import restore
 from flake8_e2e_coverage._coverage.snapshot import Snapshot, dumps
-from flake8_e2e_coverage._model.declarations import Place
+from flake8_e2e_coverage._model.declarations import Position
 from flake8_e2e_coverage._model.results import Case, Finding
 from flake8_e2e_coverage._support.errors import UserError
 from flake8_e2e_coverage._taxonomy.validate import validate
@@ -68,7 +68,7 @@ def test_version_1_opens_whole():
         (f"{DECODE}::test_generated", "skipped", False, False),
         ("tests/test_größe.py::test_old", "active", True, False),
     ]
-    assert (cases[2].test, cases[2].place) == (f"{DECODE}::TestDraft::test_tokens", (DECODE, 12, 1))
+    assert (cases[2].test, cases[2].position) == (f"{DECODE}::TestDraft::test_tokens", (DECODE, 12, 1))
     assert (cases[0].values, cases[2].values["feature"]) == ({"tag": ("manual", "a,b")}, ("mtp", "lora"))
     message = "'lroa' is not a value of feature; did you mean 'lora'?"
     assert findings[0] == Finding("COV003", message, DECODE, 11, 34, "feature", "lroa")
@@ -109,8 +109,8 @@ def test_fields_of_a_later_release_are_passed_over():
 def test_the_required_fields_are_enough():
     test = {"id": "t/[x]/test_a.py::test_a[1]", "values": {"a": ["x"]}, "status": "passed", "exact": True}
     data = {"version": 1, "taxonomy": {"ALLOWED_VALUES": {"a": ["x"]}}, "findings": [], "tests": [test]}
-    place = Place("t/[x]/test_a.py", 1, 1)
-    expected = Case("t/[x]/test_a.py::test_a", place, {"a": ("x",)}, "passed", suffix="[1]", classified=True)
+    position = Position("t/[x]/test_a.py", 1, 1)
+    expected = Case("t/[x]/test_a.py::test_a", position, {"a": ("x",)}, "passed", suffix="[1]", classified=True)
     assert opened(data).cases == [expected]
 
 

@@ -9,7 +9,7 @@ from in_process import check
 from support import Scratch, marked
 
 from flake8_e2e_coverage._fix.apply import fixed
-from flake8_e2e_coverage._model.declarations import Edit, Place
+from flake8_e2e_coverage._model.declarations import Edit, Position
 from flake8_e2e_coverage._support.atomic import write_file
 from flake8_e2e_coverage._support.errors import UserError
 
@@ -117,7 +117,7 @@ def test_a_file_whose_encoding_is_in_the_way_is_left_whole(scratch, content, cau
 def test_edits_that_go_wrong_are_refused(scratch, text, cause):
     path = str(scratch.write("a.py", "x = 1\n"))
     with pytest.raises(UserError, match=cause):
-        fixed(path, lambda source: [Edit(Place(path, 1, 1), Place(path, 1, 2), text)])
+        fixed(path, lambda source: [Edit(Position(path, 1, 1), Position(path, 1, 2), text)])
 
 
 def test_a_file_that_changed_meanwhile_is_left_whole(scratch):

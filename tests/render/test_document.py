@@ -16,13 +16,13 @@ from flake8_e2e_coverage._render.document import (
     as_lines,
     as_markdown,
     plain,
-    some,
+    truncated_list,
 )
 
 MARKDOWN = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 BLOCKS = [
     Heading("Title"),
-    some([[Span("a_b", "code"), Span(" one")], [Span("two", "strong")], [Span("three")]], 2),
+    truncated_list([[Span("a_b", "code"), Span(" one")], [Span("two", "strong")], [Span("three")]], 2),
     Paragraph([Span("Text.")]),
     Table([[Span("x"), Span("long")], [Span("row"), Span("1")]]),
     Code(["f()"]),

@@ -9,11 +9,11 @@ import ast
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from ..._infer.evaluator import Project
+from ..._infer.evaluator import Evaluator
 from ..._infer.values import Defined
 from ..._source.bindings import last_name, root_name
 from ..._source.file import is_build_file
-from ..._support.words import loose
+from ..._support.words import normalize
 from .usage import Usage
 
 
@@ -44,11 +44,11 @@ class _Escapes(Exception):
     """The literal gets to something other than a mark."""
 
 
-class Trail:
-    def __init__(self, usage: Usage, project: Project) -> None:
+class EscapeAnalysis:
+    def __init__(self, usage: Usage, evaluator: Evaluator) -> None:
         self.usage = usage
         # The view from the file in which the trail goes on.
-        self.project = project
+        self.evaluator = evaluator
         self.exports: list[Export] = []
         self.seen: set[Holder] = set()
         self._dimensions: set[object] = set()
@@ -69,7 +69,7 @@ class Trail:
 
     def _onward(self, node: ast.AST, path: Path) -> Iterator[Holder]:
         """Yield what holds the literal next."""
-        parent, field, number, _, _ = self.usage.seats[node]
+        parent, field, number, _, _ = self.usage.links[node]
         match parent, field:
             case ast.Call() as call, "keywords":
                 yield from self._by_keyword(call, _container(path))
@@ -110,7 +110,7 @@ class Trail:
                 raise _Escapes
 
     def _attribute(self, node: ast.Attribute, path: Path) -> Iterator[Holder]:
-        call, field, *_ = self.usage.seats[node]
+        call, field, *_ = self.usage.links[node]
         if not path:  # an Enum member
             _require(node.attr in ("name", "value"))
             if node.attr == "value":
@@ -135,12 +135,12 @@ class Trail:
             yield from (holder for parameter in named for holder in self._bind(parameter, path[1:]))
             if not named or (key is None and helper.args.kwarg):
                 yield from self._bind(helper.args.kwarg, path)
-        elif call in self.project.mark_calls:
-            self._dimensions.add(loose(key) if isinstance(key, str) else key)
+        elif call in self.evaluator.mark_calls:
+            self._dimensions.add(normalize(key) if isinstance(key, str) else key)
         elif last_name(call) in ("dict", "update"):
             yield from self._built_in(call, 0, path)
         else:
-            _require(is_build_file(self.project.source.path) and f"_{key}".endswith("_tags"))
+            _require(is_build_file(self.evaluator.source.path) and f"_{key}".endswith("_tags"))
 
     def _by_position(self, call: ast.Call, index: int | None, path: Path) -> Iterator[Holder]:
         if helper := self._helper(call):
@@ -149,7 +149,7 @@ class Trail:
             yield from (holder for parameter in filled for holder in self._bind(parameter, path))
             if not filled or (index is None and helper.args.vararg):
                 yield from self._bind(helper.args.vararg, (None, *path))
-        elif call in self.project.mark_calls:
+        elif call in self.evaluator.mark_calls:
             self._dimensions.add("*")
         else:
             yield from self._built_in(call, index, path)
@@ -172,15 +172,15 @@ class Trail:
 
     def _helper(self, call: ast.Call) -> ast.FunctionDef | None:
         """Return the function that a call leads to, if that is one of the project's."""
-        source, name = self.usage.seats[call].source, root_name(call.func)
-        scope = self.project.scope(source.path)
+        source, name = self.usage.links[call].source, root_name(call.func)
+        scope = self.evaluator.scope(source.path)
         if scope is None or not name or self.usage.owner(call, name) is not source.tree:
             return None
-        callee = self.project.attempt(lambda: scope.at(None).fold(call.func), None)
+        callee = self.evaluator.within_budget(lambda: scope.before(None).infer(call.func), None)
         if not isinstance(callee, Defined) or not isinstance(callee.node, ast.FunctionDef):
             return None
         _require(all(last_name(each) in ("cache", "lru_cache", "staticmethod") for each in callee.node.decorator_list))
-        self.usage.add(callee.spot.source)
+        self.usage.add(callee.origin.source)
         return callee.node
 
     def _bind(self, target: ast.AST | None, path: Path) -> Iterator[Holder]:
@@ -202,7 +202,7 @@ class Trail:
 
     def variable(self, binder: ast.AST, name: str, path: Path) -> Iterator[Holder]:
         """Yield what reads a name that a node binds."""
-        owner, source = self.usage.owner(binder, name), self.usage.seats[binder].source
+        owner, source = self.usage.owner(binder, name), self.usage.links[binder].source
         reads = self.usage.reads[owner, name]
         # A function that seems to ignore an argument may be a stub, or may use `locals()`.
         _require(reads or not isinstance(binder, ast.arg))

@@ -8,52 +8,52 @@ import os
 import re
 from collections.abc import Callable, Iterable, Iterator
 
-from ..._infer.evaluator import Project
-from ..._model.declarations import Place
+from ..._infer.evaluator import Evaluator
+from ..._model.declarations import Position
 from ..._readers.python.declarations import declared_marks
 from ..._source.bindings import last_name
 from ..._source.file import Source, is_build_file
-from ..._source.files import Disk
+from ..._source.files import Files
 from ..._support.paths import is_inside, upward
 from ..._taxonomy.schema import Taxonomy
-from .escape import SELVES, Attribute, Export, Holder, Trail
-from .literals import Sharing
+from .escape import SELVES, Attribute, EscapeAnalysis, Export, Holder
+from .literals import FixSafety
 
 _IMPORT = re.compile(r"\b(?:from\b[ \t]*([\w. \t]+?)[ \t\\\n]+)?import\b((?:\([^)]*\)|\\\n|.)*)")
 _STEPS = 1_000_000
 
 
 class Importers:
-    def __init__(self, files: Callable[[], Iterable[str]], taxonomy: Taxonomy, disk: Disk) -> None:
+    def __init__(self, files: Callable[[], Iterable[str]], taxonomy: Taxonomy, disk: Files) -> None:
         self._files = files
         self._taxonomy = taxonomy
         self._disk = disk
-        self._projects: dict[str, Project | None] = {}
+        self._projects: dict[str, Evaluator | None] = {}
 
-    def running_with(self, source: Source, places: Iterable[Place]) -> dict[Place, str]:
+    def running_with(self, source: Source, positions: Iterable[Position]) -> dict[Position, str]:
         """Map each place whose literal another file needs as it is to that file."""
         if is_build_file(source.path):  # nothing can load from one
             return {}
-        sharing = Sharing(self._read(source))
-        trails = ((place, sharing.trail(place)) for place in places)
-        return {place: user for place, trail in trails if trail and (user := self._first_user(trail))}
+        safety = FixSafety(self._read(source))
+        trails = ((position, safety.trail(position)) for position in positions)
+        return {position: user for position, trail in trails if trail and (user := self._first_user(trail))}
 
-    def _first_user(self, trail: Trail) -> str | None:
+    def _first_user(self, trail: EscapeAnalysis) -> str | None:
         for export in trail.exports:  # which grows, as importers pass the literal on
             for file in self._candidates(export):
                 if file not in self._projects:
                     source = self._disk.source(file)
                     self._projects[file] = self._read(source) if source else None
-                if project := self._projects[file]:
-                    trail.project = project
+                if evaluator := self._projects[file]:
+                    trail.evaluator = evaluator
                     if not trail.ends_in_marks(_entries(trail, export), _STEPS):
                         return file
         return None
 
-    def _read(self, source: Source) -> Project:
-        project = Project(source, self._taxonomy, self._disk)
-        declared_marks(project)
-        return project
+    def _read(self, source: Source) -> Evaluator:
+        evaluator = Evaluator(source, self._taxonomy, self._disk)
+        declared_marks(evaluator)
+        return evaluator
 
     def _candidates(self, export: Export) -> Iterator[str]:
         importers, conftests = self._index
@@ -90,9 +90,9 @@ def _innermost(export: Export) -> tuple[str, tuple[object, ...]]:
     return export.name, export.path
 
 
-def _entries(trail: Trail, export: Export) -> Iterator[Holder]:
+def _entries(trail: EscapeAnalysis, export: Export) -> Iterator[Holder]:
     """Yield the nodes at which an exported variable enters the file that the trail has come to."""
-    usage, source, module = trail.usage, trail.project.source, _module_name(export.file)
+    usage, source, module = trail.usage, trail.evaluator.source, _module_name(export.file)
     aliases = {module}
     for node in usage.add(source):
         if isinstance(node, ast.alias) and node.name.rpartition(".")[2] == module:

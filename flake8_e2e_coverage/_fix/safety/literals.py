@@ -5,9 +5,9 @@ from __future__ import annotations
 import ast
 import bisect
 
-from ..._infer.evaluator import Project
-from ..._model.declarations import Place
-from .escape import KEY, Holder, Trail
+from ..._infer.evaluator import Evaluator
+from ..._model.declarations import Position
+from .escape import KEY, EscapeAnalysis, Holder
 from .usage import Usage
 
 # Steps for a whole file. Once they are gone, each literal still has enough to get to a marker nearby.
@@ -15,32 +15,34 @@ _FILE_STEPS = 1_000_000
 _LITERAL_STEPS = 100
 
 
-class Sharing:
+class FixSafety:
     """Looks at one file, whose marks have been read, and at the helpers that it calls."""
 
-    def __init__(self, project: Project) -> None:
-        self._project = project
+    def __init__(self, evaluator: Evaluator) -> None:
+        self._project = evaluator
         self._usage = Usage()
         self._left = _FILE_STEPS
-        self._starting: dict[Place, Holder] = {}
-        self._strings: dict[Place, Holder] = {}
-        for node in self._usage.add(project.source):
+        self._starting: dict[Position, Holder] = {}
+        self._strings: dict[Position, Holder] = {}
+        for node in self._usage.add(evaluator.source):
             match node:
                 case ast.Constant(value=str()):
-                    self._strings[project.source.place(node)] = node, ()
+                    self._strings[evaluator.source.position(node)] = node, ()
                 case ast.keyword():
-                    self._starting[project.source.place(node)] = node, (KEY,)
+                    self._starting[evaluator.source.position(node)] = node, (KEY,)
                 case ast.List() | ast.Tuple() | ast.Set():
-                    self._starting[project.source.place(node)] = node, ()
-        self._places = sorted(self._strings)
+                    self._starting[evaluator.source.position(node)] = node, ()
+        self._positions = sorted(self._strings)
 
-    def only_for_marks(self, place: Place) -> bool:
-        return self.trail(place) is not None
+    def only_for_marks(self, position: Position) -> bool:
+        return self.trail(position) is not None
 
-    def trail(self, place: Place) -> Trail | None:
+    def trail(self, position: Position) -> EscapeAnalysis | None:
         """Follow what an edit at this place changes: a keyword, a list, or else the string around it."""
-        literal = self._starting.get(place) or self._strings[self._places[bisect.bisect(self._places, place) - 1]]
-        trail = Trail(self._usage, self._project)
+        literal = (
+            self._starting.get(position) or self._strings[self._positions[bisect.bisect(self._positions, position) - 1]]
+        )
+        trail = EscapeAnalysis(self._usage, self._project)
         safe = trail.ends_in_marks([literal], max(self._left, _LITERAL_STEPS))
         self._left -= len(trail.seen)
         return trail if safe else None

@@ -12,7 +12,7 @@ from ..._source.file import Source
 _COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 
 
-class Seat(NamedTuple):
+class ParentLink(NamedTuple):
     parent: ast.AST
     field: str
     number: int
@@ -22,7 +22,7 @@ class Seat(NamedTuple):
 
 class Usage:
     def __init__(self) -> None:
-        self.seats: dict[ast.AST, Seat] = {}
+        self.links: dict[ast.AST, ParentLink] = {}
         # By the scope that owns the variable, and its name.
         self.reads: dict[tuple[ast.AST, str], list[ast.AST]] = defaultdict(list)
         # By module and name: `x.name` and `getattr(x, "name")`, each with its `x`.
@@ -39,12 +39,12 @@ class Usage:
 
     def owner(self, node: ast.AST, name: str) -> ast.AST:
         """Return the scope whose variable a name means at this node."""
-        scope = self.seats[node].scope
+        scope = self.links[node].scope
         return scope if (scope, name) in self._bound else self._outer_owner(scope, name)
 
     def _outer_owner(self, scope: ast.AST, name: str) -> ast.AST:
-        while scope in self.seats:
-            scope = self.seats[scope].scope
+        while scope in self.links:
+            scope = self.links[scope].scope
             if (scope, name) in self._bound and not isinstance(scope, ast.ClassDef):
                 break
         return scope
@@ -52,7 +52,7 @@ class Usage:
     def _seat(self, source: Source) -> list[ast.AST]:
         nodes: list[ast.AST] = [source.tree]
         for parent in nodes:  # which grows, so that no depth overflows the stack
-            around = self.seats[parent].scope if parent in self.seats else parent
+            around = self.links[parent].scope if parent in self.links else parent
             for field, value in ast.iter_fields(parent):
                 # An annotation does not run with a value. All nodes share their contexts and operators.
                 if field in ("annotation", "returns", "ctx", "op", "ops"):
@@ -60,15 +60,15 @@ class Usage:
                 scope = self._scope(parent, field, around)
                 for number, child in enumerate(value if isinstance(value, list) else (value,)):
                     if isinstance(child, ast.AST):
-                        self.seats[child] = Seat(parent, field, number, scope, source)
+                        self.links[child] = ParentLink(parent, field, number, scope, source)
                         nodes.append(child)
         return nodes[1:]
 
     def _scope(self, parent: ast.AST, field: str, around: ast.AST) -> ast.AST:
         if isinstance(parent, ast.arguments):
-            return around if field.endswith("defaults") else self.seats[parent].parent
-        if isinstance(parent, ast.comprehension) and field == "iter" and self.seats[parent].number == 0:
-            return self.seats[around].scope
+            return around if field.endswith("defaults") else self.links[parent].parent
+        if isinstance(parent, ast.comprehension) and field == "iter" and self.links[parent].number == 0:
+            return self.links[around].scope
         opens = isinstance(parent, _COMPREHENSIONS) or (field == "body" and isinstance(parent, Definition | ast.Lambda))
         return parent if opens else around
 
@@ -76,7 +76,7 @@ class Usage:
         names = []
         lent: set[tuple[ast.AST, str]] = set()
         for node in nodes:
-            seat = self.seats[node]
+            seat = self.links[node]
             match node:
                 case ast.Name(ctx=ast.Load()):
                     names.append(node)

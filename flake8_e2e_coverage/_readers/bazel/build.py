@@ -8,14 +8,14 @@ import re
 from collections.abc import Iterator, Sequence
 
 from ..._infer import containers
-from ..._infer.evaluator import Project
-from ..._infer.scope import At
+from ..._infer.evaluator import Evaluator
+from ..._infer.scope import Context
 from ..._infer.values import Const, Either, Map, Seq, Unknown, Value, children, constant
 from ..._model.declarations import Reading, Tag, Written
 from ..._source.bindings import last_name
 from ..._support.paths import relative
 from ..._taxonomy.schema import Taxonomy
-from ..claims import Tally
+from ..claims import CaseBuilder
 from ..python.marks import written
 
 # Bazel makes a test rule's name end in `_test`. A macro may also be `tf_cc_tests` or `xla_test_gpu`.
@@ -26,55 +26,55 @@ def label(package: str, name: str) -> str:
     return f"//{'' if package == '.' else package}:{name}"
 
 
-def read_build(project: Project, *, required: bool) -> Reading:
-    package = relative(os.path.dirname(project.source.path), project.disk.root)
+def read_build(evaluator: Evaluator, *, required: bool) -> Reading:
+    package = relative(os.path.dirname(evaluator.source.path), evaluator.disk.root)
     # In Python a call may change the list that it is given. Here, one list of tags commonly serves many rules.
-    for events in project.top.bindings.events.values():
+    for events in evaluator.top.bindings.events.values():
         events[:] = [event for event in events if event.kind != "pass"]
     readings = []
-    for step in project.top.bindings.steps:
+    for step in evaluator.top.bindings.steps:
         if isinstance(statement := step.statement, ast.Expr):
-            at = project.top.at(step)
-            for call, inside, sure in project.attempt(lambda: list(_calls(statement.value, at)), ()):
+            context = evaluator.top.before(step)
+            for call, inside, sure in evaluator.within_budget(lambda: list(_calls(statement.value, context)), ()):
                 if any(keyword.arg == "name" for keyword in call.keywords):
                     readings.append(_target(call, inside, package, sure=sure, required=required))
     tags = tuple(tag for reading in readings for tag in reading.tags)
     return Reading(tags=tags, cases=tuple(case for reading in readings for case in reading.cases))
 
 
-def _calls(node: ast.expr, at: At, *, sure: bool = True) -> Iterator[tuple[ast.Call, At, bool]]:
+def _calls(node: ast.expr, context: Context, *, sure: bool = True) -> Iterator[tuple[ast.Call, Context, bool]]:
     """Yield the calls that a statement makes, and whether it surely does. A BUILD file has no ``for`` or ``if``."""
     if isinstance(node, ast.Call):
-        yield node, at, sure
+        yield node, context, sure
     elif isinstance(node, ast.List | ast.Tuple):
         for element in node.elts:
-            yield from _calls(element, at, sure=sure)
+            yield from _calls(element, context, sure=sure)
     elif isinstance(node, ast.IfExp):
         for arm in node.body, node.orelse:
-            yield from _calls(arm, at, sure=False)
+            yield from _calls(arm, context, sure=False)
     elif isinstance(node, ast.ListComp):
-        for inside, also in containers.iterations(node.generators, at):
+        for inside, also in containers.iterations(node.generators, context):
             yield from _calls(node.elt, inside, sure=sure and also)
 
 
-def _target(call: ast.Call, at: At, package: str, *, sure: bool, required: bool) -> Reading:
-    project = at.project
+def _target(call: ast.Call, context: Context, package: str, *, sure: bool, required: bool) -> Reading:
+    evaluator = context.evaluator
 
     def fold(node: ast.expr) -> Value:
-        return project.attempt(lambda: at.fold(node), Unknown(at.spot(node)))
+        return evaluator.within_budget(lambda: context.infer(node), Unknown(context.origin(node)))
 
     given = {keyword.arg: keyword.value for keyword in call.keywords}
-    place = at.spot(call).place
+    position = context.origin(call).position
     name = constant(fold(given["name"]))
-    own = containers.sequence(fold(given["tags"]), project).items if "tags" in given else ()
+    own = containers.sequence(fold(given["tags"]), evaluator).items if "tags" in given else ()
     others = [item for item in own if not isinstance(item, Const)]
     tables = (fold(node) for key, node in given.items() if key and key.endswith("_tags"))
     return read_target(
-        label(package, name if isinstance(name, str) else f"<line {place.line}>"),
-        Written("text", place, last_name(call)),
-        [written(item, project) for item in own if isinstance(item, Const)],
-        [written(item, project) for item in _listed([*others, *(each for each in tables if isinstance(each, Map))])],
-        project.taxonomy,
+        label(package, name if isinstance(name, str) else f"<line {position.line}>"),
+        Written("text", position, last_name(call)),
+        [written(item, evaluator) for item in own if isinstance(item, Const)],
+        [written(item, evaluator) for item in _listed([*others, *(each for each in tables if isinstance(each, Map))])],
+        evaluator.taxonomy,
         exact=sure and isinstance(name, str) and not others and None not in given,
         required=required,
     )
@@ -99,7 +99,7 @@ def _is_computed(value: Value) -> bool:
     if not isinstance(value, Unknown):
         return False
     formats = any(isinstance(part, Seq) and part.kind == "tuple" for part in value.parts)
-    return formats or value.callee is not None or isinstance(value.spot.node, ast.Subscript)
+    return formats or value.callee is not None or isinstance(value.origin.node, ast.Subscript)
 
 
 def read_target(
@@ -115,19 +115,19 @@ def read_target(
     """``rule`` is the kind of the target, at the place of its call. The ``unclaimed`` tags are only checked."""
     if rule.text == "test_suite":
         tags = list(map(_without_plus, tags))
-    tally = Tally(taxonomy)
-    tally.exact = exact
-    tally.add_name(target)
+    builder = CaseBuilder(taxonomy)
+    builder.exact = exact
+    builder.add_name(target)
     for tag in tags:
         if tag.kind != "text" or not tag.text or tag.text.startswith("-"):
             continue
         if dimension := taxonomy.owner("tag", tag.text):
-            tally.pairs.append((dimension.name, tag.text))
+            builder.pairs.append((dimension.name, tag.text))
         else:
-            tally.doubtful.update(taxonomy.of("tag"))
+            builder.uncertain_dimensions.update(taxonomy.of("tag"))
     # Libraries and suites have tags too, but only a test needs classifying.
     is_test = _TEST_RULE.search(rule.text) is not None
-    case = tally.case(target, rule.place, "target", "active", labelled=bool(tags), required=required and is_test)
+    case = builder.case(target, rule.position, "target", "active", labelled=bool(tags), required=required and is_test)
     checked = (Tag(tag, target) for tag in (*tags, *unclaimed) if tag.kind == "text" and tag.text)
     return Reading(tags=tuple(checked), cases=(case,))
 

@@ -12,7 +12,7 @@ import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple, TextIO
 
-from ..._model.declarations import Place, Reading, Written
+from ..._model.declarations import Position, Reading, Written
 from ..._source.file import Unparsable, is_build_file, parse
 from ..._support.errors import UserError
 from ..._support.paths import is_inside
@@ -41,11 +41,11 @@ def read_query(
 ) -> Iterator[Reading]:
     """Yield one reading for each rule."""
     for rule, folders in _with_packages(_rules(lines, name), name, taxonomy.root):
-        place = Place(rule.file, rule.line, rule.column)
-        tags, unclaimed = ([Written("text", place, tag) for tag in each] for each in (rule.tags, rule.unclaimed))
+        position = Position(rule.file, rule.line, rule.column)
+        tags, unclaimed = ([Written("text", position, tag) for tag in each] for each in (rule.tags, rule.unclaimed))
         yield read_target(
             label("/".join(folders), rule.name),
-            Written("text", place, rule.kind),
+            Written("text", position, rule.kind),
             tags,
             unclaimed,
             taxonomy,
@@ -91,16 +91,16 @@ def _shared_start(one: list[str], other: list[str]) -> list[str]:
 
 def _rules(lines: Iterable[str], name: str) -> Iterator[_Rule]:
     """Each rule stands between a comment with its place, and indented comments with the calls that made it."""
-    header: Place | None = None
+    header: Position | None = None
     rule: _Rule | None = None
     in_macro = False
     numbered = enumerate(lines, 1)
     for number, line in numbered:
         if line.startswith("#  "):
-            if rule and in_macro and (call := _place(line[1:])) and is_build_file(call.path):
+            if rule and in_macro and (call := _position(line[1:])) and is_build_file(call.path):
                 rule, in_macro = rule._replace(file=call.path, line=call.line, column=call.column), False
         elif line.startswith("# "):
-            header = _place(line[1:]) or header
+            header = _position(line[1:]) or header
         elif opening := _OPENING.fullmatch(line):
             if rule:
                 yield rule
@@ -112,9 +112,11 @@ def _rules(lines: Iterable[str], name: str) -> Iterator[_Rule]:
         yield rule
 
 
-def _place(text: str) -> Place | None:
+def _position(text: str) -> Position | None:
     found = _LOCATION.fullmatch(text.strip())
-    return Place(found[1].replace("\\", "/"), int(found[2]), int(found[3] or 1)) if found and "\0" not in text else None
+    return (
+        Position(found[1].replace("\\", "/"), int(found[2]), int(found[3] or 1)) if found and "\0" not in text else None
+    )
 
 
 def _attributes(numbered: Iterator[tuple[int, str]], where: str) -> dict[str, str]:
@@ -135,13 +137,13 @@ def _attributes(numbered: Iterator[tuple[int, str]], where: str) -> dict[str, st
     raise UserError(f"{where}: the rule has no end; is the listing cut short?")
 
 
-def _rule(kind: str, header: Place | None, attributes: dict[str, str], where: str) -> _Rule:
+def _rule(kind: str, header: Position | None, attributes: dict[str, str], where: str) -> _Rule:
     values = {key: _literal(text) for key, text in attributes.items()}
     name, tags = values.get("name"), values.get("tags", [])
     if header is None or not isinstance(name, str):
         raise UserError(f"{where}: a rule needs a name and a '# file:line:column' line, as 'bazel query' writes them")
     if not is_build_file(header.path):  # it names the file of a macro, which is in another package
-        header = _place(str(values.get("generator_location"))) or header
+        header = _position(str(values.get("generator_location"))) or header
     tables = (value for key, value in values.items() if key.endswith("_tags") and isinstance(value, dict))
     unclaimed = [tag for table in tables for listed in table.values() for tag in _strings(listed)]
     return _Rule(kind, *header, name, _strings(tags), unclaimed, exact=isinstance(tags, list))

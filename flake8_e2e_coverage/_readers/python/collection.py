@@ -7,15 +7,15 @@ from collections.abc import Collection, Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple, cast
 
 from ..._infer import classes
-from ..._infer.values import Const, Defined, Either, Marking, Ref, Value, is_named
-from ..._model.declarations import Mark, Place, Test
+from ..._infer.values import Const, Defined, Either, MarkValue, Ref, Value, is_named
+from ..._model.declarations import Mark, Position, Test
 from ..._source.bindings import Function, Step, last_name
 from ..._support.paths import relative
 from .levels import Level, module_level, own_level, unreadable
 from .marks import decorator_names, decorators, is_fixture
 
 if TYPE_CHECKING:
-    from ..._infer.evaluator import Project
+    from ..._infer.evaluator import Evaluator
     from ..._infer.scope import Scope
 
 _PROPERTIES = frozenset({"property", "cached_property", "setter", "getter", "deleter"})
@@ -28,21 +28,21 @@ class _Where(NamedTuple):
     id: str
     levels: tuple[Level, ...]
     unmarked_only: bool
-    entry: Place | None = None
+    entry: Position | None = None
 
 
-def collect(project: Project, *, unmarked_only: bool = False) -> list[Test]:
+def collect(evaluator: Evaluator, *, unmarked_only: bool = False) -> list[Test]:
     """``unmarked_only`` may leave out the tests that have the marker, whose other decorators then need no reading."""
-    top = project.top
-    if project.attempt(lambda: _flag(top.find("__test__", None), project), None) is False:
+    top = evaluator.top
+    if evaluator.within_budget(lambda: _flag(top.find("__test__", None), evaluator), None) is False:
         return []
     level = module_level(top)
     if any(_skips_module(top, step) for step in top.bindings.steps if not step.block):
-        level = level._replace(marks=(*level.marks, Mark("skip", Place(top.source.path, 1, 1))))
-    where = _Where(relative(top.source.path, project.disk.root), (level,), unmarked_only)
+        level = level._replace(marks=(*level.marks, Mark("skip", Position(top.source.path, 1, 1))))
+    where = _Where(relative(top.source.path, evaluator.disk.root), (level,), unmarked_only)
     tests: list[Test] = []
-    for name in project.attempt(top.names, list(top.bindings.events)):
-        if value := project.attempt(lambda: _candidate(top, name), None):
+    for name in evaluator.within_budget(top.names, list(top.bindings.events)):
+        if value := evaluator.within_budget(lambda: _candidate(top, name), None):
             tests += _member(name, value, top, where)
     return tests
 
@@ -51,79 +51,81 @@ def _skips_module(top: Scope, step: Step) -> bool:
     call = step.statement.value if isinstance(step.statement, ast.Expr) else None
     if not isinstance(call, ast.Call) or not any(keyword.arg == "allow_module_level" for keyword in call.keywords):
         return False
-    return top.project.attempt(lambda: is_named(top.at(step).fold(call.func), "pytest.skip"), False)
+    return top.evaluator.within_budget(lambda: is_named(top.before(step).infer(call.func), "pytest.skip"), False)
 
 
-def _flag(value: Value | None, project: Project) -> bool | None:
-    value = value and project.force(value)
+def _flag(value: Value | None, evaluator: Evaluator) -> bool | None:
+    value = value and evaluator.resolve_import(value)
     return bool(value.value) if isinstance(value, Const) else None
 
 
 def _candidate(scope: Scope, name: str, *, unittest: bool = False) -> Value | None:
     """Return what a name holds, unless it is plain from its statement that it is no test."""
-    project = scope.project
-    named = unittest or project.pytest.names_function(name) or project.pytest.names_class(name)
-    origin = scope.origin(name)
-    if not named and origin and origin.kind != "import":
+    evaluator = scope.evaluator
+    named = unittest or evaluator.pytest.names_function(name) or evaluator.pytest.names_class(name)
+    binding = scope.last_binding(name)
+    if not named and binding and binding.kind != "import":
         # A function, or a class with no base, is a test under such a name only if `__test__` says so.
-        ordinary = isinstance(origin.node, Function | ast.ClassDef) and not getattr(origin.node, "bases", None)
-        remarked = isinstance(origin.node, ast.Call) and name in map(last_name, origin.node.args)
-        if not (remarked or isinstance(origin.node, _MAY_BE_TESTS)) or (ordinary and not scope.source.sets_test_flag):
+        ordinary = isinstance(binding.node, Function | ast.ClassDef) and not getattr(binding.node, "bases", None)
+        remarked = isinstance(binding.node, ast.Call) and name in map(last_name, binding.node.args)
+        if not (remarked or isinstance(binding.node, _MAY_BE_TESTS)) or (ordinary and not scope.source.sets_test_flag):
             return None
     value = scope.find(name, None)
     if isinstance(value, Ref):
-        if not project.pytest.collect_imported_tests and scope.parent is None:
+        if not evaluator.pytest.collect_imported_tests and scope.parent is None:
             return None
-        if not named and not _may_be_imported_test(name, value, project):
+        if not named and not _may_be_imported_test(name, value, evaluator):
             return None
-    return value and project.force(value)
+    return value and evaluator.resolve_import(value)
 
 
-def _may_be_imported_test(name: str, ref: Ref, project: Project) -> bool:
+def _may_be_imported_test(name: str, ref: Ref, evaluator: Evaluator) -> bool:
     """Under another name, only a ``TestCase`` or ``__test__`` makes a test. Most imports are plainly neither."""
-    definition = project.definition(ref)
+    definition = evaluator.definition(ref)
 
     def clue(path: str, text: str) -> bool:
-        among_tests = "test" in path[len(project.disk.root) :].lower() or "TestCase" in text or "def test" in text
+        among_tests = "test" in path[len(evaluator.disk.root) :].lower() or "TestCase" in text or "def test" in text
         return "__test__" in text or (among_tests and not definition.startswith(("def ", f"class {ref.parts[-1]}:")))
 
     is_constant = name.isupper() and not definition
-    return not is_constant and project.may_lead_to(ref, clue)
+    return not is_constant and evaluator.may_lead_to(ref, clue)
 
 
 _MAY_BE_TESTS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Name, ast.Attribute)
 
 
 def _member(name: str, value: Value, scope: Scope, where: _Where, *, unittest: bool = False) -> Iterator[Test]:
-    project = scope.project
+    evaluator = scope.evaluator
     defined, sure = _definition(value)
     if defined is None or len(where.levels) > 8 * _MAX_NESTING or where.id.count("::") > _MAX_NESTING:
         return
-    flag = project.attempt(lambda: _flag(classes.find(defined, "__test__"), project), None)
+    flag = evaluator.within_budget(lambda: _flag(classes.find(defined, "__test__"), evaluator), None)
     is_class = classes.is_class(defined)
-    if not is_class and not (unittest or flag or project.pytest.names_function(name)):
+    if not is_class and not (unittest or flag or evaluator.pytest.names_function(name)):
         return
     if flag is False or (unittest and is_class):
         return
-    origin = scope.origin(name)
-    own = origin is None or origin.node is defined.node
-    entry = where.entry or (None if own or origin is None else scope.source.place(origin.step.statement))
-    place = entry or defined.spot.place
-    doubt = () if sure else (unreadable(place),)
+    binding = scope.last_binding(name)
+    own = binding is None or binding.node is defined.node
+    entry = where.entry or (None if own or binding is None else scope.source.position(binding.step.statement))
+    position = entry or defined.origin.position
+    doubt = () if sure else (unreadable(position),)
     where = where._replace(id=f"{where.id}::{name}", levels=(*doubt, *where.levels), entry=entry)
     if is_class:
-        yield from project.attempt(lambda: _class(name, defined, where, place, forced=bool(flag)), None) or ()
+        yield from (
+            evaluator.within_budget(lambda: _class(name, defined, where, position, forced=bool(flag)), None) or ()
+        )
         return
     names = decorator_names(defined)
     if is_fixture(names) or names & _PROPERTIES:
         return
-    marker = project.taxonomy.marker
-    if where.unmarked_only and any(isinstance(v, Marking) and v.name == marker for _, v in decorators(defined)):
+    marker = evaluator.taxonomy.marker
+    if where.unmarked_only and any(isinstance(v, MarkValue) and v.name == marker for _, v in decorators(defined)):
         return
     levels = (own_level(defined), *where.levels)
     tables = () if unittest else tuple(table for level in levels for table in level.tables)
-    first = place.line if entry else min([place.line, *(node.lineno for node in defined.node.decorator_list)])
-    yield Test(where.id, place, tuple(level.marks for level in levels), tables, first)
+    first = position.line if entry else min([position.line, *(node.lineno for node in defined.node.decorator_list)])
+    yield Test(where.id, position, tuple(level.marks for level in levels), tables, first)
 
 
 def _definition(value: Value) -> tuple[Defined | None, bool]:
@@ -133,26 +135,26 @@ def _definition(value: Value) -> tuple[Defined | None, bool]:
     found = classes.options(value)
     if not found:
         return None, False
-    spellings = {tuple(map(each.spot.source.segment, each.node.decorator_list)) for each in found}
+    spellings = {tuple(map(each.origin.source.segment, each.node.decorator_list)) for each in found}
     alike = isinstance(value, Either) and len(spellings) == 1 and isinstance(found[-1].node, Function)
     return found[-1], alike
 
 
-def _class(name: str, defined: Defined, where: _Where, place: Place, *, forced: bool) -> Iterator[Test] | None:
-    project = defined.at.project
+def _class(name: str, defined: Defined, where: _Where, position: Position, *, forced: bool) -> Iterator[Test] | None:
+    evaluator = defined.context.evaluator
     foreign = classes.build(defined).foreign
     unittest = any(base.endswith("TestCase") for base in foreign)
-    if not unittest and not (forced or project.pytest.names_class(name)):
+    if not unittest and not (forced or evaluator.pytest.names_class(name)):
         return None
     lineage = classes.lineage(defined)
     if _is_abstract(lineage) or (not unittest and _has_constructor(lineage, foreign)):
         return None
-    return _class_members(lineage, where, place, unittest=unittest)
+    return _class_members(lineage, where, position, unittest=unittest)
 
 
-def _class_members(lineage: Sequence[Defined], where: _Where, place: Place, *, unittest: bool) -> Iterator[Test]:
-    project = lineage[0].at.project
-    doubt = () if classes.build(lineage[0]).sure else (unreadable(place),)
+def _class_members(lineage: Sequence[Defined], where: _Where, position: Position, *, unittest: bool) -> Iterator[Test]:
+    evaluator = lineage[0].context.evaluator
+    doubt = () if classes.build(lineage[0]).sure else (unreadable(position),)
     inner = where._replace(levels=(*map(own_level, lineage), *doubt, *where.levels))
     holders = {name: holder for holder in reversed(lineage) for name in classes.own_names(holder)}
     if unittest:
@@ -160,9 +162,11 @@ def _class_members(lineage: Sequence[Defined], where: _Where, place: Place, *, u
         holders = {name: holders[name] for name in names if name in holders}
     for name, holder in holders.items():
         scope = classes.build(holder).scope
-        value = holder.attributes.get(name) or project.attempt(lambda: _candidate(scope, name, unittest=unittest), None)
+        value = holder.attributes.get(name) or evaluator.within_budget(
+            lambda: _candidate(scope, name, unittest=unittest), None
+        )
         if value:
-            inherited = inner if holder is lineage[0] else inner._replace(entry=place)
+            inherited = inner if holder is lineage[0] else inner._replace(entry=position)
             yield from _member(name, value, scope, inherited, unittest=unittest)
 
 

@@ -15,11 +15,11 @@ from ..._infer.values import (
     Defined,
     Either,
     Map,
-    Marking,
+    MarkValue,
     Member,
+    Origin,
     Ref,
     Seq,
-    Spot,
     Unknown,
     Value,
     constant,
@@ -30,30 +30,30 @@ from ..._source.file import Source
 from ..._taxonomy.items import as_text
 
 if TYPE_CHECKING:
-    from ..._infer.evaluator import Project
+    from ..._infer.evaluator import Evaluator
 
 _MAX_APPLIED = 100_000
 
 
 def decorators(defined: Defined) -> tuple[Applied, ...]:
     """Fold a definition's decorators, bottom first, as pytest lists their marks."""
-    at, key = defined.at, ("decorators", (defined.node, defined.at.scope))
+    context, key = defined.context, ("decorators", (defined.node, defined.context.scope))
     if not defined.node.decorator_list:
         return ()
-    if key not in at.project.memo:
+    if key not in context.evaluator.memo:
         uses: list[Applied] = []
         for node in reversed(defined.node.decorator_list):
-            lost = [Applied(at.spot(node), Unknown(at.spot(node), suspect=True))]
-            uses += at.project.attempt(lambda: list(applied(node, at)), lost)
-        at.project.memo[key] = tuple(uses)
-    return cast("tuple[Applied, ...]", at.project.memo[key])
+            lost = [Applied(context.origin(node), Unknown(context.origin(node), may_hide_marks=True))]
+            uses += context.evaluator.within_budget(lambda: list(applied(node, context)), lost)
+        context.evaluator.memo[key] = tuple(uses)
+    return cast("tuple[Applied, ...]", context.evaluator.memo[key])
 
 
 def decorator_names(defined: Defined) -> set[str]:
     """Return the last part of each decorator's name, as it is spelt and as it is imported."""
     names = set(map(last_name, defined.node.decorator_list))
     for _, value in decorators(defined):
-        if isinstance(value, Marking):
+        if isinstance(value, MarkValue):
             names.discard(value.name)
         value = value.callee or value if isinstance(value, Unknown) else value
         names.update(value.parts[-1:] if isinstance(value, Ref) else ())
@@ -64,119 +64,123 @@ def is_fixture(names: Collection[str]) -> bool:
     return "fixture" in names or "yield_fixture" in names
 
 
-def flatten(uses: Iterable[Applied], project: Project) -> Iterator[tuple[Value, Spot, bool]]:
+def flatten(uses: Iterable[Applied], evaluator: Evaluator) -> Iterator[tuple[Value, Origin, bool]]:
     """Yield each single thing that is applied, with where that happens and whether it surely does."""
-    pending: list[tuple[Value, Spot, bool]] = [(use.value, use.spot, True) for use in uses][::-1]
+    pending: list[tuple[Value, Origin, bool]] = [(use.value, use.origin, True) for use in uses][::-1]
     for _ in range(_MAX_APPLIED):
         if not pending:
             return
-        value, spot, certain = pending.pop()
-        value = value if project.definition(value) else project.force(value)
+        value, origin, certain = pending.pop()
+        value = value if evaluator.definition(value) else evaluator.resolve_import(value)
         if isinstance(value, Applied):
-            pending.append((value.value, value.spot, certain))
+            pending.append((value.value, value.origin, certain))
         elif isinstance(value, Seq):
-            pending += [(item, spot, certain) for item in reversed(value.items)]
+            pending += [(item, origin, certain) for item in reversed(value.items)]
         elif isinstance(value, Either):
-            pending += [(arm, spot, False) for arm in reversed(value.arms)]
+            pending += [(arm, origin, False) for arm in reversed(value.arms)]
         else:
-            yield value, spot, certain
-    yield Unknown(pending[0][1], suspect=True), pending[0][1], False
+            yield value, origin, certain
+    yield Unknown(pending[0][1], may_hide_marks=True), pending[0][1], False
 
 
-def read_marks(uses: Iterable[Applied], project: Project) -> tuple[tuple[Mark, ...], list[Marking]]:
+def read_marks(uses: Iterable[Applied], evaluator: Evaluator) -> tuple[tuple[Mark, ...], list[MarkValue]]:
     """Return the marks of one level, and its ``parametrize`` marks."""
     marks = []
     tables = []
-    for value, spot, certain in flatten(uses, project):
-        if isinstance(value, Marking):
-            marks.append(as_mark(value, project, spot, certain=certain))
+    for value, origin, certain in flatten(uses, evaluator):
+        if isinstance(value, MarkValue):
+            marks.append(as_mark(value, evaluator, origin, certain=certain))
             tables += [value] if value.name == "parametrize" and certain else []
-        elif not isinstance(value, Const) and involves_marks(value, project):
-            marks.append(Mark("", spot.place, certain=False))
+        elif not isinstance(value, Const) and involves_marks(value, evaluator):
+            marks.append(Mark("", origin.position, certain=False))
     return tuple(marks), tables
 
 
-def as_mark(marking: Marking, project: Project, use: Spot | None = None, *, certain: bool = True) -> Mark:
-    mark = Mark(marking.name, marking.spot.place, marking.called, applied=use and use.place, certain=certain)
-    given = marking.keywords
+def as_mark(mark_value: MarkValue, evaluator: Evaluator, use: Origin | None = None, *, certain: bool = True) -> Mark:
+    mark = Mark(
+        mark_value.name, mark_value.origin.position, mark_value.called, applied=use and use.position, certain=certain
+    )
+    given = mark_value.keywords
     if given is None:
         return mark
-    if marking.name == "skipif":
-        return _gated(mark, marking, given, project)
-    if marking.name not in project.taxonomy.watched and marking.name != "xfail":
+    if mark_value.name == "skipif":
+        return _gated(mark, mark_value, given, evaluator)
+    if mark_value.name not in evaluator.taxonomy.watched and mark_value.name != "xfail":
         return mark
-    if ("mark", id(marking)) not in project.memo:
+    if ("mark", id(mark_value)) not in evaluator.memo:
         # The marking is kept with its mark, so that no other can take over its id.
-        project.memo["mark", id(marking)] = (
-            marking,
+        evaluator.memo["mark", id(mark_value)] = (
+            mark_value,
             mark._replace(
-                positional=tuple(arms(value, project) for value in marking.positional),
+                positional=tuple(arms(value, evaluator) for value in mark_value.positional),
                 keywords=tuple(
-                    Keyword(written(k, project), arms(value, project)) for k, value in given.entries.values()
+                    Keyword(written(k, evaluator), arms(value, evaluator)) for k, value in given.entries.values()
                 ),
-                rest=given.rest and written(given.rest, project),
-                repeated=tuple(written(key, project) for key in marking.repeated),
+                rest=given.rest and written(given.rest, evaluator),
+                repeated=tuple(written(key, evaluator) for key in mark_value.repeated),
             ),
         )
-    _, known = cast("tuple[Marking, Mark]", project.memo["mark", id(marking)])
+    _, known = cast("tuple[MarkValue, Mark]", evaluator.memo["mark", id(mark_value)])
     return known._replace(applied=mark.applied, certain=certain)
 
 
-def _gated(mark: Mark, marking: Marking, given: Map, project: Project) -> Mark:
+def _gated(mark: Mark, mark_value: MarkValue, given: Map, evaluator: Evaluator) -> Mark:
     named = given.entries.get("condition")
-    for value in map(project.force, [named.value] if named else marking.positional):
+    for value in map(evaluator.resolve_import, [named.value] if named else mark_value.positional):
         condition = conditions.as_condition(value)
         # pytest evaluates a string as code.
         text = constant(value) if isinstance(constant(value), str) else ""
-        hidden = any(name.rpartition(".")[2] + "(" in str(text) for name in project.probes)
+        hidden = any(name.rpartition(".")[2] + "(" in str(text) for name in evaluator.probes)
         certain = mark.certain and condition.maybe_unless <= condition.unless and not hidden
         mark = mark._replace(gates=(*mark.gates, *sorted(condition.unless)), certain=certain)
     return mark
 
 
-def arms(value: Value, project: Project) -> tuple[Written, ...]:
+def arms(value: Value, evaluator: Evaluator) -> tuple[Written, ...]:
     if isinstance(value, Const):
-        return (written(value, project),)
-    value = _followed(value, project)
+        return (written(value, evaluator),)
+    value = _followed(value, evaluator)
     if isinstance(value, Either):
-        return tuple(arm for inner in value.arms for arm in arms(inner, project))
-    return (written(value, project),)
+        return tuple(arm for inner in value.arms for arm in arms(inner, evaluator))
+    return (written(value, evaluator),)
 
 
-def _followed(value: Value, project: Project) -> Value:
-    return project.attempt(lambda: project.force(value), Unknown(value.spot))
+def _followed(value: Value, evaluator: Evaluator) -> Value:
+    return evaluator.within_budget(lambda: evaluator.resolve_import(value), Unknown(value.origin))
 
 
-def written(value: Value, project: Project, *, nested: bool = False) -> Written:
-    source, node = value.spot
-    place = source.place(node)
+def written(value: Value, evaluator: Evaluator, *, nested: bool = False) -> Written:
+    source, node = value.origin
+    position = source.position(node)
     if isinstance(value, Const):
         if isinstance(value.value, str):
             opening = "" if getattr(node, "arg", None) == value.value else source.opening(node, value.value)
             if opening is not None:
-                return Written("text", place, value.value, place.after(opening))
-            plain = Written("text", place, value.value)
+                return Written("text", position, value.value, position.after(opening))
+            plain = Written("text", position, value.value)
             return _replaceable(plain, source, node) if isinstance(node, ast.Constant) else plain
         text = as_text(value.value)
         kind = "None" if value.value is None else type(value.value).__name__
-        return Written("invalid", place, kind) if text is None else Written("text", place, text)
+        return Written("invalid", position, kind) if text is None else Written("text", position, text)
     if isinstance(value, Member):
         spelt = isinstance(constant(value.value), str)
-        return written(project.bring(value.value, value.spot) if spelt else Const(value.spot, value.name), project)
+        return written(
+            evaluator.relocate(value.value, value.origin) if spelt else Const(value.origin, value.name), evaluator
+        )
     if isinstance(value, Seq) and not nested:
-        return _written_list(value, project)
-    if isinstance(value, Seq | Map | Marking):
-        return Written("invalid", place, value.kind if isinstance(value, Seq) else _TYPE_NAMES[type(value)])
-    return Written("pending" if isinstance(value, Unknown) and value.pending else "unreadable", place)
+        return _written_list(value, evaluator)
+    if isinstance(value, Seq | Map | MarkValue):
+        return Written("invalid", position, value.kind if isinstance(value, Seq) else _TYPE_NAMES[type(value)])
+    return Written("pending" if isinstance(value, Unknown) and value.pending else "unreadable", position)
 
 
-_TYPE_NAMES: dict[type, str] = {Map: "dict", Marking: "mark"}
+_TYPE_NAMES: dict[type, str] = {Map: "dict", MarkValue: "mark"}
 
 
-def _written_list(value: Seq, project: Project) -> Written:
-    source, node = value.spot
-    items = tuple(written(_followed(item, project), project, nested=True) for item in value.items)
-    result = Written("list", source.place(node), value.kind, items=items)
+def _written_list(value: Seq, evaluator: Evaluator) -> Written:
+    source, node = value.origin
+    items = tuple(written(_followed(item, evaluator), evaluator, nested=True) for item in value.items)
+    result = Written("list", source.position(node), value.kind, items=items)
     if not isinstance(node, ast.List | ast.Tuple | ast.Set) or not all(isinstance(e, ast.Constant) for e in node.elts):
         return result
     return _replaceable(result, source, node)

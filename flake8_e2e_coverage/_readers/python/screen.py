@@ -14,7 +14,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 
 from ..._infer import clues
 from ..._source.file import is_build_file
-from ..._source.files import Disk, package_base
+from ..._source.files import Files, package_base
 from ..._support.paths import is_inside
 from ..._taxonomy.schema import Taxonomy
 
@@ -25,7 +25,7 @@ _WORD = re.compile(r"\w+")
 _MODULE_BEFORE = re.compile(r"\s*(?:from|import) (\w[\w.]*)\.")
 
 
-def worth_parsing(files: Collection[str], taxonomy: Taxonomy, disk: Disk, needed: Callable[[str], bool]) -> set[str]:
+def worth_parsing(files: Collection[str], taxonomy: Taxonomy, disk: Files, needed: Callable[[str], bool]) -> set[str]:
     plain = taxonomy.has_plain_sources
     chosen = {path for path in files if is_build_file(path) or needed(path) or (plain and disk.is_test_file(path))}
     modules = {path for path in files if not is_build_file(path)}
@@ -38,7 +38,7 @@ def worth_parsing(files: Collection[str], taxonomy: Taxonomy, disk: Disk, needed
     return chosen | _reached(modules, taxonomy, disk).intersection(files)
 
 
-def _bases(files: Iterable[str], disk: Disk) -> set[str]:
+def _bases(files: Iterable[str], disk: Files) -> set[str]:
     """Return all folders of the files' search paths. Asking for each path would cost more, and add none."""
     folders = set(map(os.path.dirname, files))
     bases = {disk.root, package_base(disk.root)}
@@ -73,7 +73,7 @@ def _importable(bases: Collection[str]) -> Iterator[str]:
                     pending.append(entry.path)
 
 
-def _reached(modules: Collection[str], taxonomy: Taxonomy, disk: Disk) -> set[str]:
+def _reached(modules: Collection[str], taxonomy: Taxonomy, disk: Files) -> set[str]:
     texts = {path: text for path in modules if (text := disk.text(path)) is not None}
     # One that cannot be read is chosen too, so that this gets reported.
     reached = set(modules) - texts.keys()
@@ -90,7 +90,7 @@ def _reached(modules: Collection[str], taxonomy: Taxonomy, disk: Disk) -> set[st
     return reached
 
 
-def _supplies(path: str, text: str, offsets: list[int], taxonomy: Taxonomy, disk: Disk) -> bool:
+def _supplies(path: str, text: str, offsets: list[int], taxonomy: Taxonomy, disk: Files) -> bool:
     """Tell whether importing a module that names the marker can lead to a finding.
 
     A docstring supplies nothing. Nor does a decorator, unless ``REQUIRES`` judges the tests that inherit it.

@@ -25,7 +25,7 @@ def page_data(snapshot: Snapshot, link: Callable[[str], str], where: Sequence[st
     axes = Space(taxonomy, taxonomy.dimensions, snapshot.cases).axes
     values = _numbered(_pairs(axes))
     tests = _numbered(case.test for case in snapshot.cases)
-    files = _numbered(itertools.chain((c.place.path for c in snapshot.cases), (f.path for f in snapshot.findings)))
+    files = _numbered(itertools.chain((c.position.path for c in snapshot.cases), (f.path for f in snapshot.findings)))
     claims: dict[tuple[int, ...], int] = {}
     cases = [
         (
@@ -35,8 +35,8 @@ def page_data(snapshot: Snapshot, link: Callable[[str], str], where: Sequence[st
             case.status,
             int(case.exact),
             int(case.classified),
-            files[case.place.path],
-            case.place.line,
+            files[case.position.path],
+            case.position.line,
         )
         # With a test's cases side by side, the page counts tests without keeping sets of them.
         for case in sorted(snapshot.cases, key=lambda case: tests[case.test])

@@ -10,7 +10,7 @@ from support import TAXONOMY, Scratch, marked
 from flake8_e2e_coverage import load_taxonomy
 from flake8_e2e_coverage._engine.lint import lint
 from flake8_e2e_coverage._readers.python.screen import worth_parsing
-from flake8_e2e_coverage._source.files import Disk
+from flake8_e2e_coverage._source.files import Files
 
 ORIGINS = [
     *(f"import pytest\nc = pytest.mark.{name}" for name in ("e2e_coverage", "e2e_coverge", "e3e_cov_rage", "slow")),
@@ -47,7 +47,7 @@ def projects(draw):
 
 
 def findings(files, taxonomy):
-    disk = Disk(taxonomy.root)
+    disk = Files(taxonomy.root)
     return [
         finding for path in sorted(files) for finding in lint(disk.checked_source(path), taxonomy, (), disk).findings
     ]
@@ -64,7 +64,7 @@ def test_the_chosen_files_have_all_the_findings(tmp_path):
         paths = [str(scratch.write(name, text.encode())) for name, text in files.items()]
         asked = [paths[-1], str(scratch.write("given/other.py", "import os"))]
         taxonomy = load_taxonomy("taxonomy", scratch.root)
-        chosen = worth_parsing(asked, taxonomy, Disk(taxonomy.root), lambda path: False)
+        chosen = worth_parsing(asked, taxonomy, Files(taxonomy.root), lambda path: False)
         assert findings(chosen, taxonomy) == findings(asked, taxonomy)
         assert asked[1] not in chosen
         with_findings.append(bool(findings(asked, taxonomy)))
@@ -77,7 +77,7 @@ def test_the_chosen_files_have_all_the_findings(tmp_path):
 def chosen_names(project, *names):
     taxonomy = load_taxonomy("taxonomy", project.root)
     paths = {str(project.root / name): name for name in names}
-    return {paths[path] for path in worth_parsing(paths, taxonomy, Disk(taxonomy.root), lambda path: False)}
+    return {paths[path] for path in worth_parsing(paths, taxonomy, Files(taxonomy.root), lambda path: False)}
 
 
 def test_a_module_that_only_talks_about_the_marker_draws_in_nobody(project):

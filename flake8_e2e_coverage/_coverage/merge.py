@@ -35,7 +35,7 @@ def _meaning(taxonomy: Taxonomy) -> dict[str, object]:
     return {
         **{f"ALLOWED_VALUES[{quote(d.name)}]": "open" if d.values is None else set(d.values) for d in dimensions},
         "MULTI_VALUE_DIMS": {d.name for d in dimensions if d.multi},
-        "DIM_SOURCES": {d.name: (d.source, d.mark) for d in dimensions},
+        "DIM_SOURCES": {d.name: d.source.spelling(d) for d in dimensions},
         "INVALID_COMBOS": {frozenset(rule.items()) for rule in taxonomy.invalid},
         "IMPLIES": {
             (when.dimension, value, pair)

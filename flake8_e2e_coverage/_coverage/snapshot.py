@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import json
-import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from .._model.results import Case, Finding
-from .._taxonomy.schema import Selector, Taxonomy
+from .._taxonomy.schema import Dimension, Selector, Taxonomy
 
 # docs/snapshot.rst describes the format. Fields can be added; any other change needs a new version.
 VERSION = 1
@@ -45,7 +44,9 @@ def _taxonomy_json(taxonomy: Taxonomy) -> dict[str, object]:
     Whatever has an order is an array, since programs that pass JSON on are free to sort an object's keys.
     """
     dimensions = taxonomy.dimensions.values()
-    descriptions = {d.name: {value: text for value, text in (d.values or {}).items() if text} for d in dimensions}
+    source_tables: dict[str, object] = {}
+    for source in taxonomy.all_sources:
+        source_tables.update(source.saved_tables())
     implies: dict[str, list[str]] = {}
     for when, pairs in taxonomy.implies:
         implies.setdefault(str(when), []).extend(f"{name}={value}" for name, value in pairs)
@@ -53,32 +54,49 @@ def _taxonomy_json(taxonomy: Taxonomy) -> dict[str, object]:
     for when, needs in taxonomy.requires:
         requires.setdefault(str(when), []).extend(map(str, needs))
     return {
-        "ALLOWED_VALUES": {d.name: None if d.values is None else list(d.values) for d in dimensions},
-        "DESCRIPTIONS": {name: texts for name, texts in descriptions.items() if texts},
-        "REQUIRED_DIMS": [d.name for d in dimensions if d.required],
-        "MULTI_VALUE_DIMS": [d.name for d in dimensions if d.multi],
-        "DIM_ORDER": [d.name for d in dimensions],
-        "DIM_LABELS": {d.name: d.label for d in dimensions},
+        "ALLOWED_VALUES": {dimension.name: _listed_values(dimension) for dimension in dimensions},
+        "DESCRIPTIONS": _descriptions(dimensions),
+        "REQUIRED_DIMS": [dimension.name for dimension in dimensions if dimension.required],
+        "MULTI_VALUE_DIMS": [dimension.name for dimension in dimensions if dimension.multi],
+        "DIM_ORDER": [dimension.name for dimension in dimensions],
+        "DIM_LABELS": {dimension.name: dimension.label for dimension in dimensions},
         "INVALID_COMBOS": [dict(rule) for rule in taxonomy.invalid],
-        "RENAMED_VALUES": {d.name: dict(d.renamed) for d in dimensions if d.renamed},
+        "RENAMED_VALUES": {dimension.name: dict(dimension.renamed) for dimension in dimensions if dimension.renamed},
         "MARKER": taxonomy.marker,
-        "DIM_SOURCES": {d.name: f"args:{d.mark}" if d.mark else d.source for d in dimensions},
-        "NAME_PATTERNS": [_with_flags(pattern) for pattern in taxonomy.patterns],
-        "PROBES": {d.name: {value: list(names) for value, names in d.probes.items()} for d in dimensions if d.probes},
+        "DIM_SOURCES": {dimension.name: dimension.source.spelling(dimension) for dimension in dimensions},
+        **source_tables,
+        "PROBES": {dimension.name: dict(dimension.probes) for dimension in dimensions if dimension.probes},
         "IMPLIES": implies,
         "REQUIRES": requires,
     }
 
 
-def _with_flags(pattern: re.Pattern[str]) -> str:
-    letters = "".join(letter for letter in "aimsx" if pattern.flags & getattr(re, letter.upper()))
-    prefix = f"(?{letters})" if letters else ""
-    return prefix + pattern.pattern.removeprefix(prefix)
+def _listed_values(dimension: Dimension) -> list[str] | None:
+    if dimension.values is None:
+        return None
+    return list(dimension.values)
+
+
+def _descriptions(dimensions: Iterable[Dimension]) -> dict[str, dict[str, str]]:
+    descriptions: dict[str, dict[str, str]] = {}
+    for dimension in dimensions:
+        for value, text in (dimension.values or {}).items():
+            if text:
+                descriptions.setdefault(dimension.name, {})[value] = text
+    return descriptions
 
 
 def finding_json(finding: Finding) -> dict[str, object]:
-    fields = "code", "message", "path", "line", "column", "dimension", "value", "test"
-    return {field: getattr(finding, field) for field in fields}
+    return {
+        "code": finding.code,
+        "message": finding.message,
+        "path": finding.path,
+        "line": finding.line,
+        "column": finding.column,
+        "dimension": finding.dimension,
+        "value": finding.value,
+        "test": finding.test,
+    }
 
 
 def case_json(case: Case) -> dict[str, object]:

@@ -8,9 +8,9 @@ import itertools
 import random
 from collections.abc import Iterator, Sequence
 
-from .._model.declarations import Pair
+from .._model.declarations import Kind, Pair
 from .._support.errors import UserError
-from .._taxonomy.schema import SOURCES, Selector, Taxonomy
+from .._taxonomy.schema import Selector, Taxonomy
 from .cells import Cell, Space
 
 MAX_MISSING = 100_000
@@ -44,28 +44,36 @@ def suggest(space: Space, missing: Sequence[Cell]) -> list[Cell]:
 
 def completed(row: Cell, space: Space) -> Cell:
     """Add what the rules ask of a test with these values, where some value fits. ``space`` has all dimensions."""
-    while True:
-        options = ((need.dimension, v) for need in unmet(row, space.taxonomy) for v in _choices(need, space))
-        choice = next((pair for pair in options if _has_room(row, pair, space) and _fits((*row, pair), space)), None)
-        if choice is None:
-            return row
-        row = (*row, choice)
+    while addition := _next_addition(row, space):
+        row = (*row, addition)
+    return row
+
+
+def _next_addition(row: Cell, space: Space) -> Pair | None:
+    for need in unmet(row, space.taxonomy):
+        for value in _values_that_meet(need, space):
+            pair = need.dimension, value
+            if _has_room(row, pair, space) and _fits((*row, pair), space):
+                return pair
+    return None
 
 
 def unmet(row: Cell, taxonomy: Taxonomy) -> Iterator[Selector]:
     """Yield what a test with just these values would lack for COV008 and COV009."""
     claim = taxonomy.claim(row)
-    yield from (
-        need for when, needs in taxonomy.requires if when.matches(claim) for need in needs if not need.matches(claim)
-    )
-    is_python = all(taxonomy.dimensions[name].source in SOURCES["python"] for name in claim)
-    yield from map(Selector, taxonomy.lacking(claim, "python" if is_python else "target"))
+    for when, needs in taxonomy.requires:
+        if when.matches(claim):
+            yield from (need for need in needs if not need.matches(claim))
+    kind: Kind = "target"
+    if taxonomy.python_can_claim(claim):
+        kind = "python"
+    for name in taxonomy.lacking(claim, kind):
+        yield Selector(name)
 
 
-def _choices(need: Selector, space: Space) -> Sequence[str]:
-    """A value that only others imply, such as a gate's without a probe, cannot be written."""
+def _values_that_meet(need: Selector, space: Space) -> Sequence[str]:
     dimension = space.taxonomy.dimensions[need.dimension]
-    values = dimension.probes if dimension.source == "gate" else need.values or space.axes[need.dimension]
+    values = dimension.source.values_to_suggest(dimension, need.values or space.axes[need.dimension])
     return [value for value in values if need.matches(space.taxonomy.claim([(need.dimension, value)]))]
 
 

@@ -113,7 +113,7 @@ class Recorder:
                 attrs.evolve(
                     case,
                     position=case.position._replace(path=relative(case.position.path, root)),
-                    exact=case.uncertain_dimensions.isdisjoint(self._taxonomy.of("gate")),
+                    exact=case.uncertain_dimensions.isdisjoint(self._taxonomy.gated_dimensions),
                     status=case.status if self._config.getoption("collectonly") else status,
                 )
                 for case in cases

@@ -39,7 +39,7 @@ class Suite:
         self.disk = Files(taxonomy.root)
         self._require = settings.require
         self._config = config
-        self._reads_source = placed or bool(taxonomy.of("gate"))
+        self._reads_source = placed or bool(taxonomy.gated_dimensions)
         self._static: dict[str, dict[str, Test]] = {}
         self._gates: dict[str, Gates] = {}
         self._marks: dict[int, tuple[pytest.Mark, Mark]] = {}
@@ -68,7 +68,7 @@ class Suite:
         own, levels = marks.parameter_marks(item), list(marks.levels(item))
         gates: tuple[Mark, ...] = ()
         complete = True
-        if self.taxonomy.of("gate"):
+        if self.taxonomy.gated_dimensions:
             if identifier not in self._gates:
                 self._gates[identifier] = Gates(static, levels)
             gates, complete = self._gates[identifier].of(own)
@@ -79,7 +79,7 @@ class Suite:
             identifier,
             position,
             (*read, gates, skips),
-            uncertain_dimensions=frozenset(() if complete else self.taxonomy.of("gate")),
+            uncertain_dimensions=frozenset(() if complete else self.taxonomy.gated_dimensions),
         )
         cases = cases_of(test, self.taxonomy, self._registered, required=is_required(file, self._require))
         every = tuple(mark for level in read for mark in level)

@@ -5,7 +5,7 @@ These are tuples, so that checking a clean file does not wait for attrs to load.
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 if TYPE_CHECKING:
@@ -36,6 +36,9 @@ class Edit(NamedTuple):
     start: Position
     end: Position
     text: str
+    # To respell a literal changes it for all the code that shares it, so that must first be proved safe. An insertion,
+    # such as a decorator, changes no existing value and needs no such proof.
+    kind: Literal["respell", "insert"] = "respell"
 
 
 class Written(NamedTuple):
@@ -56,7 +59,10 @@ class Written(NamedTuple):
     quote: str = '"'
 
     def at(self, offset: int) -> Position:
-        return self.inside.after(self.text[:offset]) if self.inside else self.position
+        """Return the position of a character of the text, or of the whole value if that is all that is known."""
+        if self.inside is None:
+            return self.position
+        return self.inside.after(self.text[:offset])
 
 
 class Keyword(NamedTuple):
@@ -101,6 +107,18 @@ class Test(NamedTuple):
     first_line: int = 0
     # Dimensions in which it may have values that its marks do not show.
     uncertain_dimensions: frozenset[str] = frozenset()
+
+
+class Labels(NamedTuple):
+    """All that the sources can take one claim of a test from."""
+
+    kind: Kind
+    id: str
+    # The marks that it certainly has, from all levels.
+    marks: Sequence[Mark] = ()
+    # The one marker that this claim is made by. A test with several makes a claim for each.
+    marker: Mark | None = None
+    tags: Sequence[Written] = ()
 
 
 class Reading(NamedTuple):

@@ -60,12 +60,18 @@ class Case:
     def covers(self) -> bool:
         return self.status in ("active", "passed")
 
+    @property
+    def claim_key(self) -> tuple[tuple[str, tuple[str, ...]], ...]:
+        """Its values in a form that can be hashed."""
+        return tuple(self.values.items())
+
     def with_suffix(self) -> Case:
         """Name it after its claim, so that the name is the same on every machine and in every run."""
-        return attrs.evolve(self, suffix=f"[{'-'.join('+'.join(values) for values in self.values.values())}]")
+        parts = ["+".join(values) for values in self.values.values()]
+        return attrs.evolve(self, suffix=f"[{'-'.join(parts)}]")
 
     def merged(self, other: Case) -> Case:
-        """Combine two sightings of one claim. A pass anywhere counts, and a result beats a promise."""
+        """Combine two cases of one claim. A pass anywhere counts, and the outcome of a run beats a static status."""
         return attrs.evolve(
             self,
             status=min(self.status, other.status, key=_STATUS_ORDER.index),

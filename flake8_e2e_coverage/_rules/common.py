@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from .._model.declarations import Edit, Keyword, Mark, Position, Reading, Written
-from .._support.words import listing, nearest, normalize, shorten
-from .._taxonomy.schema import Dimension, Selector, Taxonomy
+from .._support.words import nearest, normalize, shorten
+from .._taxonomy.schema import Taxonomy
 
 if TYPE_CHECKING:
     from .._model.results import Case, Finding
@@ -31,20 +31,9 @@ def markers(reading: Reading, taxonomy: Taxonomy) -> Iterator[Mark]:
     return (mark for mark in reading.marks if mark.name == taxonomy.marker)
 
 
-def keyword_values(reading: Reading, taxonomy: Taxonomy) -> Iterator[tuple[Dimension, Written]]:
-    """Yield the markers' values, but for the many that are simply one value of their dimension."""
-    dimensions = taxonomy.of("keyword")
-    for mark in markers(reading, taxonomy):
-        for name, arms in mark.keywords:
-            if dimension := dimensions.get(name.text):
-                for arm in arms:
-                    if arm.kind != "text" or arm.text not in (dimension.values or ()):
-                        yield dimension, arm
-
-
 def unknown_keywords(mark: Mark, taxonomy: Taxonomy) -> Iterator[tuple[Keyword, str | None]]:
     """Yield each keyword that is no keyword dimension, with the absent dimension that it may misspell."""
-    dimensions = taxonomy.of("keyword")
+    dimensions = taxonomy.keywords
     strays = [keyword for keyword in mark.keywords if keyword.name.text not in dimensions]
     given = {keyword.name.text for keyword in mark.keywords} if strays else ()
     absent = [name for name in dimensions if name not in given] if strays else []
@@ -72,24 +61,3 @@ def fits_in_quotes(text: str) -> bool:
 def name_of(case: Case) -> str:
     """A Python test's file is already in the finding's position."""
     return shorten(case.test.partition("::")[2] if case.kind == "python" else case.test, 160)
-
-
-def how_to_claim(selector: Selector, taxonomy: Taxonomy) -> str:
-    """Say what a test needs in order to match a selector."""
-    dimension = taxonomy.dimensions[selector.dimension]
-    values = selector.values or tuple(dimension.values or ())
-    choices = listing(values) or "any value"
-    if dimension.source == "mark":
-        return f"@pytest.mark.{values[0]}" if len(values) == 1 else f"one of the marks {choices}"
-    if dimension.source == "args":
-        return f"@pytest.mark.{dimension.mark}(...) with {choices}"
-    if dimension.source == "gate":
-        # A gate for a value that implies the wanted one serves as well.
-        serving = (v for v in dimension.probes if selector.matches(taxonomy.claim([(dimension.name, v)])))
-        probes = [dimension.probes[value][0] + "()" for value in serving]
-        if probes:
-            more = f" or a gate on {listing(probes[1:], 4)}" if probes[1:] else ""
-            return f"@pytest.mark.skipif(not {probes[0]}, reason=...){more}"
-    if dimension.source == "keyword":
-        return f"{dimension.name}=... in @pytest.mark.{taxonomy.marker} ({choices})"
-    return {"tag": "a tag", "name": "a part of its name", "gate": "a value"}[dimension.source] + f" ({choices})"

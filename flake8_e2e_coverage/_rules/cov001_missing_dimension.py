@@ -31,7 +31,7 @@ NAME = "missing-dimension"
 
 
 def check(reading: Reading, taxonomy: Taxonomy) -> Iterator[Finding]:
-    required = [name for name, dimension in taxonomy.of("keyword").items() if dimension.required]
+    required = [name for name, dimension in taxonomy.keywords.items() if dimension.required]
     for mark in markers(reading, taxonomy):
         if not mark.applied or not mark.called or mark.positional or mark.rest:
             continue

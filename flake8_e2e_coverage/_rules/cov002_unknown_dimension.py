@@ -23,7 +23,7 @@ from typing import TYPE_CHECKING
 from .._model.declarations import Reading
 from .._support.words import listing, normalize, quote
 from .._taxonomy.schema import Selector, Taxonomy
-from .common import finding, how_to_claim, markers, replacement, unknown_keywords
+from .common import finding, markers, replacement, unknown_keywords
 
 if TYPE_CHECKING:
     from .._model.results import Finding
@@ -33,12 +33,12 @@ NAME = "unknown-dimension"
 
 
 def check(reading: Reading, taxonomy: Taxonomy) -> Iterator[Finding]:
-    dimensions = taxonomy.of("keyword")
+    dimensions = taxonomy.keywords
     for mark in markers(reading, taxonomy):
         for (name, _), meant in unknown_keywords(mark, taxonomy):
             fix = None
             if name.text in taxonomy.dimensions:
-                advice = f"remove it and use {how_to_claim(Selector(name.text), taxonomy)}"
+                advice = f"remove it and use {taxonomy.how_to_claim(Selector(name.text))}"
             elif meant:
                 advice = f"did you mean {quote(meant)}?"
                 alike = [other for other in dimensions if normalize(other) == normalize(name.text)]

@@ -22,7 +22,8 @@ from .._model.declarations import Edit, Reading, Written
 from .._support.words import listing, quote
 from .._taxonomy.items import items_of, split
 from .._taxonomy.schema import Dimension, Taxonomy
-from .common import finding, fits_in_quotes, keyword_values, replacement
+from .._taxonomy.sources.keyword import keyword_values_to_check
+from .common import finding, fits_in_quotes, replacement
 
 if TYPE_CHECKING:
     from .._model.results import Finding
@@ -32,7 +33,7 @@ NAME = "malformed-list"
 
 
 def check(reading: Reading, taxonomy: Taxonomy) -> Iterator[Finding]:
-    for dimension, value in keyword_values(reading, taxonomy):
+    for dimension, value in keyword_values_to_check(reading, taxonomy):
         if value.kind == "list":
             yield _list(value, dimension)
         elif value.kind == "text" and (faults := split(value.text, dimension).faults):

@@ -24,7 +24,8 @@ from .._model.declarations import Position, Reading
 from .._support.words import listing, nearest
 from .._taxonomy.items import items_of
 from .._taxonomy.schema import Dimension, Taxonomy
-from .common import finding, keyword_values, name_of
+from .._taxonomy.sources.keyword import keyword_values_to_check
+from .common import finding, name_of
 
 if TYPE_CHECKING:
     from .._model.results import Finding
@@ -34,7 +35,7 @@ NAME = "too-many-values"
 
 
 def check(reading: Reading, taxonomy: Taxonomy) -> Iterator[Finding]:
-    for dimension, value in keyword_values(reading, taxonomy):
+    for dimension, value in keyword_values_to_check(reading, taxonomy):
         items = [] if dimension.multi else list(items_of(value, dimension))
         positions: dict[str, Position] = {}
         for item, string in items if len(items) > 1 else ():

@@ -23,7 +23,8 @@ from typing import TYPE_CHECKING
 from .._model.declarations import Mark, Reading
 from .._support.words import quote, shorten
 from .._taxonomy.schema import Taxonomy
-from .common import finding, keyword_values
+from .._taxonomy.sources.keyword import keyword_values_to_check
+from .common import finding
 
 if TYPE_CHECKING:
     from .._model.results import Finding
@@ -36,10 +37,10 @@ def check(reading: Reading, taxonomy: Taxonomy) -> Iterator[Finding]:
     for mark in reading.marks:
         if mark.name == taxonomy.marker:
             yield from _misuses(mark, taxonomy)
-        elif taxonomy.of("keyword") and taxonomy.misspells_marker(mark.name, reading.registered):
+        elif taxonomy.keywords and taxonomy.misspells_marker(mark.name, reading.registered):
             message = f"{quote(mark.name)} is not a known mark; did you mean {quote(taxonomy.marker)}?"
             yield finding(CODE, mark.position, message, value=mark.name)
-    for dimension, value in keyword_values(reading, taxonomy):
+    for dimension, value in keyword_values_to_check(reading, taxonomy):
         for each in value, *value.items:
             if each.kind == "invalid":
                 message = f'{dimension.name} cannot be {each.text}; write a string, or "" where it does not apply'
@@ -49,7 +50,7 @@ def check(reading: Reading, taxonomy: Taxonomy) -> Iterator[Finding]:
 def _misuses(mark: Mark, taxonomy: Taxonomy) -> Iterator[Finding]:
     if mark.name in taxonomy.marks:  # a taxonomy with no keywords may give the name another use
         return
-    example = f'{next(iter(taxonomy.of("keyword")), "dimension")}="..."'
+    example = f'{next(iter(taxonomy.keywords), "dimension")}="..."'
     if mark.applied and mark.misplaced:
         message = f"{mark.name} has no effect on {shorten(mark.misplaced, 200)}; put it on a test"
         yield finding(CODE, mark.applied, message, value="misplaced")

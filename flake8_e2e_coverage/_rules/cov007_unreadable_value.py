@@ -23,7 +23,8 @@ from typing import TYPE_CHECKING
 
 from .._model.declarations import Reading
 from .._taxonomy.schema import Taxonomy
-from .common import finding, keyword_values, markers
+from .._taxonomy.sources.keyword import keyword_values_to_check
+from .common import finding, markers
 
 if TYPE_CHECKING:
     from .._model.results import Finding
@@ -33,12 +34,12 @@ NAME = "unreadable-value"
 
 
 def check(reading: Reading, taxonomy: Taxonomy) -> Iterator[Finding]:
-    for dimension, value in keyword_values(reading, taxonomy):
+    for dimension, value in keyword_values_to_check(reading, taxonomy):
         for each in (value, *value.items) if dimension.values is not None else ():
             if each.kind == "unreadable":
                 message = f"{dimension.name} cannot be read without running code; use a literal or a constant"
                 yield finding(CODE, each.position, message, dimension.name)
-    if any(dimension.values is not None for dimension in taxonomy.of("keyword").values()):
+    if any(dimension.values is not None for dimension in taxonomy.keywords.values()):
         for mark in markers(reading, taxonomy):
             if mark.rest and mark.rest.kind == "unreadable":
                 message = f"the **arguments of {mark.name} cannot be read without running code; use a literal dict"

@@ -24,8 +24,8 @@ from typing import TYPE_CHECKING
 
 from .._model.declarations import Reading
 from .._support.words import shorten
-from .._taxonomy.schema import SOURCES, Selector, Taxonomy
-from .common import finding, how_to_claim, name_of
+from .._taxonomy.schema import Selector, Taxonomy
+from .common import finding, name_of
 
 if TYPE_CHECKING:
     from .._model.results import Case, Finding
@@ -43,7 +43,7 @@ def check(reading: Reading, taxonomy: Taxonomy) -> Iterator[Finding]:
                     unmet.setdefault(need, when)
         if unmet:
             faults = (
-                f"has {shorten(str(when))} but no {shorten(str(need))}; add {how_to_claim(need, taxonomy)}"
+                f"has {shorten(str(when))} but no {shorten(str(need))}; add {taxonomy.how_to_claim(need)}"
                 for need, when in unmet.items()
             )
             first = next(iter(unmet))
@@ -54,9 +54,9 @@ def check(reading: Reading, taxonomy: Taxonomy) -> Iterator[Finding]:
 def _is_sure(need: Selector, case: Case, taxonomy: Taxonomy) -> bool:
     """A test is not faulted for a value that another mistake may hide, or that its kind has no way to claim."""
     if case.required:  # COV009 already asks for these
-        unmarked = case.kind == "python" and not case.labelled and need.dimension in taxonomy.of("keyword")
+        unmarked = case.kind == "python" and not case.labelled and need.dimension in taxonomy.keywords
         if unmarked or need.dimension in taxonomy.lacking(case.values, case.kind):
             return False
     implying = (when.dimension for when, then in taxonomy.implies if any(name == need.dimension for name, _ in then))
-    claimable = any(taxonomy.dimensions[name].source in SOURCES[case.kind] for name in (need.dimension, *implying))
+    claimable = any(case.kind in taxonomy.dimensions[name].source.kinds for name in (need.dimension, *implying))
     return claimable and need.dimension not in case.uncertain_dimensions

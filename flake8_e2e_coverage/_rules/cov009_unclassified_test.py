@@ -21,7 +21,7 @@ from typing import TYPE_CHECKING
 from .._model.declarations import Reading
 from .._support.words import listing
 from .._taxonomy.schema import Selector, Taxonomy
-from .common import finding, how_to_claim, name_of
+from .common import finding, name_of
 
 if TYPE_CHECKING:
     from .._model.results import Case, Finding
@@ -41,10 +41,10 @@ def check(reading: Reading, taxonomy: Taxonomy) -> Iterator[Finding]:
 
 
 def _lacking(case: Case, taxonomy: Taxonomy) -> Iterator[tuple[str, str]]:
-    keywords = taxonomy.of("keyword")
+    keywords = taxonomy.keywords
     if case.kind == "python" and keywords and not case.labelled:
         names = [name for name, dimension in keywords.items() if dimension.required] or list(keywords)
         yield taxonomy.marker, f"@pytest.mark.{taxonomy.marker}({listing([name + '=...' for name in names], 10)})"
     for name in taxonomy.lacking(case.values, case.kind):
         if name not in case.uncertain_dimensions:
-            yield name, f"{how_to_claim(Selector(name), taxonomy)} for {name}"
+            yield name, f"{taxonomy.how_to_claim(Selector(name))} for {name}"

@@ -29,6 +29,15 @@ class Split(NamedTuple):
     first_fault: int = 0
 
 
+class UnknownValue(NamedTuple):
+    item: Item
+    string: Written
+    # The dimensions that it should have been a value of.
+    dimensions: tuple[Dimension, ...]
+    # The Bazel target that it is on, if it is a tag.
+    target: str = ""
+
+
 def as_text(value: object) -> str | None:
     """Return the text that a live value counts as, or None if it is no scalar."""
     if isinstance(value, enum.Enum):
@@ -49,11 +58,20 @@ def items_of(written: Written, dimension: Dimension) -> Iterator[tuple[Item, Wri
                 yield item, string
 
 
+def unknown_items(written: Written, dimension: Dimension) -> Iterator[UnknownValue]:
+    """Yield the items that are no values, or no longer. One that is given twice is yielded once."""
+    seen = set()
+    for item, string in items_of(written, dimension):
+        if item.text not in seen and (not dimension.allows(item.text) or item.text in dimension.renamed):
+            yield UnknownValue(item, string, (dimension,))
+        seen.add(item.text)
+
+
 @functools.lru_cache(maxsize=4096)
 def split(text: str, dimension: Dimension) -> Split:
     if not text.strip():
         return Split(())
-    if dimension.source != "keyword" or (dimension.values is None and not dimension.multi):
+    if not dimension.source.in_marker or (dimension.is_open and not dimension.multi):
         return Split((Item(text.strip(), len(text) - len(text.lstrip())),))
     items: list[Item] = []
     faults: dict[str, int] = {}

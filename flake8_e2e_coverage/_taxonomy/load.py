@@ -11,7 +11,7 @@ from .._support.words import quote
 from .execute import imported
 from .locate import Location, locate
 from .schema import Taxonomy
-from .validate import NAMES, validate
+from .validate import table_names, validate
 
 
 def load_taxonomy(where: str, root: str | os.PathLike[str] = ".") -> Taxonomy:
@@ -35,7 +35,7 @@ def load(location: Location) -> Taxonomy:
                 if not hasattr(holder, name):
                     raise TaxonomyError(f"it has no attribute {quote(location.attribute)}")
                 holder = getattr(holder, name)
-            taxonomy = validate({name: getattr(holder, name) for name in NAMES if hasattr(holder, name)})
+            taxonomy = validate({name: getattr(holder, name) for name in table_names() if hasattr(holder, name)})
     except KeyboardInterrupt:
         raise
     # SystemExit would hang flake8's workers, or end the run as a pass.

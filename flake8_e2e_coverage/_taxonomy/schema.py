@@ -3,17 +3,16 @@
 from __future__ import annotations
 
 import copy
-import re
-from collections.abc import Collection, Iterable, Mapping
-from typing import Literal, NamedTuple
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, NamedTuple
 
 from .._config.settings import DEFAULT_MARKER
 from .._model.declarations import Claim, Kind, Pair
 from .._support.words import normalize, within_two_edits
 
-Source = Literal["keyword", "mark", "args", "gate", "tag", "name"]
-# The sources that each kind of test can claim values by.
-SOURCES = {"python": ("keyword", "mark", "args", "gate", "name"), "target": ("tag", "name"), "name": ("name",)}
+if TYPE_CHECKING:
+    from .sources.base import DimensionSource
+
 _BUILT_IN_MARKS = frozenset({"filterwarnings", "parametrize", "skip", "skipif", "usefixtures", "xfail"})
 
 
@@ -24,23 +23,27 @@ class Selector(NamedTuple):
     values: tuple[str, ...] = ()
 
     def __str__(self) -> str:
-        return f"{self.dimension}={','.join(self.values)}" if self.values else self.dimension
+        if not self.values:
+            return self.dimension
+        return f"{self.dimension}={','.join(self.values)}"
 
     def matches(self, claim: Mapping[str, Collection[str]]) -> bool:
-        held = claim.get(self.dimension, ())
-        return any(value in held for value in self.values) if self.values else bool(held)
+        claimed = claim.get(self.dimension, ())
+        if not self.values:
+            return bool(claimed)
+        return any(value in claimed for value in self.values)
 
 
 class Dimension:
     """Validation fills it in. After that it is only read."""
 
-    def __init__(self, name: str, values: Mapping[str, str] | None) -> None:
+    def __init__(self, name: str, values: Mapping[str, str] | None, source: DimensionSource) -> None:
         self.name = name
         self.label = name
         # Each value with its description, in order. None for an open dimension.
         self.values = values
-        self.source: Source = "keyword"
-        # The mark whose arguments hold the values, for the source ``args``.
+        self.source = source
+        # The mark that its entry in DIM_SOURCES names, as in ``args:NAME``.
         self.mark = ""
         self.required = False
         self.multi = False
@@ -51,8 +54,22 @@ class Dimension:
         for value in values or ():
             self._by_normalized.setdefault(normalize(value), []).append(value)
 
+    @property
+    def is_open(self) -> bool:
+        return self.values is None
+
+    def lists(self, value: str) -> bool:
+        """Tell whether the value is declared. An open dimension allows any value, but lists none."""
+        return value in self._ranks
+
     def allows(self, value: str) -> bool:
         return self.values is None or value in self.values
+
+    def description(self, value: str) -> str:
+        """Return the value's description on one line, or an empty string."""
+        if self.values is None:
+            return ""
+        return " ".join(self.values.get(value, "").split())
 
     def respellings(self, text: str) -> list[str]:
         """Return the values that differ from the text only in case, ``-``, ``_`` or spaces."""
@@ -60,7 +77,9 @@ class Dimension:
 
     def ordered(self, values: Iterable[str]) -> tuple[str, ...]:
         """Put values in their declared order, once each. An open dimension's are sorted."""
-        return tuple(sorted(set(values), key=None if self.values is None else self._ranks.__getitem__))
+        if self.values is None:
+            return tuple(sorted(set(values)))
+        return tuple(sorted(set(values), key=self._ranks.__getitem__))
 
 
 class Taxonomy:
@@ -69,66 +88,108 @@ class Taxonomy:
     def __init__(
         self,
         dimensions: Mapping[str, Dimension],
+        sources: Sequence[DimensionSource] = (),
         marker: str = DEFAULT_MARKER,
         invalid: tuple[Mapping[str, str], ...] = (),
-        patterns: tuple[re.Pattern[str], ...] = (),
         implies: tuple[tuple[Selector, tuple[Pair, ...]], ...] = (),
         requires: tuple[tuple[Selector, tuple[Selector, ...]], ...] = (),
     ) -> None:
         self.dimensions = dimensions
         self.marker = marker
         self.invalid = invalid
-        self.patterns = patterns
         self.implies = implies
         self.requires = requires
         # The project root, and the files that the taxonomy was made from, with their content.
         self.root = ""
         self.files: Mapping[str, bytes] = {}
-        self._by_source: dict[str, dict[str, Dimension]] = {}
-        for dimension in dimensions.values():
-            self._by_source.setdefault(dimension.source, {})[dimension.name] = dimension
-        with_arguments = {dimension.mark for dimension in self.of("args").values()}
-        # The marks whose arguments hold values, and all that it declares besides the marker.
-        self.watched = {marker, *with_arguments}
-        self.marks = with_arguments.union(*(dimension.values or () for dimension in self.of("mark").values()))
+
+        self.all_sources = sources
+        self.used_sources = [source for source in sources if source.is_used()]
+        # The dimensions that are keywords of the marker.
+        self.keywords = {name: dimension for name, dimension in dimensions.items() if dimension.source.in_marker}
+        # The marks that it declares besides the marker, each with its description.
+        self.marks: dict[str, str] = {}
+        # The marks whose arguments must be read.
+        self.watched = {marker}
+        # For a probe's dotted name, the values that a ``skipif`` on it claims.
+        self.gates: dict[str, set[Pair]] = {}
+        self.gated_dimensions: set[str] = set()
+        for source in self.used_sources:
+            self.marks.update(source.declared_marks())
+            self.watched.update(source.watched_marks())
+            for probe, (name, value) in source.gates():
+                self.gates.setdefault(probe, set()).add((name, value))
+                self.gated_dimensions.add(name)
 
     def rooted_at(self, root: str) -> Taxonomy:
         moved = copy.copy(self)
         moved.root = root
         return moved
 
-    def of(self, source: Source) -> Mapping[str, Dimension]:
-        return self._by_source.get(source, {})
+    def can_label(self, kind: Kind) -> bool:
+        return any(kind in source.kinds for source in self.used_sources)
+
+    @property
+    def reads_tags(self) -> bool:
+        """Whether it says which Bazel tags are allowed, so that BUILD files are to be checked."""
+        return any(source.reads_tags for source in self.used_sources)
 
     @property
     def has_plain_sources(self) -> bool:
         """Whether a Python test can claim a value without the marker."""
-        return not self._by_source.keys() <= {"keyword", "tag"}
+        return any(self.python_can_claim([name]) for name in self.dimensions if name not in self.keywords)
+
+    def python_can_claim(self, names: Iterable[str]) -> bool:
+        """Tell whether a Python test can claim values in all these dimensions."""
+        return all("python" in self.dimensions[name].source.kinds for name in names)
 
     def lacking(self, claim: Claim, kind: Kind) -> list[str]:
         """Return the required dimensions that a claim has no value in, other than the marker's."""
-        required = (d for d in self.dimensions.values() if d.required and d.source != "keyword")
-        return [d.name for d in required if d.source in SOURCES[kind] and d.name not in claim]
+        lacking = []
+        for name, dimension in self.dimensions.items():
+            if not dimension.required or name in claim or name in self.keywords:
+                continue
+            if kind in dimension.source.kinds:
+                lacking.append(name)
+        return lacking
+
+    def how_to_claim(self, selector: Selector) -> str:
+        """Say what a test needs in order to match a selector."""
+        return self.dimensions[selector.dimension].source.how_to_claim(selector, self)
 
     def misspells_marker(self, name: str, registered: Collection[str] = ()) -> bool:
         if name == self.marker or name in self.marks or name in registered or name in _BUILT_IN_MARKS:
             return False
         return bool(name) and within_two_edits(name, self.marker)
 
-    def owner(self, source: Source, value: str) -> Dimension | None:
-        """Return the ``mark`` or ``tag`` dimension that a name belongs to. One that lists it beats an open one."""
-        fitting = [dimension for dimension in self.of(source).values() if dimension.allows(value)]
-        return min(fitting, key=lambda dimension: dimension.values is None, default=None)
-
     def claim(self, pairs: Iterable[Pair]) -> Claim:
         """Arrange values as a claim, with all that they imply."""
-        held: dict[str, set[str]] = {}
+        values: dict[str, set[str]] = {}
         for name, value in pairs:
-            held.setdefault(name, set()).add(value)
-        pending = list(self.implies)
-        while fired := [entry for entry in pending if entry[0].matches(held)]:
-            for entry in fired:
-                pending.remove(entry)
-                for name, value in entry[1]:
-                    held.setdefault(name, set()).add(value)
-        return {name: dimension.ordered(held[name]) for name, dimension in self.dimensions.items() if name in held}
+            values.setdefault(name, set()).add(value)
+        self._add_implied(values)
+        return {name: dimension.ordered(values[name]) for name, dimension in self.dimensions.items() if name in values}
+
+    def _add_implied(self, values: dict[str, set[str]]) -> None:
+        """An implied value can imply more, so repeat until no further entry of IMPLIES applies."""
+        unapplied = list(self.implies)
+        while applying := [(when, implied) for when, implied in unapplied if when.matches(values)]:
+            for when, implied in applying:
+                unapplied.remove((when, implied))
+                for name, value in implied:
+                    values.setdefault(name, set()).add(value)
+
+    def of(self, source: str) -> Mapping[str, Dimension]:
+        return {name: dimension for name, dimension in self.dimensions.items() if dimension.source.name == source}
+
+    def owner(self, source: str, value: str) -> Dimension | None:
+        """Return the dimension of that source which has the value."""
+        for each in self.used_sources:
+            if each.name == source:
+                return each.owner(value)
+        return None
+
+    @property
+    def patterns(self) -> bool:
+        """Whether there are any NAME_PATTERNS."""
+        return self.can_label("name")

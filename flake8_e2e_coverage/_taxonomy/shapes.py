@@ -33,6 +33,13 @@ def string(value: object) -> str:
     return as_text(value) or ""
 
 
+def mark_name(value: object) -> str:
+    name = string(value)
+    if not name.isidentifier() or name.startswith("_"):
+        raise UserError(f"{quote(name)} cannot be the name of a pytest mark")
+    return name
+
+
 def scalar(value: object) -> str:
     text = as_text(value)
     if text is None:

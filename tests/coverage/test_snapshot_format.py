@@ -44,7 +44,7 @@ def changed(path, value, data=SAMPLE):
 def test_version_1_opens_whole():
     ((taxonomy, cases, findings, commit),) = restore(TEXT, "v1.json")
     dimensions = taxonomy.dimensions
-    assert [(d.name, d.label, d.source, d.mark, d.required, d.multi) for d in dimensions.values()] == [
+    assert [(d.name, d.label, d.source.name, d.mark, d.required, d.multi) for d in dimensions.values()] == [
         ("feature", "feature", "keyword", "", False, True),
         ("arch", "Architecture", "keyword", "", True, False),
         ("stage", "stage", "mark", "", True, False),
@@ -58,7 +58,7 @@ def test_version_1_opens_whole():
     assert dimensions["feature"].renamed == {"peft": "lora", "medusa": None}
     assert dimensions["device"].probes == {"cuda": ("env.has_cuda", "env.has_gpu"), "cudnn": ("env.has_cudnn",)}
     assert (taxonomy.marker, taxonomy.invalid) == ("covers", ({"arch": "dense", "feature": "mtp"},))
-    assert taxonomy.patterns[0].search("/8_CARD/")["cards"] == "8"
+    assert dimensions["cards"].source.patterns[0].search("/8_CARD/")["cards"] == "8"
     assert taxonomy.claim([("device", "cudnn")]) == {"device": ("any", "cuda", "cudnn")}
     assert taxonomy.requires == ((("device", ()), (("stage", ("nightly",)),)),)
     assert [(case.id, case.status, case.exact, case.classified) for case in cases] == [
@@ -123,7 +123,7 @@ def test_a_pattern_keeps_its_flags(pattern):
     taxonomy = validate({"ALLOWED_VALUES": {"a": None}, "NAME_PATTERNS": [pattern]})
     text = dumps(Snapshot(taxonomy, []))
     (again,) = restore(text, "a.json")
-    assert again.taxonomy.patterns[0].fullmatch("X") and dumps(again) == text
+    assert again.taxonomy.dimensions["a"].source.patterns[0].fullmatch("X") and dumps(again) == text
 
 
 @pytest.mark.parametrize(

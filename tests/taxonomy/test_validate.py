@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from flake8_e2e_coverage import TaxonomyError
 from flake8_e2e_coverage._support.errors import UserError
 from flake8_e2e_coverage._taxonomy.selectors import parse_selector
-from flake8_e2e_coverage._taxonomy.validate import NAMES, validate
+from flake8_e2e_coverage._taxonomy.validate import table_names, validate
 
 VALUES = {"arch": ["dense", "moe"], "feature": ["mtp", "lora"], "model": None}
 
@@ -55,7 +55,7 @@ def test_implications_and_renames_are_transitive():
     )
     assert taxonomy.claim([("model", "x")]) == {"feature": ("mtp", "lora"), "model": ("x",)}
     assert taxonomy.dimensions["arch"].renamed == {"a": "moe", "b": "moe", "c": None, "d": None}
-    assert taxonomy.patterns[0].search("moe")
+    assert taxonomy.dimensions["arch"].source.patterns[0].search("moe")
 
 
 @pytest.mark.parametrize(
@@ -110,12 +110,12 @@ DATA = st.recursive(
 )
 
 
-@given(st.dictionaries(st.sampled_from(NAMES), DATA, max_size=2))
+@given(st.dictionaries(st.sampled_from(table_names()), DATA, max_size=2))
 def test_any_data_is_a_taxonomy_or_an_error_that_names_its_place(names):
     try:
         assert validate({"ALLOWED_VALUES": VALUES, **names}).dimensions
     except TaxonomyError as error:
-        assert str(error).startswith(NAMES)
+        assert str(error).startswith(table_names())
 
 
 @given(st.lists(WORDS | st.sampled_from(["=", " "]) | st.text(max_size=2)).map("".join))

@@ -1,0 +1,123 @@
+"""What every source of a dimension answers."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+
+from ..._model.declarations import Kind, Labels, Pair, Reading
+from ..._support.words import listing
+from ..draft import Draft
+from ..found import FoundValues
+from ..items import UnknownValue
+from ..schema import Dimension, Selector, Taxonomy
+
+
+class DimensionSource:
+    """One way to claim values. Each taxonomy has its own instance of each source.
+
+    A subclass sets ``name`` and ``kinds``, and writes ``find_values`` and ``how_to_claim``. The rest is optional.
+    """
+
+    # Its name in DIM_SOURCES.
+    name: str
+    # The kinds of test that can claim values by it.
+    kinds: tuple[Kind, ...]
+    # Names in the taxonomy file that belong to it, such as NAME_PATTERNS.
+    tables: tuple[str, ...] = ()
+    # Whether its values are keywords of the marker, to which the rules about the marker apply.
+    in_marker = False
+    # Whether its values are Bazel tags, so that BUILD files must be read.
+    reads_tags = False
+
+    def __init__(self) -> None:
+        # Its dimensions, in the taxonomy's order. Filled in when validation ends.
+        self.dimensions: dict[str, Dimension] = {}
+
+    # Reading and saving the taxonomy
+
+    def syntax(self) -> str:
+        """Return the form of its entries in DIM_SOURCES, for a hint."""
+        return self.name
+
+    def take(self, dimension: Dimension, spelling: str) -> bool:
+        """Become the dimension's source if its entry in DIM_SOURCES names this one, and tell whether it does."""
+        if spelling != self.name:
+            return False
+        dimension.source = self
+        return True
+
+    def spelling(self, dimension: Dimension) -> str:
+        """Return the dimension's entry in a snapshot's DIM_SOURCES, which ``take`` must accept."""
+        return self.name
+
+    def read_tables(self, draft: Draft) -> None:
+        """Read its ``tables``. It may add dimensions to the draft, or take over declared ones."""
+
+    def saved_tables(self) -> Mapping[str, object]:
+        """Return its ``tables`` as JSON data for a snapshot, in a form that ``read_tables`` accepts."""
+        return {}
+
+    def validate(self, dimension: Dimension, draft: Draft) -> None:
+        """Raise ``TaxonomyError`` if one of its dimensions cannot work."""
+
+    # What readers must look for
+
+    def is_used(self) -> bool:
+        return bool(self.dimensions)
+
+    def declared_marks(self) -> Mapping[str, str]:
+        """Return the marks to register with pytest, each with its description."""
+        return {}
+
+    def watched_marks(self) -> Iterable[str]:
+        """Return the marks whose arguments it needs."""
+        return ()
+
+    def gates(self) -> Iterable[tuple[str, Pair]]:
+        """Return the dotted name of each function that claims a value from a ``skipif``, with that value."""
+        return ()
+
+    # Reading tests
+
+    def find_values(self, labels: Labels, found: FoundValues) -> None:
+        """Add the values that a test claims by this source."""
+        raise NotImplementedError
+
+    def unknown_values(self, reading: Reading, taxonomy: Taxonomy) -> Iterable[UnknownValue]:
+        """Return what is written as one of its values and is none, for COV003."""
+        return ()
+
+    def owner(self, value: str) -> Dimension | None:
+        """Return its dimension that has the value. One that lists the value beats an open one."""
+        fitting = [dimension for dimension in self.dimensions.values() if dimension.allows(value)]
+        return min(fitting, key=lambda dimension: dimension.is_open, default=None)
+
+    # Advice
+
+    def how_to_claim(self, selector: Selector, taxonomy: Taxonomy) -> str:
+        """Say what a test needs in order to match the selector. It follows "add" or "use" in a message."""
+        raise NotImplementedError
+
+    def wanted_values(self, selector: Selector) -> Sequence[str]:
+        """Return the values that the selector names, or else all that its dimension lists."""
+        return selector.values or tuple(self.dimensions[selector.dimension].values or ())
+
+    def choices(self, selector: Selector) -> str:
+        """List the wanted values for a message."""
+        return listing(self.wanted_values(selector)) or "any value"
+
+    def values_to_suggest(self, dimension: Dimension, wanted: Sequence[str]) -> Sequence[str]:
+        """Return the values that a suggested test could write in order to claim a wanted one."""
+        return wanted
+
+    def suggestion_start(self, pairs: Sequence[Pair], taxonomy: Taxonomy) -> Iterable[str]:
+        """Return the lines that open a suggested test with these values, which may be of any source."""
+        return ()
+
+    def suggestion_lines(self, dimension: Dimension, value: str) -> Iterable[str]:
+        """Return the lines by which a suggested test claims one of its values."""
+        return ()
+
+    def suggestion_end(self, pairs: Sequence[Pair]) -> Iterable[str]:
+        """Return the lines that close a suggested test with these values, which may be of any source."""
+        return ()

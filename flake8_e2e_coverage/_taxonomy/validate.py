@@ -31,9 +31,9 @@ _COMMON_TABLES = (
 )
 
 
-def table_names() -> list[str]:
+def table_names() -> tuple[str, ...]:
     """Return all the names that mean something in a taxonomy file."""
-    names = list(_COMMON_TABLES)
+    names: tuple[str, ...] = _COMMON_TABLES
     for source in SOURCES:
         names += source.tables
     return names

@@ -41,7 +41,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 def _run(argv: Sequence[str] | None) -> int:
     try:
         arguments = parse(argv)
-        status: int = importlib.import_module(f".{arguments.command}", __package__).run(arguments)
+        status: int = importlib.import_module(f".commands.{arguments.command}", __package__).run(arguments)
         return status
     finally:
         gc.enable()

@@ -6,17 +6,17 @@ import argparse
 import os
 from collections.abc import Sequence
 
-from .._coverage.diff import diff
-from .._coverage.snapshot import Snapshot
-from .._engine.lint import UNPARSABLE
-from .._render import diff as render
-from .._support import git
-from .._support.errors import UserError
-from .._support.paths import relative
-from .._support.words import quote
-from . import console, counting, inputs
-from .base import Revision, scope
-from .workspace import Workspace, open_workspace
+from ..._coverage.diff import diff
+from ..._coverage.snapshot import Snapshot
+from ..._engine.lint import UNPARSABLE
+from ..._render import diff as render
+from ..._support import git
+from ..._support.errors import UserError
+from ..._support.paths import relative
+from ..._support.words import quote
+from .. import console, counting, inputs
+from ..base import Revision, scope
+from ..workspace import Workspace, open_workspace
 
 
 def run(arguments: argparse.Namespace) -> int:

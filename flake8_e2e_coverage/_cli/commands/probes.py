@@ -6,14 +6,14 @@ import argparse
 import os
 import sys
 
-from .._engine.probes import Prober
-from .._render.data import as_json
-from .._render.document import Block, Bullets, Heading, Span, Table
-from .._source.files import Files
-from .._support.errors import UserError
-from .._taxonomy.execute import silenced
-from . import console
-from .workspace import open_workspace
+from ..._engine.probes import Prober
+from ..._render.data import as_json
+from ..._render.document import Block, Bullets, Heading, Span, Table
+from ..._source.files import Files
+from ..._support.errors import UserError
+from ..._taxonomy.execute import silenced
+from .. import console
+from ..workspace import open_workspace
 
 
 def run(arguments: argparse.Namespace) -> int:

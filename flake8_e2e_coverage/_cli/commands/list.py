@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import argparse
 
-from .._coverage.cells import test_counts
-from .._coverage.snapshot import dumps
-from .._render.data import as_csv
-from .._render.findings import case_lines
-from .._support.words import count
-from . import console, counting
+from ..._coverage.cells import test_counts
+from ..._coverage.snapshot import dumps
+from ..._render.data import as_csv
+from ..._render.findings import case_lines
+from ..._support.words import count
+from .. import console, counting
 
 
 def run(arguments: argparse.Namespace) -> int:

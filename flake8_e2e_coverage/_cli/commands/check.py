@@ -8,19 +8,19 @@ from collections.abc import Sequence
 
 import attrs
 
-from .._config.settings import load_settings
-from .._coverage.snapshot import finding_json, in_order
-from .._engine.lint import UNPARSABLE
-from .._model.results import Finding
-from .._render.data import as_annotation, as_json
-from .._render.findings import finding_line
-from .._rules import RULES
-from .._support.errors import UserError
-from .._support.paths import display_path, is_inside, relative, upward
-from .._support.words import count, quote
-from . import console, inputs
-from .scan import Scanner
-from .workspace import codes, open_workspace, silencer_for
+from ..._config.settings import load_settings
+from ..._coverage.snapshot import finding_json, in_order
+from ..._engine.lint import UNPARSABLE
+from ..._model.results import Finding
+from ..._render.data import as_annotation, as_json
+from ..._render.findings import finding_line
+from ..._rules import RULES
+from ..._support.errors import UserError
+from ..._support.paths import display_path, is_inside, relative, upward
+from ..._support.words import count, quote
+from .. import console, inputs
+from ..scan import Scanner
+from ..workspace import codes, open_workspace, silencer_for
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -43,7 +43,7 @@ def run(arguments: argparse.Namespace) -> int:
     if not arguments.fix and not arguments.diff:
         fixable = sum(1 for finding in findings if finding.fix)
         return _conclude(findings, f"{scope}, {fixable:,} fixable with --fix" if fixable else scope, arguments)
-    from .fixing import Fixer
+    from ..fixing import Fixer
 
     fixer = Fixer(workspace)
     if arguments.diff:

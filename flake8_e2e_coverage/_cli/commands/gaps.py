@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import argparse
 
-from .._coverage.cells import Space
-from .._coverage.gaps import gaps
-from .._coverage.suggest import suggest
-from .._render import gaps as render
-from .._support.errors import UserError
-from .._support.words import count
-from .._taxonomy.schema import Taxonomy
-from . import console, counting
+from ..._coverage.cells import Space
+from ..._coverage.gaps import gaps
+from ..._coverage.suggest import suggest
+from ..._render import gaps as render
+from ..._support.errors import UserError
+from ..._support.words import count
+from ..._taxonomy.schema import Taxonomy
+from .. import console, counting
 
 
 def run(arguments: argparse.Namespace) -> int:

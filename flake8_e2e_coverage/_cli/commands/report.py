@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import argparse
 
-from .._render.report.page import page
-from . import console, counting
+from ..._render.report.page import page
+from .. import console, counting
 
 
 def run(arguments: argparse.Namespace) -> int:

@@ -1,1 +1,1 @@
-"""The ``e2e-coverage`` command: its frame, and a file for each subcommand."""
+"""The ``e2e-coverage`` command. ``commands/`` has a file for each subcommand, and the rest is what they share."""

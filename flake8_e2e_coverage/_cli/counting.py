@@ -1,4 +1,4 @@
-"""What the commands that count share: their input, ``--where``, ``--dims`` and their last words."""
+"""What the commands that count tests share: reading them, ``--where``, ``--dims`` and the closing notes."""
 
 from __future__ import annotations
 
@@ -8,55 +8,67 @@ from collections.abc import Callable
 
 from .._coverage.cells import closed_dimensions
 from .._coverage.snapshot import Snapshot
+from .._engine.inputs import Inputs, read_snapshots, read_tests
 from .._engine.lint import UNPARSABLE
+from .._engine.workspace import open_workspace
 from .._render.document import plain
 from .._render.findings import finding_line
 from .._support import git
 from .._support.errors import UserError
 from .._support.words import count
-from .._taxonomy.schema import Taxonomy
+from .._taxonomy.schema import Selector, Taxonomy
 from .._taxonomy.selectors import find_dimension, parse_selector
-from . import console, inputs
-from .workspace import open_workspace
+from . import console, flags
 
 
-def read_narrowed(
-    arguments: argparse.Namespace, *, with_commit: bool = False, vet: Callable[[Taxonomy], object] | None = None
+def read_selected_tests(
+    arguments: argparse.Namespace, *, with_commit: bool = False, validate: Callable[[Taxonomy], None] | None = None
 ) -> Snapshot:
-    """Read the tests that ``--where`` keeps. ``vet`` can refuse the job before a large suite is read for nothing."""
-    source = inputs.read_snapshots(arguments.paths) if arguments.form == "snapshot" else open_workspace(arguments)
-    try:
-        selectors = [parse_selector(text, source.taxonomy.dimensions) for text in arguments.where]
-    except UserError as error:
-        raise UserError(f"--where: {error}") from None
-    if vet:
-        vet(source.taxonomy)
-    if isinstance(source, Snapshot):
-        return source.where(selectors)
-    files = () if arguments.form else inputs.find_files(arguments.paths, source)
-    snapshot = inputs.read_suite(arguments.form, arguments.paths, files, source).where(selectors)
-    return snapshot._replace(commit=git.head(source.root)) if with_commit else snapshot
+    """Read the tests that ``--where`` selects. ``validate`` can refuse the job before a large suite is read."""
+
+    def validated_selectors(taxonomy: Taxonomy) -> list[Selector]:
+        try:
+            selectors = [parse_selector(text, taxonomy.dimensions) for text in arguments.where]
+        except UserError as error:
+            raise UserError(f"--where: {error}") from None
+        if validate:
+            validate(taxonomy)
+        return selectors
+
+    inputs = Inputs(arguments.paths, arguments.input_format)
+    if inputs.are_snapshots:
+        snapshot = read_snapshots(inputs.paths, console)
+        return snapshot.where(validated_selectors(snapshot.taxonomy))
+    workspace = open_workspace(flags.options_from(arguments), inputs.source_paths)
+    selectors = validated_selectors(workspace.taxonomy)
+    snapshot, _ = read_tests(inputs, workspace, console)
+    if with_commit:
+        snapshot = snapshot._replace(commit=git.head(workspace.root))
+    return snapshot.where(selectors)
 
 
-def check_dimension(flag: str, name: str, taxonomy: Taxonomy) -> str:
+def validate_dimension(flag: str, name: str, taxonomy: Taxonomy) -> str:
     try:
         return find_dimension(name, taxonomy.dimensions).name
     except UserError as error:
         raise UserError(f"{flag}: {error}") from None
 
 
-def chosen_dimensions(text: str | None, taxonomy: Taxonomy) -> list[str]:
-    if text is None:
+def chosen_dimensions(dims_flag: str | None, taxonomy: Taxonomy) -> list[str]:
+    if dims_flag is None:
         return closed_dimensions(taxonomy)
-    return list(dict.fromkeys(check_dimension("--dims", name.strip(), taxonomy) for name in text.split(",")))
+    names = [validate_dimension("--dims", name.strip(), taxonomy) for name in dims_flag.split(",")]
+    return list(dict.fromkeys(names))
 
 
-def conclude(snapshot: Snapshot) -> int:
-    """Note the findings, and return the status of a command that only counts. A file that was not read fails it."""
-    unread = [finding for finding in snapshot.findings if finding.code == UNPARSABLE]
-    sys.stderr.write(plain(map(finding_line, unread)))
-    if others := len(snapshot.findings) - len(unread):
+def finish(snapshot: Snapshot) -> int:
+    """Mention the findings, and return the exit status. Only a file that could not be parsed makes a count fail."""
+    unparsable = [finding for finding in snapshot.findings if finding.code == UNPARSABLE]
+    sys.stderr.write(plain(map(finding_line, unparsable)))
+    if others := len(snapshot.findings) - len(unparsable):
         console.note(f"note: {count(others, 'finding')}; see 'e2e-coverage check'")
     if not snapshot.cases:
         console.note("note: no test was found, or none matches")
-    return 1 if unread else 0
+    if unparsable:
+        return 1
+    return 0

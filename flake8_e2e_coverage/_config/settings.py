@@ -18,10 +18,23 @@ DEFAULT_MARKER = "e2e_coverage"
 UNCONFIGURED = f"no taxonomy is configured; add '{PREFIX}-taxonomy = your.taxonomy.module' under [flake8] in setup.cfg"
 FLAKE8_FILES = ("setup.cfg", "tox.ini", ".flake8")
 
-# The key in pyproject.toml, its placeholder and its help. flake8's key and flag add the prefix.
+
+class Option(NamedTuple):
+    # The key in pyproject.toml, and the command's flag. flake8's key and flag add the prefix.
+    name: str
+    metavar: str
+    help: str
+    is_list: bool = False
+
+
 OPTIONS = (
-    ("taxonomy", "WHERE", "the taxonomy: a dotted path, module:attribute, a .py file or an entry point's name"),
-    ("require", "PATHS", "comma-separated folders, files or globs in which every test must be classified"),
+    Option("taxonomy", "WHERE", "the taxonomy: a dotted path, module:attribute, a .py file or an entry point's name"),
+    Option(
+        "require",
+        "PATHS",
+        "comma-separated folders, files or globs in which every test must be classified",
+        is_list=True,
+    ),
 )
 
 
@@ -33,6 +46,9 @@ class Settings(NamedTuple):
     # The whole [flake8] section, with dashes in its keys, and the file that holds it.
     flake8: Mapping[str, str]
     flake8_file: str
+    # The codes given to `check --select` and `--ignore`.
+    select: Sequence[str] = ()
+    ignore: Sequence[str] | None = None
 
 
 def load_settings(
@@ -137,7 +153,7 @@ def _flake8_section(folders: Sequence[str], *, in_use: bool) -> tuple[str, Mappi
 def _checked(section: Mapping[str, str], path: str) -> Mapping[str, str]:
     for key in section:
         if key.startswith(PREFIX):
-            _check_key(key, [f"{PREFIX}-{name}" for name, _, _ in OPTIONS], f"{display_path(path)}: [flake8]")
+            _check_key(key, [f"{PREFIX}-{option.name}" for option in OPTIONS], f"{display_path(path)}: [flake8]")
     return section
 
 
@@ -152,7 +168,7 @@ def _pyproject_table(folders: Sequence[str]) -> tuple[str, Mapping[str, str | li
             continue
         where = f"{display_path(path)}: [tool.{PREFIX}]"
         for key, value in table.items():
-            _check_key(key, [name for name, _, _ in OPTIONS], where)
+            _check_key(key, [option.name for option in OPTIONS], where)
             strings = value if key == "require" and isinstance(value, list) else [value]
             if not all(isinstance(string, str) for string in strings):
                 raise UserError(f"{where} {key} must be {'a list of strings' if key == 'require' else 'a string'}")

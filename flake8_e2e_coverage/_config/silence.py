@@ -8,11 +8,14 @@ import os
 import re
 import tokenize
 from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
 
-from .._model.results import Finding
 from .._support.errors import UserError
 from .._support.paths import display_path
 from .settings import Settings, uncomment
+
+if TYPE_CHECKING:
+    from .._model.results import Finding
 
 _DEFAULT_EXCLUDE = ".svn,CVS,.bzr,.hg,.git,__pycache__,.tox,.nox,.eggs,*.egg"
 _CODE = re.compile(r"[A-Z]+[0-9]*")
@@ -21,23 +24,24 @@ _NOQA = re.compile(r"# noqa(?::\s?((?:[A-Z]+[0-9]+[,\s]*)+))?", re.IGNORECASE)
 _NOQA_FILE = re.compile(r"^[^\S\n]*# flake8[:=][^\S\n]*noqa", re.IGNORECASE | re.MULTILINE)
 
 
-def words(text: str) -> list[str]:
+def split_list(text: str) -> list[str]:
     return uncomment(text).replace(",", " ").split()
 
 
 class Silencer:
     """Decides as ``flake8 --select=COV`` would."""
 
-    def __init__(self, settings: Settings, select: Sequence[str] = (), ignore: Sequence[str] | None = None) -> None:
+    def __init__(self, settings: Settings) -> None:
+        select, ignore = settings.select, settings.ignore
         section = settings.flake8
         self._folder = os.path.dirname(settings.flake8_file) or os.getcwd()
         # A file that cannot be read must not pass for clean, so only its exact code turns that off.
-        self._selected = [*(select or ["COV"]), *words(section.get("extend-select", "")), "E99"]
+        self._selected = [*(select or ["COV"]), *split_list(section.get("extend-select", "")), "E99"]
         self._ignored = [
-            *(words(section.get("ignore", "")) if ignore is None else ignore),
-            *words(section.get("extend-ignore", "")),
+            *(split_list(section.get("ignore", "")) if ignore is None else ignore),
+            *split_list(section.get("extend-ignore", "")),
         ]
-        excluded = words(section.get("exclude", _DEFAULT_EXCLUDE)) + words(section.get("extend-exclude", ""))
+        excluded = split_list(section.get("exclude", _DEFAULT_EXCLUDE)) + split_list(section.get("extend-exclude", ""))
         self._excluded = self._compile(excluded)
         by_glob = _per_file(section.get("per-file-ignores", ""), settings.flake8_file)
         by_length = sorted(by_glob, key=lambda entry: -len(self._absolute(entry[0])))
@@ -97,7 +101,7 @@ def _noqa_by_line(text: str) -> dict[int, tuple[str, ...]]:
     codes: dict[int, tuple[str, ...]] = {}
     for start, end in zip([0, *ends], ends, strict=False):
         if match := _NOQA.search("\n".join(lines[start:end])):
-            codes.update(dict.fromkeys(range(start + 1, end + 1), tuple(words(match[1])) if match[1] else ("",)))
+            codes.update(dict.fromkeys(range(start + 1, end + 1), tuple(split_list(match[1])) if match[1] else ("",)))
     return codes
 
 
@@ -110,7 +114,7 @@ def _per_file(text: str, file: str) -> list[tuple[str, list[str]]]:
     entries: list[tuple[str, list[str]]] = []
     globs: list[str] = []
     codes: list[str] | None = None
-    for word in words(uncomment(text).replace(":", " : ")):
+    for word in split_list(uncomment(text).replace(":", " : ")):
         if word == ":" and globs:
             codes = []
             entries += [(glob, codes) for glob in globs]

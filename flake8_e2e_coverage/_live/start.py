@@ -7,9 +7,9 @@ from collections.abc import Generator, Sequence
 
 import pytest
 
-from .._config.settings import UNCONFIGURED, load_settings
-from .._support.errors import TaxonomyError, UserError
-from .._taxonomy.load import find, load
+from .._engine.workspace import Options, Workspace, WorkspaceLoader, find_settings
+from .._model.results import Case
+from .._support.errors import UserError
 from .._taxonomy.schema import Selector, Taxonomy
 from .._taxonomy.selectors import parse_selector
 from .enforce import Enforcer, fail_collection
@@ -19,14 +19,8 @@ from .suite import Suite
 
 
 def start(config: pytest.Config, *, enforce: bool, select: Sequence[str], skip: bool, output: str) -> None:
-    directory, rootdir = str(config.invocation_params.dir), str(config.rootpath)
     try:
-        settings = load_settings(start=directory)
-        settings = settings if settings.taxonomy else load_settings(start=rootdir)
-        if not settings.taxonomy:
-            raise TaxonomyError(UNCONFIGURED)
-        named = [os.path.join(directory, argument.partition("::")[0]) for argument in config.args]
-        taxonomy = load(find(settings.taxonomy, [directory, *map(os.path.normpath, named), rootdir], settings.folder))
+        settings, taxonomy, _ = _open_workspace(config)
         suite = Suite(taxonomy, settings, config, placed=enforce or bool(output))
         enforcer = Enforcer(suite, settings)
     except UserError as error:
@@ -38,13 +32,29 @@ def start(config: pytest.Config, *, enforce: bool, select: Sequence[str], skip: 
     _register_marks(config, taxonomy)
     recorder = None
     if output:
-        # A path in the ini file starts from there, like pytest's own.
-        base = directory if config.getoption("e2e_coverage_json") else os.path.dirname(config.inipath or "") or rootdir
-        recorder = Recorder(config, taxonomy, os.path.abspath(os.path.join(base, output)))
+        recorder = Recorder(config, taxonomy, _output_path(config, output))
         config.pluginmanager.register(recorder)
     if skip:
         config.pluginmanager.register(Skipper(suite))
-    config.pluginmanager.register(_Collection(suite, enforcer, selectors, recorder, enforce=enforce))
+    config.pluginmanager.register(_CollectionHook(suite, enforcer, selectors, recorder, enforce=enforce))
+
+
+def _open_workspace(config: pytest.Config) -> Workspace:
+    directory, rootdir = str(config.invocation_params.dir), str(config.rootpath)
+    test_paths = [os.path.normpath(os.path.join(directory, argument.partition("::")[0])) for argument in config.args]
+    settings = find_settings(Options(), [directory, rootdir])
+    return WorkspaceLoader(settings).open([directory, *test_paths, rootdir])
+
+
+def _output_path(config: pytest.Config, output: str) -> str:
+    """Like pytest's own paths, a flag's starts from the working directory, and an ini file's from that file."""
+    if config.getoption("e2e_coverage_json"):
+        start = config.invocation_params.dir
+    elif config.inipath:
+        start = config.inipath.parent
+    else:
+        start = config.rootpath
+    return os.path.abspath(os.path.join(start, output))
 
 
 def _register_marks(config: pytest.Config, taxonomy: Taxonomy) -> None:
@@ -56,7 +66,9 @@ def _register_marks(config: pytest.Config, taxonomy: Taxonomy) -> None:
         config.addinivalue_line("markers", f"{name}: {' '.join(description.split())}")
 
 
-class _Collection:
+class _CollectionHook:
+    """Checks, selects and records the tests once pytest has collected them."""
+
     def __init__(
         self,
         suite: Suite,
@@ -79,20 +91,31 @@ class _Collection:
         yield
         collected = list(dict.fromkeys([*collected, *items]))
         try:
-            findings = self.enforcer.findings(collected) if self.enforce or self.recorder else []
-            self.select(config, items)
-            if self.recorder:
-                self.recorder.collected({item.nodeid: self.suite.cases(item) for item in items}, findings)
-            problems = self.enforcer.lines(findings) if self.enforce else []
+            problems = self.process(config, collected, items)
         except UserError as error:
             problems = [f"COV010 {error}"]
         if problems:
             fail_collection(config, items, problems)
 
+    def process(self, config: pytest.Config, collected: Sequence[pytest.Item], items: list[pytest.Item]) -> list[str]:
+        """Return the problems that must stop the run. ``collected`` includes the deselected tests, ``items`` not."""
+        findings = []
+        if self.enforce or self.recorder:
+            findings = self.enforcer.findings(collected)
+        self.select(config, items)
+        if self.recorder:
+            self.recorder.collected({item.nodeid: self.suite.cases(item) for item in items}, findings)
+        if self.enforce:
+            return self.enforcer.lines(findings)
+        return []
+
     def select(self, config: pytest.Config, items: list[pytest.Item]) -> None:
         def is_wanted(item: pytest.Item) -> bool:
-            return any(all(each.matches(case.values) for each in self.selectors) for case in self.suite.cases(item))
+            return any(self.matches(case) for case in self.suite.cases(item))
 
         if self.selectors:
             config.hook.pytest_deselected(items=[item for item in items if not is_wanted(item)])
             items[:] = filter(is_wanted, items)
+
+    def matches(self, case: Case) -> bool:
+        return all(selector.matches(case.values) for selector in self.selectors)

@@ -7,3 +7,7 @@ class UserError(Exception):
 
 class TaxonomyError(UserError):
     """The taxonomy is missing, raises, exits or is inconsistent."""
+
+
+class NotConfigured(TaxonomyError):
+    """No setting names a taxonomy, so the project may not use this plugin at all."""

@@ -45,6 +45,10 @@ def upward(folder: str, *, stop_at_git: bool = True) -> Iterator[str]:
         folder = parent
 
 
+def is_glob(text: str) -> bool:
+    return "*" in text or "?" in text or "[" in text
+
+
 def is_inside(path: str, folder: str) -> bool:
     return path == folder or path.startswith(os.path.join(folder, ""))
 

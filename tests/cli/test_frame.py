@@ -14,7 +14,8 @@ WRONG = marked(arch="meo")
 # Runs the command with two workers for however little work, after the lines that a test puts in.
 SCRIPT = """
 import multiprocessing, os, signal, sys, time
-from flake8_e2e_coverage._cli import console, scan
+from flake8_e2e_coverage._cli import console
+from flake8_e2e_coverage._engine import scan
 from flake8_e2e_coverage._cli.main import main
 scan._BYTES_PER_PROCESS, scan._cores = 1, lambda: 2
 {}
@@ -102,7 +103,7 @@ def test_a_terminal_is_no_input(project):
 
 
 def test_progress_shows_on_a_terminal_once_the_wait_is_long(suite):
-    arguments = "-c", SCRIPT.format("console._PATIENCE = 0"), "check"
+    arguments = "-c", SCRIPT.format("console._SECONDS_BEFORE_PROGRESS = 0"), "check"
     shown = on_terminal(suite, sys.executable, *arguments)
     assert "Reading" in shown and shown.count("COV003") == 80
     assert suite.python(*arguments).err == check(suite).err
@@ -123,12 +124,12 @@ multiprocessing.get_context = lambda *_: print("workers", file=sys.stderr) or co
 
 def in_a_worker(statement):
     return SCRIPT.format(f"""
-main_process, batch = os.getpid(), scan.Scanner._batch
+main_process, batch = os.getpid(), scan.Scanner._check_batch
 def _batch(*arguments):
     if os.getpid() != main_process:
         {statement}
     return batch(*arguments)
-scan.Scanner._batch = _batch
+scan.Scanner._check_batch = _batch
 """)
 
 
@@ -174,3 +175,18 @@ def test_output_to_a_device_does_not_replace_the_file_behind_it(suite):
     suite.write("log.txt", "earlier\n")
     suite.run("sh", "-c", "e2e-coverage check -o /dev/stdout >>log.txt")
     assert suite.read("log.txt") == "earlier\n" + check(suite).out
+
+
+@pytest.mark.parametrize(
+    ("name", "unneeded"),
+    [
+        ("check", ["_engine.baseline", "_engine.fixer", "_engine.probes", "_coverage.suggest", "_readers.ctest"]),
+        ("list", ["_engine.baseline", "_coverage.diff", "_coverage.suggest", "_render.report"]),
+        ("probes", ["_engine.inputs", "_engine.lint", "_coverage"]),
+    ],
+)
+def test_a_command_does_not_import_what_only_others_need(project, name, unneeded):
+    script = "import sys\nfrom flake8_e2e_coverage._cli.main import main\nmain(sys.argv[1:])\nprint(*sys.modules)"
+    loaded = {module.removeprefix("flake8_e2e_coverage.") for module in project.python("-c", script, name).out.split()}
+    assert {module for module in loaded if module.startswith("_cli.commands.")} == {f"_cli.commands.{name}"}
+    assert not loaded.intersection(unneeded)

@@ -1,5 +1,6 @@
 """Tests that are known by name alone."""
 
+import io
 import json
 import shutil
 
@@ -10,7 +11,9 @@ from in_process import check
 from support import ENVIRONMENT, EXAMPLES
 
 from flake8_e2e_coverage import load_taxonomy
-from flake8_e2e_coverage._readers.listings import read_ctest, read_names
+from flake8_e2e_coverage._readers.ctest import read as read_ctest
+from flake8_e2e_coverage._readers.names import read as read_names
+from flake8_e2e_coverage._readers.table import Listing
 from flake8_e2e_coverage._support.errors import UserError
 
 TAXONOMY = load_taxonomy("ops", root=EXAMPLES / "ctest")
@@ -18,8 +21,13 @@ LISTING = "Test project /build\n  Test #1: a\n\nTotal Tests: 1\n"
 JSON = json.dumps({"kind": "ctestInfo", "tests": [{"name": "a"}]}, indent=2)
 
 
+def cases_in(read, text):
+    (reading,) = read(Listing(io.StringIO(text), "/list.txt", "list.txt", TAXONOMY, requires=lambda path: False))
+    return reading.cases
+
+
 def names(read, text):
-    return [case.id for case in read(text, "/list.txt", "list.txt", TAXONOMY).cases]
+    return [case.id for case in cases_in(read, text)]
 
 
 @pytest.mark.skipif(not shutil.which("ctest", path=ENVIRONMENT["PATH"]), reason="needs ctest")
@@ -95,7 +103,7 @@ NAMES = st.text(st.sampled_from("ab_:#() é\"'{"), min_size=1).filter(lambda nam
 @given(st.lists(st.tuples(NAMES, st.booleans()), min_size=1, max_size=12))
 def test_no_name_is_dropped_or_changed(tests):
     lines = (f"  Test {f'#{n}':>3}: {name}{' (Disabled)' * off}\n" for n, (name, off) in enumerate(tests, 1))
-    cases = read_ctest("Could not find executable\n{a}\n".join(lines), "/list.txt", "list.txt", TAXONOMY).cases
+    cases = cases_in(read_ctest, "Could not find executable\n{a}\n".join(lines))
     assert [(case.id, not case.covers) for case in cases] == tests
 
 

@@ -1,1 +1,34 @@
-"""A module for each command."""
+"""The commands. To add one, write a module here that has what ``Command`` lists, and add its name to ``NAMES``."""
+
+from __future__ import annotations
+
+import argparse
+import importlib
+from typing import Protocol, cast
+
+# In the order of the help.
+NAMES = (
+    "check",
+    "list",
+    "matrix",
+    "gaps",
+    "report",
+    "diff",
+    "probes",
+)
+
+
+class Command(Protocol):
+    PURPOSE: str
+    # A command line for the help, without the program's name.
+    EXAMPLE: str
+
+    def add_arguments(self, parser: argparse.ArgumentParser) -> None: ...
+
+    def run(self, arguments: argparse.Namespace) -> int:
+        """Do the job, and return the exit status."""
+
+
+def load(name: str) -> Command:
+    """Import one command, so that a run does not wait for what only the others need."""
+    return cast(Command, importlib.import_module(f".{name}", __package__))

@@ -3,14 +3,19 @@
 from __future__ import annotations
 
 import argparse
+import functools
 import os
 from collections.abc import Sequence
 
 import attrs
 
-from ..._config.settings import load_settings
+from ..._config.silence import Silencer, split_list
 from ..._coverage.snapshot import finding_json, in_order
+from ..._engine.discover import find_files
+from ..._engine.inputs import Inputs, check_listings, read_snapshots
 from ..._engine.lint import UNPARSABLE
+from ..._engine.scan import Scanner
+from ..._engine.workspace import Options, Workspace, find_settings, open_workspace
 from ..._model.results import Finding
 from ..._render.data import as_annotation, as_json
 from ..._render.findings import finding_line
@@ -18,87 +23,145 @@ from ..._rules import RULES
 from ..._support.errors import UserError
 from ..._support.paths import display_path, is_inside, relative, upward
 from ..._support.words import count, quote
-from .. import console, inputs
-from ..scan import Scanner
-from ..workspace import codes, open_workspace, silencer_for
+from .. import console, flags
+
+PURPOSE = "Report the same findings as flake8, and fix the safe ones."
+EXAMPLE = "check --fix tests"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    flags.add_inputs(parser)
+    flags.add_settings(parser)
+    flags.add_output(parser, "text", "json", "github")
+    parser.add_argument("--select", action="append", metavar="CODES", help="report only these codes or prefixes")
+    parser.add_argument("--ignore", action="append", metavar="CODES", help="do not report these codes or prefixes")
+    parser.add_argument("--fix", action="store_true", help="apply the fixes that cannot be wrong")
+    parser.add_argument("--diff", action="store_true", help="show those fixes, and change nothing")
 
 
 def run(arguments: argparse.Namespace) -> int:
-    _check_usage(arguments)
-    findings: Sequence[Finding]
-    if arguments.form == "snapshot":
-        snapshot, silencer = inputs.read_snapshots(arguments.paths), silencer_for(load_settings(), arguments)
-        findings = [finding for finding in snapshot.findings if silencer.reports(finding.code, finding.path)]
-        return _conclude(findings, count(len({case.test for case in snapshot.cases}), "test"), arguments)
-    workspace = open_workspace(arguments)
-    if arguments.form:
-        result, tests = inputs.read_listings(arguments.form, arguments.paths, workspace, cases=False)
-        return _conclude(result.findings, count(tests, "target" if arguments.form == "bazel" else "test"), arguments)
-    files, named = inputs.find_files(arguments.paths, workspace), set(map(os.path.abspath, arguments.paths))
+    inputs = Inputs(arguments.paths, arguments.input_format)
+    wants_fixes = arguments.fix or arguments.diff
+    if inputs.input_format and wants_fixes:
+        raise UserError("--fix and --diff work on files, not on a listing read with --from")
+    options = flags.options_from(arguments)._replace(
+        select=_selected_codes(arguments.select), ignore=_codes(arguments.ignore)
+    )
+    if inputs.are_snapshots:
+        return _check_snapshots(arguments, options)
+    workspace = open_workspace(options, inputs.source_paths)
+    if inputs.reader:
+        findings, tests = check_listings(inputs.reader, inputs.paths, workspace)
+        return _finish(findings, count(tests, inputs.reader.noun), arguments)
+    files = find_files(inputs.paths, workspace, console)
+    if wants_fixes:
+        return _fix_files(files, workspace, arguments)
+    return _check_files(files, workspace, arguments)
 
-    def scan() -> Sequence[Finding]:
-        return Scanner(workspace, cases=False).scan(files, named).findings
 
-    findings, scope = scan(), count(len(files), "file")
-    if not arguments.fix and not arguments.diff:
-        fixable = sum(1 for finding in findings if finding.fix)
-        return _conclude(findings, f"{scope}, {fixable:,} fixable with --fix" if fixable else scope, arguments)
-    from ..fixing import Fixer
+def _codes(flag_values: Sequence[str] | None) -> list[str] | None:
+    if flag_values is None:
+        return None
+    return split_list(",".join(flag_values).upper())
 
-    fixer = Fixer(workspace)
+
+def _selected_codes(flag_values: Sequence[str] | None) -> list[str]:
+    """Refuse a misspelt code, which would select nothing and let the check pass."""
+    known = [UNPARSABLE, *(rule.CODE for rule in RULES)]
+    prefixes = _codes(flag_values) or []
+    for prefix in prefixes:
+        if not any(code.startswith(prefix) for code in known):
+            raise UserError(f"--select: {quote(prefix)} matches no code; they are {known[1]} to {known[-1]}")
+    return prefixes
+
+
+def _check_snapshots(arguments: argparse.Namespace, options: Options) -> int:
+    snapshot = read_snapshots(arguments.paths, console)
+    silencer = Silencer(find_settings(Options(select=options.select, ignore=options.ignore)))
+    findings = [finding for finding in snapshot.findings if silencer.reports(finding.code, finding.path)]
+    tests = {case.test for case in snapshot.cases}
+    return _finish(findings, count(len(tests), "test"), arguments)
+
+
+def _scan(files: Sequence[str], named: Sequence[str], workspace: Workspace) -> Sequence[Finding]:
+    return Scanner(workspace, cases=False).scan(files, named, console).findings
+
+
+def _check_files(files: Sequence[str], workspace: Workspace, arguments: argparse.Namespace) -> int:
+    findings = _scan(files, arguments.paths, workspace)
+    summary = count(len(files), "file")
+    if fixable := sum(1 for finding in findings if finding.fix):
+        summary += f", {fixable:,} fixable with --fix"
+    return _finish(findings, summary, arguments)
+
+
+def _fix_files(files: Sequence[str], workspace: Workspace, arguments: argparse.Namespace) -> int:
+    from ..._engine.fixer import Fixer
+
+    findings = _scan(files, arguments.paths, workspace)
+    fixer = Fixer(workspace, console)
     if arguments.diff:
         console.write(fixer.patch(findings), arguments.output)
+        edits = f"{count(fixer.edits, 'edit')} to make"
     else:
-        findings = fixer.apply(findings, scan)
-    for file, user in sorted(fixer.held_back):
+        findings = fixer.apply(findings, check_again=lambda: _scan(files, arguments.paths, workspace))
+        edits = f"{count(fixer.edits, 'edit')} made"
+    for file, importer in sorted(fixer.held_back):
         console.note(
-            f"note: a value in {display_path(file)} is not fixed, since {display_path(user)} needs it as it is"
+            f"note: a value in {display_path(file)} is not fixed, since {display_path(importer)} needs it as it is"
         )
     for failure in fixer.failures.values():
         console.note(f"e2e-coverage: error: {failure}")
-    edits = f"{count(fixer.edits, 'edit')} {'to make' if arguments.diff else 'made'}"
-    status = _conclude(findings, f"{scope}, {edits}", arguments)
-    return 2 if fixer.failures else status
+    status = _finish(findings, f"{count(len(files), 'file')}, {edits}", arguments)
+    if fixer.failures:
+        return 2
+    return status
 
 
-def _check_usage(arguments: argparse.Namespace) -> None:
-    if arguments.form and (arguments.fix or arguments.diff):
-        raise UserError("--fix and --diff work on files, not on a listing read with --from")
-    known = [UNPARSABLE, *(rule.CODE for rule in RULES)]
-    # A typing mistake here would select nothing, and pass.
-    for prefix in codes(arguments.select) or ():
-        if not any(code.startswith(prefix) for code in known):
-            raise UserError(f"--select: {quote(prefix)} matches no code; they are {known[1]} to {known[-1]}")
+def _finish(findings: Sequence[Finding], summary: str, arguments: argparse.Namespace) -> int:
+    """Write the findings and the closing line, and return the exit status."""
+    if not arguments.diff:  # the output is the patch
+        _write(_with_output_paths(findings, arguments), arguments.format, arguments.output)
+    if findings:
+        console.note(f"{count(len(findings), 'finding')} in {summary}.")
+        return 1
+    console.note(f"No findings in {summary}.")
+    return 0
 
 
-def _conclude(findings: Sequence[Finding], scope: str, arguments: argparse.Namespace) -> int:
-    if not arguments.diff:
-        _write(findings, arguments)
-    console.note(f"{count(len(findings), 'finding') if findings else 'No findings'} in {scope}.")
-    return 1 if findings else 0
-
-
-def _write(findings: Sequence[Finding], arguments: argparse.Namespace) -> None:
-    start = os.getcwd()
-    if arguments.format == "github":  # it finds a file from the top of the repository
-        *_, top = upward(start)
-        start = top if os.path.exists(os.path.join(top, ".git")) else start
-    absolute = [
-        os.path.abspath(path) for path in arguments.paths if os.path.isabs(path) and arguments.format != "github"
-    ]
-
-    def spell(path: str) -> str:
-        """Like flake8, keep a path absolute if it was given so."""
-        outside = arguments.form and not is_inside(path, start)
-        keep = not os.path.isabs(path) or outside or any(is_inside(path, given) for given in absolute)
-        return path if keep else relative(path, start)
-
-    spelt = {path: spell(path) for path in {finding.path for finding in findings}}
-    findings = in_order(attrs.evolve(finding, path=spelt[finding.path]) for finding in findings)
-    if arguments.format == "json":
-        entries = [{**finding_json(finding), "fixable": bool(finding.fix)} for finding in findings]
-        console.write(as_json({"findings": entries}), arguments.output)
-    elif arguments.format == "github":
-        console.write("".join(map(as_annotation, findings)), arguments.output)
+def _with_output_paths(findings: Sequence[Finding], arguments: argparse.Namespace) -> Sequence[Finding]:
+    """Make the paths relative. As in flake8, one that the user gave as absolute stays absolute."""
+    if arguments.format == "github":  # GitHub looks for files from the top of the repository
+        start = _repository_top(os.getcwd())
+        given_absolute = []
     else:
-        console.show(map(finding_line, findings), arguments.output)
+        start = os.getcwd()
+        given_absolute = [os.path.abspath(path) for path in arguments.paths if os.path.isabs(path)]
+
+    @functools.cache
+    def output_path(path: str) -> str:
+        if not os.path.isabs(path) or any(is_inside(path, given) for given in given_absolute):
+            return path
+        if arguments.input_format and not is_inside(path, start):  # a listing can come from another machine
+            return path
+        return relative(path, start)
+
+    return in_order(attrs.evolve(finding, path=output_path(finding.path)) for finding in findings)
+
+
+def _repository_top(folder: str) -> str:
+    """Outside a repository, return the folder itself."""
+    *_, top = upward(folder)
+    if os.path.exists(os.path.join(top, ".git")):
+        return top
+    return folder
+
+
+def _write(findings: Sequence[Finding], output_format: str, output: str | None) -> None:
+    if output_format == "json":
+        entries = [{**finding_json(finding), "fixable": bool(finding.fix)} for finding in findings]
+        console.write(as_json({"findings": entries}), output)
+    elif output_format == "github":
+        console.write("".join(map(as_annotation, findings)), output)
+    else:
+        console.show(map(finding_line, findings), output)

@@ -11,27 +11,43 @@ from ..._render import gaps as render
 from ..._support.errors import UserError
 from ..._support.words import count
 from ..._taxonomy.schema import Taxonomy
-from .. import console, counting
+from .. import console, counting, flags
+
+PURPOSE = "Show the cells that nothing covers."
+EXAMPLE = "gaps --strength 2 --suggest"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    flags.add_inputs(parser)
+    flags.add_settings(parser)
+    flags.add_output(parser, "text", "markdown", "json")
+    flags.add_where(parser)
+    flags.add_cells(parser, default_strength=1)
+    parser.add_argument("--suggest", action="store_true", help="print markers for few new tests that close all gaps")
 
 
 def run(arguments: argparse.Namespace) -> int:
-    def in_view(taxonomy: Taxonomy) -> list[str]:
-        names = counting.chosen_dimensions(arguments.dims, taxonomy)
-        if not names:
-            raise UserError("every dimension is open; name those to look at with --dims")
-        if arguments.strength > len(names):
-            advice = "; --dims can add others" if len(names) < len(taxonomy.dimensions) else ""
-            dimensions = count(len(names), "dimension")
-            raise UserError(f"--strength {arguments.strength} is more than the {dimensions} in view{advice}")
-        return names
-
-    snapshot = counting.read_narrowed(
-        arguments, vet=lambda taxonomy: Space(taxonomy, in_view(taxonomy), ()).checked_size(arguments.strength)
+    snapshot = counting.read_selected_tests(
+        arguments, validate=lambda taxonomy: _validate(taxonomy, arguments.dims, arguments.strength)
     )
-    found = gaps(snapshot, in_view(snapshot.taxonomy), arguments.strength)
-    suggestions = suggest(found.space, found.missing) if arguments.suggest else []
+    result = gaps(snapshot, counting.chosen_dimensions(arguments.dims, snapshot.taxonomy), arguments.strength)
+    suggestions = []
+    if arguments.suggest:
+        suggestions = suggest(result.space, result.missing)
     if arguments.format == "json":
-        console.write(render.as_json(found, suggestions), arguments.output)
+        console.write(render.as_json(result, suggestions), arguments.output)
     else:
-        console.show_document(render.blocks(found, suggestions), arguments.format, arguments.output)
-    return counting.conclude(snapshot)
+        console.show_document(render.blocks(result, suggestions), arguments.format, arguments.output)
+    return counting.finish(snapshot)
+
+
+def _validate(taxonomy: Taxonomy, dims_flag: str | None, strength: int) -> None:
+    dimensions = counting.chosen_dimensions(dims_flag, taxonomy)
+    if not dimensions:
+        raise UserError("every dimension is open; name those to look at with --dims")
+    if strength > len(dimensions):
+        problem = f"--strength {strength} is more than the {count(len(dimensions), 'dimension')} in view"
+        if len(dimensions) < len(taxonomy.dimensions):
+            problem += "; --dims can add others"
+        raise UserError(problem)
+    Space(taxonomy, dimensions, ()).checked_size(strength)

@@ -10,7 +10,19 @@ from ..._render import matrix as render
 from ..._render.data import as_csv
 from ..._support.errors import UserError
 from ..._taxonomy.schema import Taxonomy
-from .. import console, counting
+from .. import console, counting, flags
+
+PURPOSE = "Count the tests that cover each cell of two dimensions."
+EXAMPLE = "matrix --rows feature --columns arch --format markdown"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    flags.add_inputs(parser)
+    flags.add_settings(parser)
+    flags.add_output(parser, "text", "markdown", "csv", "json")
+    flags.add_where(parser)
+    parser.add_argument("--rows", required=True, metavar="DIM", help="the dimension down the side")
+    parser.add_argument("--columns", required=True, metavar="DIM", help="the dimension along the top")
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -18,12 +30,12 @@ def run(arguments: argparse.Namespace) -> int:
     if rows == columns:
         raise UserError("--rows and --columns must be two different dimensions")
 
-    def vet(taxonomy: Taxonomy) -> None:
-        counting.check_dimension("--rows", rows, taxonomy)
-        counting.check_dimension("--columns", columns, taxonomy)
+    def validate(taxonomy: Taxonomy) -> None:
+        counting.validate_dimension("--rows", rows, taxonomy)
+        counting.validate_dimension("--columns", columns, taxonomy)
         Space(taxonomy, (rows, columns), ()).checked_size(2)
 
-    snapshot = counting.read_narrowed(arguments, vet=vet)
+    snapshot = counting.read_selected_tests(arguments, validate=validate)
     table = matrix(snapshot, rows, columns)
     if arguments.format == "json":
         console.write(render.as_json(table), arguments.output)
@@ -32,4 +44,4 @@ def run(arguments: argparse.Namespace) -> int:
     else:
         blocks = render.blocks(table, ticks=arguments.format == "markdown")
         console.show_document(blocks, arguments.format, arguments.output)
-    return counting.conclude(snapshot)
+    return counting.finish(snapshot)

@@ -5,47 +5,72 @@ from __future__ import annotations
 import argparse
 import os
 import sys
+from collections.abc import Mapping
 
-from ..._engine.probes import Prober
+from ..._engine.probes import Answer, Prober
+from ..._engine.workspace import open_workspace
+from ..._model.declarations import Pair
 from ..._render.data import as_json
 from ..._render.document import Block, Bullets, Heading, Span, Table
 from ..._source.files import Files
 from ..._support.errors import UserError
 from ..._taxonomy.execute import silenced
-from .. import console
-from ..workspace import open_workspace
+from ..._taxonomy.schema import Taxonomy
+from .. import console, flags
+
+PURPOSE = "Show what this machine can do.\nThis is the one command that imports and runs the project's code."
+EXAMPLE = "probes"
+
+_RESULT_WORDS = {True: Span("yes", "good"), False: Span("no", "dim"), None: Span("broken", "bad")}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    flags.add_settings(parser)
+    flags.add_output(parser, "text", "json")
 
 
 def run(arguments: argparse.Namespace) -> int:
-    taxonomy = open_workspace(arguments).taxonomy
+    taxonomy = open_workspace(flags.options_from(arguments)).taxonomy
     prober = Prober(taxonomy)
     if not prober.probes:
         raise UserError("the taxonomy has no PROBES")
-    disk = Files(taxonomy.root)
-    sys.path[:0] = disk.search_path(taxonomy.root)
-    sys.path += [folder for file in taxonomy.files for folder in disk.search_path(os.path.dirname(file))]
+    _make_project_importable(taxonomy)
     with silenced():
         answers = prober.survey()
-    broken = [answer for answer in answers.values() if answer.error]
     if arguments.format == "json":
-        entries = [
-            {
-                "dimension": name,
-                "value": value,
-                "probe": answer.probe,
-                "result": answer.result,
-                "error": answer.error or None,
-            }
-            for (name, value), answer in answers.items()
-        ]
+        entries = [_json_entry(pair, answer) for pair, answer in answers.items()]
         console.write(as_json({"probes": entries}), arguments.output)
     else:
-        words = {True: Span("yes", "good"), False: Span("no", "dim"), None: Span("broken", "bad")}
-        rows = [
-            [Span(f"{n}={v}"), words[answer.result], Span(answer.probe, "code")] for (n, v), answer in answers.items()
-        ]
-        blocks: list[Block] = [Table([[Span(title, "strong") for title in ("value", "here", "probe")], *rows])]
-        if broken:
-            blocks += [Heading("Broken probes", "bad"), Bullets([[Span(f"{a.probe} {a.error}")] for a in broken])]
-        console.show_document(blocks, "text", arguments.output)
-    return 1 if broken else 0
+        console.show_document(_blocks(answers), "text", arguments.output)
+    if any(answer.error for answer in answers.values()):
+        return 1
+    return 0
+
+
+def _make_project_importable(taxonomy: Taxonomy) -> None:
+    files = Files(taxonomy.root)
+    sys.path[:0] = files.search_path(taxonomy.root)
+    for file in taxonomy.files:
+        sys.path += files.search_path(os.path.dirname(file))
+
+
+def _json_entry(pair: Pair, answer: Answer) -> dict[str, object]:
+    dimension, value = pair
+    return {
+        "dimension": dimension,
+        "value": value,
+        "probe": answer.probe,
+        "result": answer.result,
+        "error": answer.error or None,
+    }
+
+
+def _blocks(answers: Mapping[Pair, Answer]) -> list[Block]:
+    rows = [[Span(title, "strong") for title in ("value", "here", "probe")]]
+    for (dimension, value), answer in answers.items():
+        rows.append([Span(f"{dimension}={value}"), _RESULT_WORDS[answer.result], Span(answer.probe, "code")])
+    blocks: list[Block] = [Table(rows)]
+    errors = [[Span(f"{answer.probe} {answer.error}")] for answer in answers.values() if answer.error]
+    if errors:
+        blocks += [Heading("Broken probes", "bad"), Bullets(errors)]
+    return blocks

@@ -5,10 +5,24 @@ from __future__ import annotations
 import argparse
 
 from ..._render.report.page import page
-from .. import console, counting
+from .. import console, counting, flags
+
+PURPOSE = "Write one self-contained HTML page."
+EXAMPLE = "report -o coverage.html"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    flags.add_inputs(parser)
+    flags.add_settings(parser)
+    flags.add_output(parser)
+    flags.add_where(parser)
+    parser.add_argument("--title", help="the page's heading")
+    parser.add_argument(
+        "--source-url", metavar="URL", help="link tests to their source; {commit}, {path} and {line} are filled in"
+    )
 
 
 def run(arguments: argparse.Namespace) -> int:
-    snapshot = counting.read_narrowed(arguments, with_commit=True)
+    snapshot = counting.read_selected_tests(arguments, with_commit=True)
     console.write(page(snapshot, arguments.title, arguments.source_url, arguments.where), arguments.output)
-    return counting.conclude(snapshot)
+    return counting.finish(snapshot)

@@ -1,0 +1,107 @@
+"""Finding the files to read under some paths."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Collection, Iterable, Iterator, Sequence
+
+from .._config.settings import is_required
+from .._source.file import BUILD_FILES, is_build_file
+from .._support.errors import UserError
+from .._support.paths import display_path, is_glob, relative, upward
+from .feedback import Feedback
+from .workspace import Workspace
+
+# A folder that holds one of these is a virtual or conda environment.
+_ENVIRONMENT_FILES = frozenset({"pyvenv.cfg", "conda-meta"})
+_SOURCE_SUFFIXES = ("", ".py", ".pyi", ".pyw")
+# pre-commit can pass thousands of paths, and a message is one line.
+_PATHS_IN_A_MESSAGE = 5
+
+
+def find_files(paths: Sequence[str], workspace: Workspace, feedback: Feedback) -> list[str]:
+    """Return the files under the paths that the user gave, or under the root. To find none is an error."""
+    root = workspace.root
+    files = discover(paths or [root], workspace, feedback)
+    if not files:
+        raise UserError(f"no Python or BUILD file to read in {', '.join(paths[:_PATHS_IN_A_MESSAGE]) or root}")
+    # A misspelt `require` entry would require nothing, and the check would pass.
+    for entry in workspace.settings.require:
+        if not is_glob(entry):
+            found = os.path.exists(os.path.join(root, entry))
+        elif paths:
+            continue  # the glob may match files outside these paths
+        else:
+            found = any(is_required(relative(file, root), [entry]) for file in files)
+        if not found:
+            feedback.note(f"warning: require names {entry}, which is not in {root}")
+    return files
+
+
+def discover(paths: Iterable[str], workspace: Workspace, feedback: Feedback) -> list[str]:
+    """Return the sorted absolute paths of the Python and BUILD files that are not excluded."""
+    files: set[str] = set()
+    for path in map(os.path.abspath, paths):
+        # The project's own folder may have a name that flake8 excludes inside it, such as `build`.
+        if workspace.silencer.excludes(path) and path not in (workspace.root, os.getcwd()):
+            continue
+        if os.path.isdir(path):
+            files.update(_walk(path, workspace))
+        elif _is_source(path):
+            files.add(path)
+        else:  # the output of a Bazel query would parse as Python, and have no finding
+            feedback.note(f"note: {display_path(path)} is skipped, as no Python or BUILD file; a listing needs --from")
+    return sorted(files)
+
+
+def base_files_in_scope(
+    base_files: Collection[str], paths: Sequence[str], current_files: Sequence[str], root: str
+) -> set[str]:
+    """Return the files of a diff's base that lie in the paths, or that have since moved into them.
+
+    ``base_files`` and ``paths`` are relative to the root. ``current_files`` are the files in the paths now.
+    """
+    new_names = {os.path.basename(file) for file in current_files if relative(file, root) not in base_files}
+    absolute_paths = {os.path.normpath(os.path.join(root, path)) for path in paths}
+    in_scope = set()
+    for name in base_files:
+        file = os.path.normpath(os.path.join(root, name))
+        has_moved = os.path.basename(file) in new_names and not os.path.lexists(file)
+        if has_moved or not absolute_paths.isdisjoint(upward(file, stop_at_git=False)):
+            in_scope.add(name)
+    return in_scope
+
+
+def _is_source(path: str) -> bool:
+    if os.path.exists(path) and not os.path.isfile(path):  # a pipe or a device
+        return False
+    return is_build_file(path) or os.path.splitext(path)[1] in _SOURCE_SUFFIXES
+
+
+def _walk(start: str, workspace: Workspace) -> Iterator[str]:
+    excludes = workspace.silencer.excludes
+    reads_build_files = bool(workspace.taxonomy.of("tag"))
+    pending = [start]
+    while pending:
+        folder = pending.pop()
+        try:
+            entries = list(os.scandir(folder))
+        except OSError:
+            yield folder  # it will be reported like a file that cannot be read
+            continue
+        if folder != start and any(entry.name in _ENVIRONMENT_FILES for entry in entries):
+            continue
+        for entry in entries:
+            # Like flake8, do not follow links to folders. That also keeps out loops, and Bazel's output trees.
+            if entry.is_dir(follow_symlinks=False):
+                if not entry.name.startswith(".") and not excludes(entry.path):
+                    pending.append(entry.path)
+                continue
+            is_wanted = entry.name.endswith(".py") or (reads_build_files and entry.name in BUILD_FILES)
+            if is_wanted and not excludes(entry.path) and (os.path.isfile(entry.path) or _is_broken_link(entry)):
+                yield entry.path
+
+
+def _is_broken_link(entry: os.DirEntry[str]) -> bool:
+    """A broken link is worth reporting, unless it is hidden: some editors make such links as lock files."""
+    return entry.is_symlink() and not os.path.exists(entry.path) and not entry.name.startswith(".")

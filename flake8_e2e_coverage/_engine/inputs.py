@@ -1,0 +1,172 @@
+"""Reading a command's input, which is source files, listings or snapshots."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import io
+import os
+import sys
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple, TextIO
+
+import attrs
+
+from .. import _rules
+from .._coverage.snapshot import Snapshot, in_order, union
+from .._model.declarations import Reading
+from .._model.results import Case, Finding
+from .._readers.table import READERS, SNAPSHOT, Listing, Reader
+from .._support.errors import UserError
+from .._support.paths import encoding_of, is_inside, relative
+from .._support.words import listing
+from .discover import find_files
+from .feedback import Feedback
+from .lint import Result
+from .scan import Scanner
+from .workspace import Workspace
+
+STDIN = "-"
+_STDIN_NAME = "stdin"
+# Enough of a hash to tell two commits apart in a message.
+_SHORT_HASH = 10
+
+
+class Inputs(NamedTuple):
+    """The paths that the user gave, and the value of ``--from``. Without one, the paths hold source files."""
+
+    paths: Sequence[str] = ()
+    input_format: str | None = None
+
+    @property
+    def are_snapshots(self) -> bool:
+        return self.input_format == SNAPSHOT
+
+    @property
+    def reader(self) -> Reader | None:
+        """The reader for the paths, if they are listings."""
+        return READERS.get(self.input_format or "")
+
+    @property
+    def source_paths(self) -> Sequence[str]:
+        if self.input_format:
+            return ()
+        return self.paths
+
+
+def read_tests(inputs: Inputs, workspace: Workspace, feedback: Feedback) -> tuple[Snapshot, list[str]]:
+    """Read any kind of input. Return its tests, and the source files that were found, if it is sources."""
+    if inputs.are_snapshots:
+        return read_snapshots(inputs.paths, feedback), []
+    if inputs.reader:
+        return snapshot_of_listings(inputs.reader, inputs.paths, workspace), []
+    files = find_files(inputs.paths, workspace, feedback)
+    return snapshot_of_sources(files, inputs.paths, workspace, feedback), files
+
+
+def read_snapshots(paths: Sequence[str], feedback: Feedback) -> Snapshot:
+    """Merge the snapshots in the files, or on standard input."""
+    from .._coverage.merge import merge
+    from .._coverage.restore import restore
+
+    named_snapshots = []
+    for path in paths or [STDIN]:
+        name = _display_name(path)
+        with _open_text(path) as file:
+            named_snapshots += [(name, snapshot) for snapshot in restore(file.read(), name)]
+    merged = merge(named_snapshots)
+    commits = {snapshot.commit[:_SHORT_HASH] for _, snapshot in named_snapshots if snapshot.commit}
+    if len(commits) > 1:
+        feedback.note(f"warning: the snapshots are of different commits: {listing(sorted(commits))}")
+    return merged
+
+
+def snapshot_of_sources(
+    files: Sequence[str], named: Sequence[str], workspace: Workspace, feedback: Feedback
+) -> Snapshot:
+    result = Scanner(workspace, cases=True).scan(files, named, feedback)
+    return _as_snapshot(result, workspace, keep_outside_paths=False)
+
+
+def snapshot_of_listings(reader: Reader, paths: Sequence[str], workspace: Workspace) -> Snapshot:
+    findings: list[Finding] = []
+    cases: list[Case] = []
+    for reading in _read_listings(reader, paths, workspace):
+        findings += _reported_findings(reading, workspace)
+        cases += reading.cases
+    # A listing can come from another machine, where a path relative to this root means nothing.
+    return _as_snapshot(Result(findings, cases), workspace, keep_outside_paths=True)
+
+
+def check_listings(reader: Reader, paths: Sequence[str], workspace: Workspace) -> tuple[list[Finding], int]:
+    """Return the findings and the number of tests. The tests are not kept, since a listing can be very large."""
+    findings: list[Finding] = []
+    tests = 0
+    for reading in _read_listings(reader, paths, workspace):
+        findings += _reported_findings(reading, workspace)
+        tests += len(reading.cases)
+    return findings, tests
+
+
+def _read_listings(reader: Reader, paths: Sequence[str], workspace: Workspace) -> Iterator[Reading]:
+    for path in paths or [STDIN]:
+        with _open_text(path) as file:
+            source = Listing(file, _position_path(path), _display_name(path), workspace.taxonomy, workspace.requires)
+            yield from reader.read(source)
+
+
+def _reported_findings(reading: Reading, workspace: Workspace) -> list[Finding]:
+    findings = _rules.check(reading, workspace.taxonomy)
+    return [finding for finding in findings if workspace.silencer.reports(finding.code, finding.path)]
+
+
+def _as_snapshot(result: Result, workspace: Workspace, *, keep_outside_paths: bool) -> Snapshot:
+    """Make the paths relative to the root, so that the snapshot is the same on every machine."""
+
+    @functools.cache
+    def from_root(path: str) -> str:
+        if keep_outside_paths and not is_inside(path, workspace.root):
+            return path
+        return relative(path, workspace.root)
+
+    cases = (
+        attrs.evolve(case, position=case.position._replace(path=from_root(case.position.path))) for case in result.cases
+    )
+    findings = (attrs.evolve(finding, path=from_root(finding.path), fix=None) for finding in result.findings)
+    return Snapshot(workspace.taxonomy, union(cases), in_order(findings))
+
+
+@contextlib.contextmanager
+def _open_text(path: str) -> Iterator[TextIO]:
+    """Open a listing or a snapshot. A failure while it is being read also becomes a ``UserError``."""
+    name = _display_name(path)
+    try:
+        with _open_binary(path) as raw:
+            head = raw.peek(2)[:2]
+            if b"\0" in head:
+                raise UnicodeError("it holds NUL bytes")
+            yield io.TextIOWrapper(raw, encoding_of(head))
+    except OSError as error:
+        raise UserError(f"cannot read {name}: {error.strerror}") from None
+    except UnicodeError as error:
+        raise UserError(f"{name} is neither UTF-8 nor UTF-16 with a byte order mark: {error}") from None
+
+
+def _open_binary(path: str) -> io.BufferedReader:
+    if path != STDIN:
+        return open(path, "rb")
+    if sys.stdin is None or sys.stdin.isatty():
+        raise UserError("no input: name a file, or pipe one in")
+    return open(sys.stdin.fileno(), "rb", closefd=False)
+
+
+def _display_name(path: str) -> str:
+    if path == STDIN:
+        return _STDIN_NAME
+    return path
+
+
+def _position_path(path: str) -> str:
+    if path == STDIN:
+        return _STDIN_NAME
+    return os.path.abspath(path)

@@ -1,0 +1,113 @@
+"""Finding and loading a project's settings and taxonomy. Every front end starts here::
+
+    settings = find_settings(Options(taxonomy="tests.labels"))
+    workspace = WorkspaceLoader(settings).open([os.getcwd()])
+
+flake8 imports this module even for projects that do not use the plugin. So whatever needs a taxonomy is imported only
+once the settings name one.
+"""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from .._config.settings import UNCONFIGURED, Settings, is_required, load_settings
+from .._support.errors import NotConfigured, UserError
+from .._support.paths import display_path, relative
+
+if TYPE_CHECKING:
+    from .._config.silence import Silencer
+    from .._taxonomy.locate import Location
+    from .._taxonomy.schema import Taxonomy
+
+
+class Options(NamedTuple):
+    """What the user gave as flags. Each one replaces the setting of the same name."""
+
+    taxonomy: str | None = None
+    require: str | None = None
+    select: Sequence[str] = ()
+    ignore: Sequence[str] | None = None
+
+
+class Workspace(NamedTuple):
+    settings: Settings
+    taxonomy: Taxonomy
+    silencer: Silencer
+
+    @property
+    def root(self) -> str:
+        return self.taxonomy.root
+
+    def requires(self, path: str) -> bool:
+        """Tell whether every test in a file must be classified."""
+        return bool(self.settings.require) and is_required(relative(path, self.root), self.settings.require)
+
+    def rooted_at(self, root: str) -> Workspace:
+        return self._replace(taxonomy=self.taxonomy.rooted_at(root))
+
+
+def find_settings(options: Options, folders: Sequence[str] = (), *, under_flake8: bool = False) -> Settings:
+    """Search upward from each folder, or from the working directory, until the settings name a taxonomy."""
+    for folder in folders or [os.getcwd()]:
+        settings = load_settings(options.taxonomy, options.require, start=folder, under_flake8=under_flake8)
+        if settings.taxonomy:
+            break
+    if under_flake8:  # flake8 applies its own exclusions
+        return settings._replace(flake8={})
+    return settings._replace(select=options.select, ignore=options.ignore)
+
+
+class WorkspaceLoader:
+    """Loads the taxonomy that the settings name. The same name can lead to different files from different folders."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._loaded: dict[Location, Workspace] = {}
+
+    def open(self, folders: Sequence[str]) -> Workspace:
+        return self.load(self.locate(folders))
+
+    def locate(self, folders: Sequence[str]) -> Location:
+        """Find the taxonomy's file, searching upward from each folder in turn."""
+        if not self._settings.taxonomy:
+            raise NotConfigured(UNCONFIGURED)
+        from .._taxonomy.load import find
+
+        return find(self._settings.taxonomy, folders, self._settings.folder)
+
+    def load(self, location: Location) -> Workspace:
+        """Run the taxonomy once, and again if it has changed: an editor keeps one process across edits."""
+        from .._config.silence import Silencer
+        from .._taxonomy.load import is_current, load
+
+        workspace = self._loaded.get(location)
+        if workspace is None or not is_current(workspace.taxonomy):
+            workspace = Workspace(self._settings, load(location), Silencer(self._settings))
+            self._loaded[location] = workspace
+        return workspace
+
+
+def open_workspace(options: Options, paths: Sequence[str] = ()) -> Workspace:
+    """Open the one workspace that all the files and folders given to a command belong to."""
+    folders = {_folder_of(os.path.abspath(path)) for path in paths} or {os.getcwd()}
+    loader = WorkspaceLoader(find_settings(options))
+    try:
+        first, *others = sorted({loader.locate([os.getcwd(), folder]) for folder in folders})
+    except NotConfigured as error:
+        raise NotConfigured(f"{error}, or pass --taxonomy") from None
+    if others:
+        raise UserError(
+            f"the paths have different taxonomies, {display_path(first.file)} and {display_path(others[0].file)}"
+        )
+    return loader.load(first)
+
+
+def _folder_of(path: str) -> str:
+    if not os.path.lexists(path):
+        raise UserError(f"{display_path(path)}: no such file or folder")
+    if os.path.isdir(path):
+        return path
+    return os.path.dirname(path)

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import itertools
 import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 
 import attrs
 import pytest
@@ -39,39 +40,50 @@ class Enforcer:
         return _rules.distinct(found)
 
     def lines(self, findings: Iterable[Finding]) -> list[str]:
-        return plain(finding_line(attrs.evolve(f, path=display_path(f.path))) for f in findings).splitlines()
+        shown = [attrs.evolve(finding, path=display_path(finding.path)) for finding in findings]
+        return plain(map(finding_line, shown)).splitlines()
 
-    def _placed(self, finding: Finding, static: Test | None) -> Iterator[Finding]:
-        """Yield the static reader's own finding of the same fault, or else the finding at the best place known."""
+    def _placed(self, finding: Finding, static: Test | None) -> list[Finding]:
+        """Return the static reader's own findings of the same fault, or else this one at the best place known."""
         if static is None or finding.test:
-            yield finding
-            return
+            return [finding]
+        known = self._static_findings(static)
+        if same := _same_fault(finding, known):
+            return same
+        for other in known:
+            # The value could not be read statically, so the fault is where that was reported.
+            if other.code == "COV007" and other.dimension in (finding.dimension, ""):
+                return [attrs.evolve(finding, path=other.path, line=other.line, column=other.column)]
+        return [finding]
+
+    def _static_findings(self, static: Test) -> list[Finding]:
         if static.id not in self._static:
-            rows = (row for table in static.tables for row in table)
-            marks = tuple(mark for level in (*static.levels, *rows) for mark in level)
-            self._static[static.id] = _rules.check(Reading(marks), self._suite.taxonomy)
-        known = self._static[static.id]
-        twins = [f for f in known if (f.code, f.dimension, f.value) == (finding.code, finding.dimension, finding.value)]
-        if not twins and (finding.code == "COV001" or finding.value == "positional"):
-            # Live, a marker that was never called looks like one that was called with nothing.
-            twins = [f for f in known if f.value == "uncalled"]
-        computed = [f for f in known if f.code == "COV007" and f.dimension in (finding.dimension, "")]
-        if twins or not computed:
-            yield from twins or [finding]
-        else:
-            yield attrs.evolve(finding, path=computed[0].path, line=computed[0].line, column=computed[0].column)
+            marks = list(itertools.chain(*static.levels))
+            for rows in static.tables:
+                marks += itertools.chain(*rows)
+            self._static[static.id] = _rules.check(Reading(tuple(marks)), self._suite.taxonomy)
+        return self._static[static.id]
 
     def _is_silenced(self, finding: Finding, item: pytest.Item) -> bool:
+        if not self._silencer.reports(finding.code, finding.path) or self._is_excluded(finding.path):
+            return True
+        comments, _ = self._file(finding.path)
+        return comments.silence(finding.code, finding.line) or self._has_noqa(item, finding.code)
+
+    def _is_excluded(self, path: str) -> bool:
+        """Tell whether the file, or a folder between it and the project root, is excluded."""
         root = self._suite.taxonomy.root
-        enclosing = (each for each in upward(finding.path, stop_at_git=False) if is_inside(each, root) and each != root)
-        if not self._silencer.reports(finding.code, finding.path) or any(map(self._silencer.excludes, enclosing)):
-            return True
-        if self._file(finding.path)[0].silence(finding.code, finding.line):
-            return True
+        for enclosing in upward(path, stop_at_git=False):
+            if enclosing != root and is_inside(enclosing, root) and self._silencer.excludes(enclosing):
+                return True
+        return False
+
+    def _has_noqa(self, item: pytest.Item, code: str) -> bool:
+        """Look from the test's first decorator down to its ``def`` line."""
         path, first, _ = item.reportinfo()
         comments, lines = self._file(os.fspath(path))
         for index in range(max(first or 0, 0), len(lines)):
-            if comments.silence(finding.code, index + 1):
+            if comments.silence(code, index + 1):
                 return True
             if _DEF.match(lines[index]):
                 break
@@ -82,6 +94,15 @@ class Enforcer:
             text = self._suite.disk.text(path) or ""
             self._files[path] = self._silencer.comments(text), text.split("\n")
         return self._files[path]
+
+
+def _same_fault(live: Finding, static: Sequence[Finding]) -> list[Finding]:
+    fault = live.code, live.dimension, live.value
+    same = [finding for finding in static if (finding.code, finding.dimension, finding.value) == fault]
+    if not same and (live.code == "COV001" or live.value == "positional"):
+        # Live, a marker that was never called looks like one that was called with nothing.
+        return [finding for finding in static if finding.value == "uncalled"]
+    return same
 
 
 def fail_collection(config: pytest.Config, items: list[pytest.Item], problems: Sequence[str]) -> None:

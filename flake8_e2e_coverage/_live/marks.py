@@ -10,10 +10,21 @@ import pytest
 from .._model.declarations import Keyword, Mark, Position, Written
 from .._taxonomy.items import as_text
 
+_NON_SCALARS: dict[str, type | tuple[type, ...]] = {
+    "list": list,
+    "tuple": tuple,
+    "set": (set, frozenset),
+    "None": type(None),
+    "bytes": bytes,
+    "dict": Mapping,
+}
 
-def unpacked(marks: object) -> list[pytest.Mark]:
-    listed: Iterable[Any] = marks if isinstance(marks, list | tuple) else [marks]
-    return [getattr(mark, "mark", mark) for mark in listed]
+
+def unpacked(marks: Any) -> list[pytest.Mark]:
+    """pytest takes one mark or several, each of which may still be wrapped in its decorator."""
+    if not isinstance(marks, list | tuple):
+        marks = [marks]
+    return [getattr(mark, "mark", mark) for mark in marks]
 
 
 def parameter_marks(item: pytest.Item) -> list[pytest.Mark]:
@@ -37,35 +48,45 @@ def _without(marks: Iterable[pytest.Mark], others: Iterable[pytest.Mark]) -> lis
     """Marks are compared by identity: their arguments may be arrays, which cannot be asked for equality."""
     left = list(marks)
     for other in others:
-        index = next((index for index, mark in enumerate(left) if mark is other), len(left))
-        del left[index : index + 1]
+        for index, mark in enumerate(left):
+            if mark is other:
+                del left[index]
+                break
     return left
 
 
 def converted(mark: pytest.Mark, position: Position) -> Mark:
+    positional = [(_written(value, position),) for value in mark.args]
+    keywords = []
+    for name, value in mark.kwargs.items():
+        keywords.append(Keyword(Written("text", position, name), (_written(value, position),)))
     return Mark(
-        mark.name,
-        position,
-        called=True,
-        positional=tuple((_written(value, position),) for value in mark.args),
-        keywords=tuple(Keyword(Written("text", position, k), (_written(v, position),)) for k, v in mark.kwargs.items()),
-        applied=position,
+        mark.name, position, called=True, positional=tuple(positional), keywords=tuple(keywords), applied=position
     )
 
 
-def _written(value: object, position: Position, *, nested: bool = False) -> Written:
-    if isinstance(value, list | tuple | set | frozenset):
-        kind = "list" if isinstance(value, list) else "tuple" if isinstance(value, tuple) else "set"
-        if nested:
-            return Written("invalid", position, kind)
-        items = [_written(item, position, nested=True) for item in value]
-        return Written("list", position, kind, items=tuple(sorted(items) if kind == "set" else items))
-    if value is None or isinstance(value, Mapping | bytes):
-        return Written(
-            "invalid", position, "None" if value is None else "bytes" if isinstance(value, bytes) else "dict"
-        )
+def _written(value: object, position: Position) -> Written:
+    if not isinstance(value, list | tuple | set | frozenset):
+        return _written_scalar(value, position)
+    items = [_written_scalar(item, position) for item in value]
+    if isinstance(value, set | frozenset):
+        items.sort()
+    return Written("list", position, _non_scalar_name(value), items=tuple(items))
+
+
+def _written_scalar(value: object, position: Position) -> Written:
+    if name := _non_scalar_name(value):
+        return Written("invalid", position, name)
     try:
         # An object such as a Path or a dtype counts as it prints.
         return Written("text", position, as_text(value) or str(value))
     except Exception:
         return Written("invalid", position, type(value).__name__)
+
+
+def _non_scalar_name(value: object) -> str:
+    """Return what messages call the value's type, or an empty string if it can be a single value."""
+    for name, types in _NON_SCALARS.items():
+        if isinstance(value, types):
+            return name
+    return ""

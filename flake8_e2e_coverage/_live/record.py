@@ -20,8 +20,9 @@ from .._support.errors import UserError
 from .._support.paths import display_path, relative
 from .._taxonomy.schema import Taxonomy
 
-_Catalogue = tuple[Mapping[str, Sequence[Case]], Sequence[Finding]]
-_PARCEL = "e2e_coverage_catalogue"
+_Collected = tuple[Mapping[str, Sequence[Case]], Sequence[Finding]]
+# Where a worker puts what it collected, on a report or in its output, for the controller.
+_COLLECTED_KEY = "e2e_coverage_catalogue"
 
 
 class Recorder:
@@ -32,13 +33,13 @@ class Recorder:
         self._taxonomy = taxonomy
         self._path = path
         self._is_worker = hasattr(config, "workerinput")
-        self._catalogue: _Catalogue | None = None
+        self._collected: _Collected | None = None
         # By test, then by worker: with --dist=each one test runs on several.
         self._outcomes: dict[str, dict[object, Status]] = {}
         self._summary = ""
 
     def collected(self, cases: Mapping[str, Sequence[Case]], findings: Sequence[Finding]) -> None:
-        self._catalogue = cases, findings
+        self._collected = cases, findings
 
     def pytest_sessionstart(self) -> None:
         """Fail now rather than after hours of tests, and never let an older run's file pass for this one's."""
@@ -60,15 +61,15 @@ class Recorder:
     def pytest_runtest_makereport(self) -> Generator[None, Any]:
         """A worker sends what it collected with its first report, since it may crash before its last."""
         outcome = yield
-        if self._is_worker and self._catalogue and not outcome.excinfo:
-            setattr(outcome.get_result(), _PARCEL, pickle.dumps(self._catalogue))
-            self._catalogue = None
+        if self._is_worker and self._collected and not outcome.excinfo:
+            setattr(outcome.get_result(), _COLLECTED_KEY, pickle.dumps(self._collected))
+            self._collected = None
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if self._is_worker:
             return
-        self._receive(vars(report).pop(_PARCEL, None))
+        self._receive(vars(report).pop(_COLLECTED_KEY, None))
         outcomes = self._outcomes.setdefault(report.nodeid, {})
         worker = getattr(report, "worker_id", None)
         if report.failed:
@@ -79,20 +80,20 @@ class Recorder:
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_testnodedown(self, node: Any) -> None:
-        self._receive(getattr(node, "workeroutput", {}).get(_PARCEL))
+        self._receive(getattr(node, "workeroutput", {}).get(_COLLECTED_KEY))
 
-    def _receive(self, parcel: bytes | None) -> None:
-        if parcel and self._catalogue is None:
-            self._catalogue = pickle.loads(parcel)
+    def _receive(self, pickled: bytes | None) -> None:
+        if pickled and self._collected is None:
+            self._collected = pickle.loads(pickled)
 
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
-        if self._catalogue is None:
+        if self._collected is None:
             return
         if self._is_worker:  # it ran no test
-            vars(self._config)["workeroutput"][_PARCEL] = pickle.dumps(self._catalogue)
+            vars(self._config)["workeroutput"][_COLLECTED_KEY] = pickle.dumps(self._collected)
             return
         try:
-            write_file(self._path, dumps(self._snapshot(*self._catalogue)).encode())
+            write_file(self._path, dumps(self._snapshot(*self._collected)).encode())
             self._summary = f"e2e-coverage: wrote {display_path(self._path)}"
         except UserError as error:
             self._summary = f"e2e-coverage: error: {error}"
@@ -106,20 +107,31 @@ class Recorder:
         root = self._taxonomy.root
         parameters: dict[str, list[list[Case]]] = {}
         for nodeid, cases in by_item.items():
-            outcomes = self._outcomes.get(nodeid, {}).values()
-            # A test that a run never reached must not cover anything.
-            status: Status = "passed" if "passed" in outcomes else "failed" if outcomes else "skipped"
-            group = [
-                attrs.evolve(
-                    case,
-                    position=case.position._replace(path=relative(case.position.path, root)),
-                    exact=case.uncertain_dimensions.isdisjoint(self._taxonomy.gated_dimensions),
-                    status=case.status if self._config.getoption("collectonly") else status,
-                )
-                for case in cases
-            ]
-            if group:
-                parameters.setdefault(group[0].test, []).append(group)
-        merged = union(case for groups in parameters.values() for case in merge_parameters(groups))
+            if cases:
+                recorded = [self._recorded(case, nodeid) for case in cases]
+                parameters.setdefault(cases[0].test, []).append(recorded)
+        merged: list[Case] = []
+        for cases_by_parameter in parameters.values():
+            merged += merge_parameters(cases_by_parameter)
         placed = in_order(attrs.evolve(finding, path=relative(finding.path, root), fix=None) for finding in findings)
-        return Snapshot(self._taxonomy, merged, placed, git.head(root))
+        return Snapshot(self._taxonomy, union(merged), placed, git.head(root))
+
+    def _recorded(self, case: Case, nodeid: str) -> Case:
+        return attrs.evolve(
+            case,
+            position=case.position._replace(path=relative(case.position.path, self._taxonomy.root)),
+            # Live marks are exact. Only gates come from the static reader, which may have missed one.
+            exact=case.uncertain_dimensions.isdisjoint(self._taxonomy.gated_dimensions),
+            status=self._status(case, nodeid),
+        )
+
+    def _status(self, case: Case, nodeid: str) -> Status:
+        if self._config.getoption("collectonly"):
+            return case.status
+        outcomes = self._outcomes.get(nodeid, {}).values()
+        if "passed" in outcomes:
+            return "passed"
+        if "failed" in outcomes:
+            return "failed"
+        # A test that the run never reached must not cover anything.
+        return "skipped"

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import sys
+from collections.abc import Iterator
 
 import pytest
 
 from .._engine.probes import Prober
+from .._model.declarations import Pair, pairs_of
 from .suite import Suite
 
 
@@ -19,17 +22,25 @@ class Skipper:
     # Probing waits for set-up, so that collecting never touches a device. This must run before pytest reads the marks.
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_setup(self, item: pytest.Item) -> None:
-        claims = (case.values for case in self._suite.cases(item))
-        for name, value in self._prober.in_order((n, v) for claim in claims for n, held in claim.items() for v in held):
-            # pytest does not always put the project root on the path.
-            extra = [each for each in self._suite.disk.search_path(os.path.dirname(item.path)) if each not in sys.path]
-            sys.path += extra
-            try:
+        claimed: list[Pair] = []
+        for case in self._suite.cases(item):
+            claimed += pairs_of(case.values)
+        for name, value in self._prober.in_order(claimed):
+            with self._project_on_path(item):
                 answer = self._prober.ask((name, value))
-            finally:
-                sys.path[:] = [each for each in sys.path if each not in extra]
             if answer.error:
                 pytest.fail(f"the probe {answer.probe} for {name}={value} {answer.error}", pytrace=False)
             if not answer.result:
                 item.add_marker(pytest.mark.skip(reason=f"needs {name}={value}: {answer.probe}() is false"))
                 return
+
+    @contextlib.contextmanager
+    def _project_on_path(self, item: pytest.Item) -> Iterator[None]:
+        """pytest does not always put the project root on the path, and probes are imported from there."""
+        folders = self._suite.disk.search_path(os.path.dirname(item.path))
+        added = [folder for folder in folders if folder not in sys.path]
+        sys.path += added
+        try:
+            yield
+        finally:
+            sys.path[:] = [folder for folder in sys.path if folder not in added]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import itertools
 import os
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -51,39 +52,46 @@ class Suite:
 
     def see(self, item: pytest.Item) -> Seen:
         if item not in self._seen:
-            # Doctests and the items of other plugins are not ours to label.
-            self._seen[item] = self._see(item) if isinstance(item, pytest.Function) else Seen(Reading(), None)
+            if isinstance(item, pytest.Function):
+                self._seen[item] = self._read(item)
+            else:  # doctests and the items of other plugins are not ours to label
+                self._seen[item] = Seen(Reading(), None)
         return self._seen[item]
 
-    def _see(self, item: pytest.Function) -> Seen:
+    def _read(self, item: pytest.Function) -> Seen:
         if self._registered is None:  # conftests may register marks until collection ends
             self._registered = mark_names(self._config.getini("markers"))
-        path = str(item.path)
-        file = relative(path, self.taxonomy.root)
+        file = relative(str(item.path), self.taxonomy.root)
         classes = [node.name for node in item.listchain() if isinstance(node, pytest.Class)]
-        identifier = "::".join([file, *classes, item.originalname])
-        static = self._static_tests(path).get(identifier) if self._reads_source else None
-        position = static.position if static else _first_line(item)
-        mark_position = Position(path, static.first_line, 1) if static else position
-        own, levels = marks.parameter_marks(item), list(marks.levels(item))
-        gates: tuple[Mark, ...] = ()
-        complete = True
-        if self.taxonomy.gated_dimensions:
-            if identifier not in self._gates:
-                self._gates[identifier] = Gates(static, levels)
-            gates, complete = self._gates[identifier].of(own)
-        # unittest's own skip is no mark.
-        skips = tuple(m for level in static.levels for m in level if m.name == "skip" and m.certain) if static else ()
-        read = [tuple(self._mark(mark, mark_position) for mark in level) for level in (own, *levels)]
-        test = Test(
-            identifier,
-            position,
-            (*read, gates, skips),
-            uncertain_dimensions=frozenset(() if complete else self.taxonomy.gated_dimensions),
-        )
+        test_id = "::".join([file, *classes, item.originalname])
+        static = None
+        if self._reads_source:
+            static = self._static_tests(str(item.path)).get(test_id)
+        if static:
+            position = static.position
+            mark_position = Position(str(item.path), static.first_line, 1)
+        else:
+            position = mark_position = _first_line(item)
+        levels = []
+        for level in marks.parameter_marks(item), *marks.levels(item):
+            levels.append(tuple(self._mark(mark, mark_position) for mark in level))
+        gates, uncertain = self._gates_of(item, test_id, static)
+        test = Test(test_id, position, (*levels, gates, _static_skips(static)), uncertain_dimensions=uncertain)
         cases = cases_of(test, self.taxonomy, self._registered, required=is_required(file, self._require))
-        every = tuple(mark for level in read for mark in level)
-        return Seen(Reading(every, cases=tuple(cases), registered=self._registered), static)
+        return Seen(Reading(tuple(itertools.chain(*levels)), cases=tuple(cases), registered=self._registered), static)
+
+    def _gates_of(
+        self, item: pytest.Function, test_id: str, static: Test | None
+    ) -> tuple[tuple[Mark, ...], frozenset[str]]:
+        """Return an item's gates, and the dimensions in which it may have more."""
+        if not self.taxonomy.gates:
+            return (), frozenset()
+        if test_id not in self._gates:
+            self._gates[test_id] = Gates(static, list(marks.levels(item)))
+        gates, complete = self._gates[test_id].of(marks.parameter_marks(item))
+        if complete:
+            return gates, frozenset()
+        return gates, frozenset(self.taxonomy.gated_dimensions)
 
     def _mark(self, mark: pytest.Mark, position: Position) -> Mark:
         """A mark that many tests share stays at the first of them, so that its faults are listed once."""
@@ -106,6 +114,16 @@ class Suite:
         return self._static[path]
 
 
+def _static_skips(static: Test | None) -> tuple[Mark, ...]:
+    """unittest's skip leaves no live mark, but the static reader gives one for it."""
+    if static is None:
+        return ()
+    return tuple(mark for mark in itertools.chain(*static.levels) if mark.name == "skip" and mark.certain)
+
+
 def _first_line(item: pytest.Item) -> Position:
-    path, line, _ = item.reportinfo()
-    return Position(str(item.path), line + 1 if line and line > 0 and os.fspath(path) == str(item.path) else 1, 1)
+    path, index, _ = item.reportinfo()
+    # An inherited or imported test has its lines in another file.
+    if index is None or index < 0 or os.fspath(path) != str(item.path):
+        return Position(str(item.path), 1, 1)
+    return Position(str(item.path), index + 1, 1)

@@ -5,7 +5,7 @@ These are tuples, so that checking a clean file does not wait for attrs to load.
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 if TYPE_CHECKING:
@@ -14,6 +14,12 @@ if TYPE_CHECKING:
 Kind = Literal["python", "target", "name"]
 Pair = tuple[str, str]  # a dimension and one of its values
 Claim = Mapping[str, tuple[str, ...]]
+
+
+def pairs_of(claim: Claim) -> Iterator[Pair]:
+    for name, values in claim.items():
+        for value in values:
+            yield name, value
 
 
 class Position(NamedTuple):

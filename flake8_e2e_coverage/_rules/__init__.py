@@ -38,14 +38,19 @@ RULES = (
 
 
 def check(reading: Reading, taxonomy: Taxonomy) -> list[Finding]:
+    findings: list[Finding] = []
     # The last rule has no check: it stands in for the others when there is no taxonomy.
-    return distinct(finding for rule in RULES[:-1] for finding in rule.check(reading, taxonomy))
+    for rule in RULES[:-1]:
+        findings += rule.check(reading, taxonomy)
+    return distinct(findings)
 
 
 def distinct(findings: Iterable[Finding]) -> list[Finding]:
     """Keep one finding for each mistake, however many markers or parameters lead to it."""
     first: dict[tuple[str, int, int, str, str, str, str], Finding] = {}
-    for f in findings:
-        about = (f.test, "", "") if f.code in ("COV008", "COV009") else (f.test, f.dimension, f.value)
-        first.setdefault((f.path, f.line, f.column, f.code, *about), f)
+    for finding in findings:
+        subject = finding.dimension, finding.value
+        if finding.code in ("COV008", "COV009"):  # once a test, whatever each parameter lacks
+            subject = "", ""
+        first.setdefault((finding.path, finding.line, finding.column, finding.code, finding.test, *subject), finding)
     return [first[key] for key in sorted(first)]

@@ -22,6 +22,7 @@ def finding(
     test: str = "",
     fix: Edit | None = None,
 ) -> Finding:
+    # Imported late, so that a clean file does not load attrs.
     from .._model.results import Finding
 
     return Finding(code, message, *position, dimension, shorten(value, 200), test, fix)
@@ -33,15 +34,18 @@ def markers(reading: Reading, taxonomy: Taxonomy) -> Iterator[Mark]:
 
 def unknown_keywords(mark: Mark, taxonomy: Taxonomy) -> Iterator[tuple[Keyword, str | None]]:
     """Yield each keyword that is no keyword dimension, with the absent dimension that it may misspell."""
-    dimensions = taxonomy.keywords
-    strays = [keyword for keyword in mark.keywords if keyword.name.text not in dimensions]
-    given = {keyword.name.text for keyword in mark.keywords} if strays else ()
-    absent = [name for name in dimensions if name not in given] if strays else []
-    # A keyword that differs only in case or dashes has the first pick.
-    for keyword in sorted(
-        strays, key=lambda stray: not any(normalize(stray.name.text) == normalize(n) for n in absent)
-    ):
-        meant = None if keyword.name.text in taxonomy.dimensions else nearest(keyword.name.text, absent)
+    unknown = [keyword for keyword in mark.keywords if keyword.name.text not in taxonomy.keywords]
+    if not unknown:
+        return
+    given = {keyword.name.text for keyword in mark.keywords}
+    absent = [name for name in taxonomy.keywords if name not in given]
+    # A keyword that differs from an absent dimension only in case or dashes is matched first.
+    normalized = {normalize(name) for name in absent}
+    unknown.sort(key=lambda keyword: normalize(keyword.name.text) not in normalized)
+    for keyword in unknown:
+        meant = None
+        if keyword.name.text not in taxonomy.dimensions:
+            meant = nearest(keyword.name.text, absent)
         if meant:
             absent.remove(meant)
         yield keyword, meant
@@ -59,5 +63,8 @@ def fits_in_quotes(text: str) -> bool:
 
 
 def name_of(case: Case) -> str:
-    """A Python test's file is already in the finding's position."""
-    return shorten(case.test.partition("::")[2] if case.kind == "python" else case.test, 160)
+    """Name a test in a message. A Python test's file is left out, since the finding's position has it."""
+    name = case.test
+    if case.kind == "python":
+        name = name.partition("::")[2]
+    return shorten(name, 160)

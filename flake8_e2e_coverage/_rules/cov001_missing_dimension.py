@@ -40,5 +40,11 @@ def check(reading: Reading, taxonomy: Taxonomy) -> Iterator[Finding]:
             continue
         given.update(meant for _, meant in unknown_keywords(mark, taxonomy) if meant)
         if missing := [name for name in required if name not in given]:
-            advice = f'add {"it" if len(missing) == 1 else "them"}, as {missing[0]}="" where it does not apply'
-            yield finding(CODE, mark.applied, f"{mark.name} lacks {listing(missing, 20)}; {advice}", ",".join(missing))
+            yield finding(CODE, mark.applied, _message(mark.name, missing), ",".join(missing))
+
+
+def _message(marker: str, missing: list[str]) -> str:
+    pronoun = "them"
+    if len(missing) == 1:
+        pronoun = "it"
+    return f'{marker} lacks {listing(missing, 20)}; add {pronoun}, as {missing[0]}="" where it does not apply'

@@ -16,13 +16,13 @@ Right::
 
 from __future__ import annotations
 
-import keyword as python_keyword
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from .._model.declarations import Reading
 from .._support.words import listing, normalize, quote
 from .._taxonomy.schema import Selector, Taxonomy
+from .._taxonomy.sources.code import is_python_name
 from .common import finding, markers, replacement, unknown_keywords
 
 if TYPE_CHECKING:
@@ -33,18 +33,25 @@ NAME = "unknown-dimension"
 
 
 def check(reading: Reading, taxonomy: Taxonomy) -> Iterator[Finding]:
-    dimensions = taxonomy.keywords
     for mark in markers(reading, taxonomy):
         for (name, _), meant in unknown_keywords(mark, taxonomy):
             fix = None
-            if name.text in taxonomy.dimensions:
-                advice = f"remove it and use {taxonomy.how_to_claim(Selector(name.text))}"
-            elif meant:
-                advice = f"did you mean {quote(meant)}?"
-                alike = [other for other in dimensions if normalize(other) == normalize(name.text)]
-                if alike == [meant] and meant.isidentifier() and not python_keyword.iskeyword(meant):
-                    fix = replacement(name, 0, name.text, meant)
-            else:
-                advice = f"remove it, or use one of {listing(dimensions, 12)}" if dimensions else "remove it"
-            message = f"{quote(name.text)} is not a dimension of {mark.name}; {advice}"
+            if meant and _is_safe_to_rename(name.text, meant, taxonomy):
+                fix = replacement(name, 0, name.text, meant)
+            message = f"{quote(name.text)} is not a dimension of {mark.name}; {_advice(name.text, meant, taxonomy)}"
             yield finding(CODE, name.at(0), message, name.text, fix=fix)
+
+
+def _advice(name: str, meant: str | None, taxonomy: Taxonomy) -> str:
+    if name in taxonomy.dimensions:
+        return f"remove it and use {taxonomy.how_to_claim(Selector(name))}"
+    if meant:
+        return f"did you mean {quote(meant)}?"
+    if taxonomy.keywords:
+        return f"remove it, or use one of {listing(taxonomy.keywords, 12)}"
+    return "remove it"
+
+
+def _is_safe_to_rename(name: str, meant: str, taxonomy: Taxonomy) -> bool:
+    respellings = [other for other in taxonomy.keywords if normalize(other) == normalize(name)]
+    return respellings == [meant] and is_python_name(meant)

@@ -35,41 +35,41 @@ NAME = "malformed-list"
 def check(reading: Reading, taxonomy: Taxonomy) -> Iterator[Finding]:
     for dimension, value in keyword_values_to_check(reading, taxonomy):
         if value.kind == "list":
-            yield _list(value, dimension)
-        elif value.kind == "text" and (faults := split(value.text, dimension).faults):
-            clean = (", " if ", " in value.text.strip() else ",").join(_texts(value, dimension))
-            message = f"{dimension.name}={quote(value.text)} has {listing(faults, 3)}; write {quote(clean)}"
-            position = value.at(split(value.text, dimension).first_fault)
-            yield finding(
-                CODE,
-                position,
-                message,
-                dimension.name,
-                value.text,
-                fix=replacement(value, 0, value.text, clean) or _rewritten(value, clean),
-            )
+            yield _report_list(value, dimension)
+        elif value.kind == "text" and split(value.text, dimension).faults:
+            yield _report_string(value, dimension)
 
 
-def _texts(value: Written, dimension: Dimension) -> list[str]:
+def _report_string(value: Written, dimension: Dimension) -> Finding:
+    parts = split(value.text, dimension)
+    separator = ","
+    if ", " in value.text.strip():  # keep the author's style
+        separator = ", "
+    corrected = separator.join(_distinct_items(value, dimension))
+    message = f"{dimension.name}={quote(value.text)} has {listing(parts.faults, 3)}; write {quote(corrected)}"
+    fix = replacement(value, 0, value.text, corrected) or _replace_whole(value, corrected)
+    return finding(CODE, value.at(parts.first_fault), message, dimension.name, value.text, fix=fix)
+
+
+def _report_list(value: Written, dimension: Dimension) -> Finding:
+    items = _distinct_items(value, dimension)
+    joined = ",".join(items)
+    is_readable = all(item.kind == "text" for item in value.items)
+    # An open dimension that takes one value would read the joined string as that value.
+    if is_readable and items == [item.text for item in split(joined, dimension).items]:
+        advice, fix = f"write {quote(joined)}", _replace_whole(value, joined)
+    else:
+        advice, fix = "write one string", None
+    message = f"{dimension.name} is a {value.text}; {advice}"
+    return finding(CODE, value.position, message, dimension.name, joined, fix=fix)
+
+
+def _distinct_items(value: Written, dimension: Dimension) -> list[str]:
     return list(dict.fromkeys(item.text for item, _ in items_of(value, dimension)))
 
 
-def _rewritten(value: Written, clean: str) -> Edit | None:
-    return (
-        Edit(value.position, value.end, value.quote + clean + value.quote)
-        if value.end and fits_in_quotes(clean)
-        else None
-    )
-
-
-def _list(value: Written, dimension: Dimension) -> Finding:
-    texts = _texts(value, dimension)
-    clean = ",".join(texts)
-    known = all(item.kind == "text" for item in value.items)
-    # An open dimension that takes one value would read the joined string as that value.
-    same_meaning = known and texts == [item.text for item in split(clean, dimension).items]
-    fix = _rewritten(value, clean) if same_meaning else None
-    advice = f"write {quote(clean)}" if same_meaning else "write one string"
-    return finding(
-        CODE, value.position, f"{dimension.name} is a {value.text}; {advice}", dimension.name, clean, fix=fix
-    )
+def _replace_whole(value: Written, text: str) -> Edit | None:
+    """Return the edit that puts a plain string in place of the value's whole expression, if there is one."""
+    if value.end is None or not fits_in_quotes(text):
+        return None
+    return Edit(value.position, value.end, value.quote + text + value.quote)

@@ -35,27 +35,38 @@ NAME = "too-many-values"
 
 
 def check(reading: Reading, taxonomy: Taxonomy) -> Iterator[Finding]:
+    yield from _check_keywords(reading, taxonomy)
+    yield from _check_tests(reading)
+
+
+def _check_keywords(reading: Reading, taxonomy: Taxonomy) -> Iterator[Finding]:
     for dimension, value in keyword_values_to_check(reading, taxonomy):
-        items = [] if dimension.multi else list(items_of(value, dimension))
+        if dimension.multi:
+            continue
+        items = list(items_of(value, dimension))
+        if len(items) < 2:
+            continue
         positions: dict[str, Position] = {}
-        for item, string in items if len(items) > 1 else ():
+        for item, string in items:
             positions.setdefault(_meant(item.text, dimension), string.at(item.offset))
         if len(positions) > 1:
-            message = (
-                f"{dimension.name} takes one value, not {listing(positions)}; keep one, or write a marker for each"
-            )
-            yield finding(CODE, list(positions.values())[1], message, dimension.name, ",".join(sorted(positions)))
+            advice = "keep one, or write a marker for each"
+            message = f"{dimension.name} takes one value, not {listing(positions)}; {advice}"
+            second = list(positions.values())[1]
+            yield finding(CODE, second, message, dimension.name, ",".join(sorted(positions)))
+
+
+def _check_tests(reading: Reading) -> Iterator[Finding]:
+    """The values of other sources add up over a test's marks, so the finding is on the test."""
     reported = set()
     for case in reading.cases:
-        if case.too_many_values and (case.test, case.position) not in reported:
-            reported.add((case.test, case.position))
-            faults = " and ".join(
-                f"several values of {name} ({listing(values)})" for name, values in case.too_many_values
-            )
-            name, values = case.too_many_values[0]
-            yield finding(
-                CODE, case.position, f"{name_of(case)} has {faults}; keep one", name, ",".join(values), case.test
-            )
+        if not case.too_many_values or (case.test, case.position) in reported:
+            continue
+        reported.add((case.test, case.position))
+        faults = [f"several values of {name} ({listing(values)})" for name, values in case.too_many_values]
+        message = f"{name_of(case)} has {' and '.join(faults)}; keep one"
+        name, values = case.too_many_values[0]
+        yield finding(CODE, case.position, message, name, ",".join(values), case.test)
 
 
 def _meant(text: str, dimension: Dimension) -> str:

@@ -41,25 +41,25 @@ def check(reading: Reading, taxonomy: Taxonomy) -> Iterator[Finding]:
             message = f"{quote(mark.name)} is not a known mark; did you mean {quote(taxonomy.marker)}?"
             yield finding(CODE, mark.position, message, value=mark.name)
     for dimension, value in keyword_values_to_check(reading, taxonomy):
-        for each in value, *value.items:
-            if each.kind == "invalid":
-                message = f'{dimension.name} cannot be {each.text}; write a string, or "" where it does not apply'
-                yield finding(CODE, each.position, message, dimension.name, each.text)
+        for part in value, *value.items:
+            if part.kind == "invalid":
+                message = f'{dimension.name} cannot be {part.text}; write a string, or "" where it does not apply'
+                yield finding(CODE, part.position, message, dimension.name, part.text)
 
 
 def _misuses(mark: Mark, taxonomy: Taxonomy) -> Iterator[Finding]:
     if mark.name in taxonomy.marks:  # a taxonomy with no keywords may give the name another use
         return
-    example = f'{next(iter(taxonomy.keywords), "dimension")}="..."'
+    first_keyword = next(iter(taxonomy.keywords), "dimension")
+    example = f'{first_keyword}="..."'
     if mark.applied and mark.misplaced:
         message = f"{mark.name} has no effect on {shorten(mark.misplaced, 200)}; put it on a test"
         yield finding(CODE, mark.applied, message, value="misplaced")
     elif mark.applied and not mark.called:
         yield finding(CODE, mark.applied, f"{mark.name} is not called; write {mark.name}({example})", value="uncalled")
-    written = [arms[0] for arms in mark.positional if arms[0].kind != "pending"]
-    if written:
-        yield finding(
-            CODE, written[0].position, f"{mark.name} takes only keywords; write {example}", value="positional"
-        )
+    positional = [arms[0] for arms in mark.positional if arms[0].kind != "pending"]
+    if positional:
+        message = f"{mark.name} takes only keywords; write {example}"
+        yield finding(CODE, positional[0].position, message, value="positional")
     for name in mark.repeated:
         yield finding(CODE, name.position, f"{quote(name.text)} is given twice; keep one", name.text, "repeated")

@@ -35,11 +35,13 @@ NAME = "unreadable-value"
 
 def check(reading: Reading, taxonomy: Taxonomy) -> Iterator[Finding]:
     for dimension, value in keyword_values_to_check(reading, taxonomy):
-        for each in (value, *value.items) if dimension.values is not None else ():
-            if each.kind == "unreadable":
+        if dimension.is_open:
+            continue
+        for part in value, *value.items:
+            if part.kind == "unreadable":
                 message = f"{dimension.name} cannot be read without running code; use a literal or a constant"
-                yield finding(CODE, each.position, message, dimension.name)
-    if any(dimension.values is not None for dimension in taxonomy.keywords.values()):
+                yield finding(CODE, part.position, message, dimension.name)
+    if any(not dimension.is_open for dimension in taxonomy.keywords.values()):
         for mark in markers(reading, taxonomy):
             if mark.rest and mark.rest.kind == "unreadable":
                 message = f"the **arguments of {mark.name} cannot be read without running code; use a literal dict"

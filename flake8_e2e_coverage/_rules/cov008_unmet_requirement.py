@@ -35,28 +35,50 @@ NAME = "unmet-requirement"
 
 
 def check(reading: Reading, taxonomy: Taxonomy) -> Iterator[Finding]:
-    for case in reading.cases if taxonomy.requires else ():
-        unmet: dict[Selector, Selector] = {}
-        for when, needs in taxonomy.requires:
-            for need in needs if case.exact and when.matches(case.values) else ():
-                if not need.matches(case.values) and _is_sure(need, case, taxonomy):
-                    unmet.setdefault(need, when)
-        if unmet:
-            faults = (
-                f"has {shorten(str(when))} but no {shorten(str(need))}; add {taxonomy.how_to_claim(need)}"
-                for need, when in unmet.items()
-            )
-            first = next(iter(unmet))
-            message = f"{name_of(case)} {'; it also '.join(faults)}"
-            yield finding(CODE, case.position, message, first.dimension, ",".join(first.values), case.test)
+    for case in reading.cases:
+        if case.exact and (unmet := _unmet_needs(case, taxonomy)):
+            yield _report(case, unmet, taxonomy)
 
 
-def _is_sure(need: Selector, case: Case, taxonomy: Taxonomy) -> bool:
-    """A test is not faulted for a value that another mistake may hide, or that its kind has no way to claim."""
-    if case.required:  # COV009 already asks for these
-        unmarked = case.kind == "python" and not case.labelled and need.dimension in taxonomy.keywords
-        if unmarked or need.dimension in taxonomy.lacking(case.values, case.kind):
-            return False
-    implying = (when.dimension for when, then in taxonomy.implies if any(name == need.dimension for name, _ in then))
-    claimable = any(case.kind in taxonomy.dimensions[name].source.kinds for name in (need.dimension, *implying))
-    return claimable and need.dimension not in case.uncertain_dimensions
+def _unmet_needs(case: Case, taxonomy: Taxonomy) -> dict[Selector, Selector]:
+    """Map each selector that the case must match, and does not, to the first key of REQUIRES that asks for it."""
+    unmet: dict[Selector, Selector] = {}
+    for when, needs in taxonomy.requires:
+        if not when.matches(case.values):
+            continue
+        for need in needs:
+            if not need.matches(case.values) and _should_report(need.dimension, case, taxonomy):
+                unmet.setdefault(need, when)
+    return unmet
+
+
+def _should_report(name: str, case: Case, taxonomy: Taxonomy) -> bool:
+    if name in case.uncertain_dimensions:  # another mistake may hide the value
+        return False
+    return not _is_left_to_cov009(name, case, taxonomy) and _can_claim(name, case, taxonomy)
+
+
+def _is_left_to_cov009(name: str, case: Case, taxonomy: Taxonomy) -> bool:
+    if not case.required:
+        return False
+    if case.kind == "python" and not case.labelled and name in taxonomy.keywords:
+        return True
+    return name in taxonomy.lacking(case.values, case.kind)
+
+
+def _can_claim(name: str, case: Case, taxonomy: Taxonomy) -> bool:
+    """Tell whether this kind of test has a way to get a value in the dimension, by itself or by implication."""
+    routes = [name]
+    for when, implied in taxonomy.implies:
+        if name in dict(implied):
+            routes.append(when.dimension)
+    return any(case.kind in taxonomy.dimensions[route].source.kinds for route in routes)
+
+
+def _report(case: Case, unmet: dict[Selector, Selector], taxonomy: Taxonomy) -> Finding:
+    faults = []
+    for need, when in unmet.items():
+        faults.append(f"has {shorten(str(when))} but no {shorten(str(need))}; add {taxonomy.how_to_claim(need)}")
+    message = f"{name_of(case)} {'; it also '.join(faults)}"
+    first = next(iter(unmet))
+    return finding(CODE, case.position, message, first.dimension, ",".join(first.values), case.test)

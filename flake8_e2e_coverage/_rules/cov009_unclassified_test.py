@@ -35,16 +35,23 @@ def check(reading: Reading, taxonomy: Taxonomy) -> Iterator[Finding]:
         if case.kind == "name" and not case.labelled:
             message = f"{name_of(case)} matches no entry of NAME_PATTERNS; rename the test, or add a pattern"
             yield finding(CODE, case.position, message, test=case.test)
-        elif case.required and case.exact and (lacking := dict(_lacking(case, taxonomy))):
+        elif case.required and case.exact and (lacking := _lacking(case, taxonomy)):
             message = f"{name_of(case)} is not classified; add {', and '.join(lacking.values())}"
             yield finding(CODE, case.position, message, ",".join(lacking), test=case.test)
 
 
-def _lacking(case: Case, taxonomy: Taxonomy) -> Iterator[tuple[str, str]]:
-    keywords = taxonomy.keywords
-    if case.kind == "python" and keywords and not case.labelled:
-        names = [name for name, dimension in keywords.items() if dimension.required] or list(keywords)
-        yield taxonomy.marker, f"@pytest.mark.{taxonomy.marker}({listing([name + '=...' for name in names], 10)})"
+def _lacking(case: Case, taxonomy: Taxonomy) -> dict[str, str]:
+    """Map the marker, and each required dimension that the case lacks, to what should be added."""
+    lacking = {}
+    if case.kind == "python" and taxonomy.keywords and not case.labelled:
+        lacking[taxonomy.marker] = _example_marker(taxonomy)
     for name in taxonomy.lacking(case.values, case.kind):
         if name not in case.uncertain_dimensions:
-            yield name, f"{taxonomy.how_to_claim(Selector(name))} for {name}"
+            lacking[name] = f"{taxonomy.how_to_claim(Selector(name))} for {name}"
+    return lacking
+
+
+def _example_marker(taxonomy: Taxonomy) -> str:
+    required = [name for name, dimension in taxonomy.keywords.items() if dimension.required]
+    arguments = [f"{name}=..." for name in required or taxonomy.keywords]
+    return f"@pytest.mark.{taxonomy.marker}({listing(arguments, 10)})"

@@ -12,7 +12,7 @@ from importlib.machinery import ModuleSpec, PathFinder
 from types import ModuleType
 
 from .._support.paths import is_inside, read_bytes
-from .locate import Location
+from .locate import Location, source_file
 
 
 class _Importer:
@@ -21,7 +21,7 @@ class _Importer:
     def __init__(self, location: Location) -> None:
         self.location = location
         self.folders = list(dict.fromkeys([location.root, location.base, os.path.dirname(location.file)]))
-        self.tops = {location.module.partition(".")[0]}
+        self.top_level_names = {location.module.partition(".")[0]}
         self.files: dict[str, bytes] = {}
         # The folder of each package that merely leads to the taxonomy.
         self.parents: dict[str, str] = {}
@@ -35,17 +35,27 @@ class _Importer:
         if name in self.parents:
             return self._spec(name, os.path.join(self.parents[name], "__init__.py"))
         top, _, _ = name.partition(".")
-        if (top in sys.stdlib_module_names) if path is None else (top not in self.tops):
+        if path is None and top in sys.stdlib_module_names:
             return None
-        stems = [os.path.join(folder, name.rpartition(".")[2]) for folder in path or self.folders]
-        files = [file for stem in stems for file in (os.path.join(stem, "__init__.py"), stem + ".py")]
-        file = next(filter(os.path.isfile, files), None)
-        if file is None and PathFinder.find_spec(name, path) is None:
-            file = next((os.path.join(stem, "__init__.py") for stem in stems if os.path.isdir(stem)), None)
+        if path is not None and top not in self.top_level_names:  # a submodule of an installed package
+            return None
+        file = self._find_file(name, path)
         if file is None:
             return None
-        self.tops.add(top)
+        self.top_level_names.add(top)
         return self._spec(name, file)
+
+    def _find_file(self, name: str, path: Sequence[str] | None) -> str | None:
+        stems = [os.path.join(folder, name.rpartition(".")[2]) for folder in path or self.folders]
+        for stem in stems:
+            if file := source_file(stem):
+                return file
+        # A folder with no __init__.py is a package only if nothing installed has its name.
+        if PathFinder.find_spec(name, path) is None:
+            for stem in stems:
+                if os.path.isdir(stem):
+                    return os.path.join(stem, "__init__.py")
+        return None
 
     def _spec(self, name: str, file: str) -> ModuleSpec:
         spec = ModuleSpec(name, self, origin=file)  # type: ignore[arg-type]
@@ -80,19 +90,20 @@ class _Importer:
             exec(compile(self.files[file], file, "exec", dont_inherit=True), vars(module))
 
     def owns(self, name: str, module: object) -> bool:
+        """Tell whether a module is the project's, and so must be forgotten in order that an edit shows."""
         file = getattr(module, "__file__", None) or ""
         in_project = is_inside(file, self.location.root) and "-packages" not in file and file.endswith(".py")
-        return name.partition(".")[0] in self.tops or (in_project and not is_inside(file, sys.base_prefix))
+        return name.partition(".")[0] in self.top_level_names or (in_project and not is_inside(file, sys.base_prefix))
 
 
 @contextlib.contextmanager
 def imported(location: Location) -> Iterator[tuple[ModuleType, dict[str, bytes]]]:
-    """Lend the taxonomy's module, with the content of each file that it was made from."""
+    """Import the taxonomy for the length of a block. Yield its module, and the content of each file that ran."""
     importer = _Importer(location)
     before = dict(sys.modules)
     path, directory = sys.path[:], os.getcwd()
     # Another package of the same name, such as an installed `tests`, must not answer for ours.
-    hidden = {name: sys.modules.pop(name) for name in before if name.partition(".")[0] in importer.tops}
+    hidden = {name: sys.modules.pop(name) for name in before if name.partition(".")[0] in importer.top_level_names}
     sys.meta_path.insert(0, importer)
     try:
         with silenced():
@@ -111,14 +122,14 @@ def imported(location: Location) -> Iterator[tuple[ModuleType, dict[str, bytes]]
 def silenced() -> Iterator[None]:
     """Keep users' code away from standard input and output, which belong to the host."""
     streams = sys.stdin, sys.stdout
-    with open(os.devnull, "r+", encoding="utf-8", errors="replace") as void, warnings.catch_warnings():
+    with open(os.devnull, "r+", encoding="utf-8", errors="replace") as null, warnings.catch_warnings():
         warnings.simplefilter("ignore")
         # Child processes and C code write to the descriptor, not to sys.stdout.
         descriptor = os.dup(1)
         if sys.__stdout__:
             sys.__stdout__.flush()
-        os.dup2(void.fileno(), 1)
-        sys.stdin = sys.stdout = void
+        os.dup2(null.fileno(), 1)
+        sys.stdin = sys.stdout = null
         try:
             yield
         finally:

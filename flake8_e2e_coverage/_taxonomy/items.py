@@ -5,16 +5,17 @@ from __future__ import annotations
 import enum
 import functools
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from .._model.declarations import Written
 from .._support.words import quote
 from .schema import Dimension
 
-_PIECE = re.compile(r"[^;|+/\s，、]+")
-# Between these a value may be loosely spelt with spaces, as in "multi lora; mtp".
-_WIDE_PIECE = re.compile(r"[^;|+/\s，、](?:[^;|+/，、]*[^;|+/\s，、])?")
+# Text between wrong separators, of which a space is one.
+_WORD = re.compile(r"[^;|+/\s，、]+")
+# The same, but with spaces allowed inside, since a value may be loosely spelt, as in "multi lora; mtp".
+_PHRASE = re.compile(r"[^;|+/\s，、](?:[^;|+/，、]*[^;|+/\s，、])?")
 
 
 class Item(NamedTuple):
@@ -41,7 +42,9 @@ class UnknownValue(NamedTuple):
 def as_text(value: object) -> str | None:
     """Return the text that a live value counts as, or None if it is no scalar."""
     if isinstance(value, enum.Enum):
-        return value.value if isinstance(value.value, str) else value.name
+        if isinstance(value.value, str):
+            return value.value
+        return value.name
     if isinstance(value, str | int | float):
         try:
             return str(value)
@@ -52,7 +55,10 @@ def as_text(value: object) -> str | None:
 
 def items_of(written: Written, dimension: Dimension) -> Iterator[tuple[Item, Written]]:
     """Yield each item of a value with the string that holds it."""
-    for string in written.items if written.kind == "list" else (written,):
+    strings: Sequence[Written] = [written]
+    if written.kind == "list":
+        strings = written.items
+    for string in strings:
         if string.kind == "text":
             for item in split(string.text, dimension).items:
                 yield item, string
@@ -72,20 +78,19 @@ def split(text: str, dimension: Dimension) -> Split:
     if not text.strip():
         return Split(())
     if not dimension.source.in_marker or (dimension.is_open and not dimension.multi):
-        return Split((Item(text.strip(), len(text) - len(text.lstrip())),))
+        return Split((_stripped(text, 0),))
     items: list[Item] = []
     faults: dict[str, int] = {}
     offset = 0
     for part in text.split(","):
-        whole = Item(part.strip(), offset + len(part) - len(part.lstrip()))
+        whole = _stripped(part, offset)
         offset += len(part) + 1
         if not whole.text:
             faults.setdefault("an empty item", min(whole.offset, len(text) - 1))
             continue
-        pieces = _pieces(whole, dimension)
+        pieces = _cut_at_wrong_separators(whole, dimension)
         if pieces != [whole]:
-            end = pieces[0].offset + len(pieces[0].text) if pieces[0].offset == whole.offset else whole.offset
-            faults.setdefault("a separator that is not a comma", end)
+            faults.setdefault("a separator that is not a comma", _first_separator(whole, pieces[0]))
         items += pieces
     seen = set()
     for item in items:
@@ -95,17 +100,40 @@ def split(text: str, dimension: Dimension) -> Split:
     return Split(tuple(items), tuple(faults), min(faults.values(), default=0))
 
 
-def _is_value(text: str, dimension: Dimension) -> bool:
+def _stripped(text: str, offset: int) -> Item:
+    indent = len(text) - len(text.lstrip())
+    return Item(text.strip(), offset + indent)
+
+
+def _first_separator(whole: Item, first_piece: Item) -> int:
+    if first_piece.offset > whole.offset:
+        return whole.offset
+    return first_piece.offset + len(first_piece.text)
+
+
+def _resembles_value(text: str, dimension: Dimension) -> bool:
     return dimension.allows(text) or text in dimension.renamed or bool(dimension.respellings(text))
 
 
-def _pieces(whole: Item, dimension: Dimension) -> list[Item]:
-    """Cut an item at wrong separators, but only if it is no value and one of its pieces is."""
-    if _is_value(whole.text, dimension):
+def _cut_at_wrong_separators(whole: Item, dimension: Dimension) -> list[Item]:
+    """Cut an item only if it is no value and one of its pieces is."""
+    if _resembles_value(whole.text, dimension):
         return [whole]
     pieces = []
-    for wide in _WIDE_PIECE.finditer(whole.text):
-        narrow = list(_PIECE.finditer(whole.text, *wide.span()))
-        cut = not _is_value(wide[0], dimension) and any(_is_value(match[0], dimension) for match in narrow)
-        pieces += [Item(match[0], whole.offset + match.start()) for match in (narrow if cut else [wide])]
-    return pieces if any(_is_value(piece.text, dimension) for piece in pieces) else [whole]
+    for phrase in _matches(_PHRASE, whole):
+        words = _matches(_WORD, phrase)
+        if not _resembles_value(phrase.text, dimension) and _holds_value(words, dimension):
+            pieces += words
+        else:
+            pieces.append(phrase)
+    if _holds_value(pieces, dimension):
+        return pieces
+    return [whole]
+
+
+def _matches(pattern: re.Pattern[str], item: Item) -> list[Item]:
+    return [Item(match[0], item.offset + match.start()) for match in pattern.finditer(item.text)]
+
+
+def _holds_value(items: Sequence[Item], dimension: Dimension) -> bool:
+    return any(_resembles_value(item.text, dimension) for item in items)

@@ -30,12 +30,7 @@ def find(setting: str, starts: Iterable[str], fallback_root: str) -> Location:
 def load(location: Location) -> Taxonomy:
     try:
         with imported(location) as (module, files):
-            holder: object = module
-            for name in filter(None, location.attribute.split(".")):
-                if not hasattr(holder, name):
-                    raise TaxonomyError(f"it has no attribute {quote(location.attribute)}")
-                holder = getattr(holder, name)
-            taxonomy = validate({name: getattr(holder, name) for name in table_names() if hasattr(holder, name)})
+            taxonomy = validate(_tables(module, location.attribute))
     except KeyboardInterrupt:
         raise
     # SystemExit would hang flake8's workers, or end the run as a pass.
@@ -43,6 +38,16 @@ def load(location: Location) -> Taxonomy:
         raise TaxonomyError(f"taxonomy {display_path(location.file)}: {_cause(error, location)}") from None
     taxonomy.root, taxonomy.files = location.root, files
     return taxonomy
+
+
+def _tables(module: object, attribute: str) -> dict[str, object]:
+    """Read the tables from the module, or from the object in it that the setting names after a colon."""
+    holder = module
+    for name in filter(None, attribute.split(".")):
+        if not hasattr(holder, name):
+            raise TaxonomyError(f"it has no attribute {quote(attribute)}")
+        holder = getattr(holder, name)
+    return {name: getattr(holder, name) for name in table_names() if hasattr(holder, name)}
 
 
 def is_current(taxonomy: Taxonomy) -> bool:
@@ -61,7 +66,9 @@ def describe(error: BaseException) -> str:
         text = " ".join(str(error).split())
     except Exception:
         text = ""
-    return f"{type(error).__name__}: {text}" if text else type(error).__name__
+    if not text:
+        return type(error).__name__
+    return f"{type(error).__name__}: {text}"
 
 
 def _cause(error: BaseException, location: Location) -> str:

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import importlib.util
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from .._support.errors import TaxonomyError
 from .._support.paths import upward
 
 GROUP = "flake8_e2e_coverage.taxonomies"
+_NOT_FOUND = "not found in the working directory or its parents"
 
 
 class Location(NamedTuple):
@@ -29,22 +30,34 @@ def locate(setting: str, starts: Iterable[str], fallback_root: str) -> Location:
         if not os.path.isfile(where):
             raise TaxonomyError("no such file")
         return _at_path(where, attribute, fallback_root)
-    is_path = where.endswith(".py") or "/" in where
-    for folder in (folder for start in starts for folder in upward(start)):
-        for base in folder, os.path.join(folder, "src"):
-            root = os.path.dirname(base) if os.path.basename(base) == "src" else base
-            if is_path and os.path.isfile(os.path.join(base, where)):
-                return _at_path(os.path.normpath(os.path.join(base, where)), attribute, root)
-            if not is_path and (file := _module_file(base, where.split("."))):
-                return Location(file, where, base, attribute, root)
-    found = None if is_path else _installed(where, attribute, fallback_root) or _entry_point(setting, fallback_root)
+    if where.endswith(".py") or "/" in where:
+        for base, root in _search_folders(starts):
+            file = os.path.join(base, where)
+            if os.path.isfile(file):
+                return _at_path(os.path.normpath(file), attribute, root)
+        raise TaxonomyError(_NOT_FOUND)
+    for base, root in _search_folders(starts):
+        if module_file := _module_file(base, where.split(".")):
+            return Location(module_file, where, base, attribute, root)
+    found = _installed(where, attribute, fallback_root) or _entry_point(setting, fallback_root)
     if found is None:
-        installed = "" if is_path else ", or among installed modules and entry points"
-        raise TaxonomyError(f"not found in the working directory or its parents{installed}")
+        raise TaxonomyError(f"{_NOT_FOUND}, or among installed modules and entry points")
     return found
 
 
+def _search_folders(starts: Iterable[str]) -> Iterator[tuple[str, str]]:
+    """Yield each folder to look in, with the project root that a taxonomy found there gives."""
+    for start in starts:
+        for folder in upward(start):
+            for base in folder, os.path.join(folder, "src"):
+                if os.path.basename(base) == "src":
+                    yield base, os.path.dirname(base)
+                else:
+                    yield base, base
+
+
 def _split(setting: str) -> tuple[str, str]:
+    """Split ``pkg.module:Taxonomy`` at its colon."""
     where, colon, attribute = setting.replace("\\", "/").rpartition(":")
     if colon and "/" not in attribute:  # otherwise the colon follows a drive letter
         return where.strip(), attribute.strip()
@@ -55,17 +68,30 @@ def _module_file(base: str, parts: Sequence[str]) -> str | None:
     if not all(parts):
         return None
     stem = os.path.join(base, *parts)
-    return next(filter(os.path.isfile, (os.path.join(stem, "__init__.py"), stem + ".py")), None)
+    return source_file(stem)
+
+
+def source_file(stem: str) -> str | None:
+    """Return the file of the package or module at a path that has no suffix. A package wins, as on import."""
+    for file in os.path.join(stem, "__init__.py"), stem + ".py":
+        if os.path.isfile(file):
+            return file
+    return None
 
 
 def _at_path(file: str, attribute: str, root: str) -> Location:
     """Name a file as a module, so that its relative imports work."""
     base, name = os.path.split(file)
-    parts = [] if name == "__init__.py" else [os.path.splitext(name)[0].replace(".", "_")]
+    parts = []
+    if name != "__init__.py":
+        parts.append(os.path.splitext(name)[0].replace(".", "_"))
     # At least one folder is taken as a package, since it need not have an __init__.py.
     while True:
         base, package = os.path.split(base)
-        parts.insert(0, package if package.isidentifier() else "_taxonomy")
+        if package.isidentifier():
+            parts.insert(0, package)
+        else:
+            parts.insert(0, "_taxonomy")
         below_root = base.startswith(os.path.join(root, "")) and os.path.basename(base) != "src"
         if not package or not (below_root or os.path.isfile(os.path.join(base, "__init__.py"))):
             return Location(file, ".".join(parts), base, attribute, root)

@@ -26,8 +26,9 @@ def parse_selector(text: str, dimensions: Mapping[str, Dimension]) -> Selector:
     dimension = find_dimension(name, dimensions)
     if not equals:
         return Selector(name)
-    # Only a keyword's values are sure to hold no comma.
-    values = [rest] if rest in (dimension.values or ()) else [value.strip() for value in rest.split(",")]
+    if dimension.lists(rest):  # it may hold a comma, unless it is a keyword's
+        return Selector(name, (rest,))
+    values = [value.strip() for value in rest.split(",")]
     if not all(values):
         raise UserError(f"{quote(text)} has an empty value; write {name} or {name}=a,b")
     return Selector(name, tuple(dict.fromkeys(check_value(value, dimension) for value in values)))

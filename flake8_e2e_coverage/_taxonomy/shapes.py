@@ -19,12 +19,18 @@ def entry(name: str, key: object = None) -> Iterator[None]:
     except TaxonomyError:
         raise
     except UserError as error:
-        where = name if key is None else f"{name}[{quote(key) if isinstance(key, str) else key}]"
+        where = name
+        if isinstance(key, str):
+            where += f"[{quote(key)}]"
+        elif key is not None:
+            where += f"[{key}]"
         raise TaxonomyError(f"{where}: {error}") from None
 
 
 def wrong_type(value: object, expected: str) -> UserError:
-    return UserError(f"expected {expected}, not {'None' if value is None else type(value).__name__}")
+    if value is None:
+        return UserError(f"expected {expected}, not None")
+    return UserError(f"expected {expected}, not {type(value).__name__}")
 
 
 def string(value: object) -> str:
@@ -67,7 +73,9 @@ def collection(value: object) -> list[object]:
 
 def strings(value: object) -> list[str]:
     """Accept one string in place of a list of them."""
-    return [string(member) for member in ([value] if isinstance(value, str) else collection(value))]
+    if isinstance(value, str):
+        return [string(value)]
+    return [string(member) for member in collection(value)]
 
 
 def described_values(declared: object) -> dict[str, str] | None:
@@ -76,7 +84,13 @@ def described_values(declared: object) -> dict[str, str] | None:
     if isinstance(declared, enum.EnumMeta):
         return dict.fromkeys(map(scalar, declared.__members__.values()), "")
     if isinstance(declared, Mapping):
-        return {scalar(value): "" if text is None else string(text) for value, text in declared.items()}
+        return {scalar(value): _description(text) for value, text in declared.items()}
     if isinstance(declared, str | bytes) or not isinstance(declared, Collection):
         raise wrong_type(declared, "a set, list, tuple, dict, Enum class or None")
     return dict.fromkeys(map(scalar, collection(declared)), "")
+
+
+def _description(text: object) -> str:
+    if text is None:
+        return ""
+    return string(text)

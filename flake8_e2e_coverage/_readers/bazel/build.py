@@ -1,137 +1,136 @@
-"""Bazel targets and their tags, from BUILD files and from ``bazel query --output=build``."""
+"""Bazel targets and their tags, from a BUILD file."""
 
 from __future__ import annotations
 
 import ast
 import os
-import re
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from ..._infer import containers
 from ..._infer.evaluator import Evaluator
 from ..._infer.scope import Context
 from ..._infer.values import Const, Either, Map, Seq, Unknown, Value, children, constant
-from ..._model.declarations import Reading, Tag, Written
+from ..._model.declarations import Reading, Written
 from ..._source.bindings import last_name
 from ..._support.paths import relative
-from ..._taxonomy.schema import Taxonomy
-from ..claims import CaseBuilder
 from ..python.marks import written
-
-# Bazel makes a test rule's name end in `_test`. A macro may also be `tf_cc_tests` or `xla_test_gpu`.
-_TEST_RULE = re.compile(r"_tests?(?!_suite|_lib|_data|_util)(_|$)")
+from .targets import label, read_target
 
 
-def label(package: str, name: str) -> str:
-    return f"//{'' if package == '.' else package}:{name}"
+class _Call(NamedTuple):
+    node: ast.Call
+    # A call in a comprehension has a context for each pass.
+    context: Context
+    # False if a condition may leave it out.
+    is_certain: bool
 
 
 def read_build(evaluator: Evaluator, *, required: bool) -> Reading:
     package = relative(os.path.dirname(evaluator.source.path), evaluator.disk.root)
-    # In Python a call may change the list that it is given. Here, one list of tags commonly serves many rules.
+    _assume_calls_change_nothing(evaluator)
+    readings = [_read_call(call, package, required=required) for call in _target_calls(evaluator)]
+    return Reading(
+        tags=tuple(tag for reading in readings for tag in reading.tags),
+        cases=tuple(case for reading in readings for case in reading.cases),
+    )
+
+
+def _assume_calls_change_nothing(evaluator: Evaluator) -> None:
+    """In Python a call may change the list that it is given. Here, one list of tags commonly serves many rules."""
     for events in evaluator.top.bindings.events.values():
         events[:] = [event for event in events if event.kind != "pass"]
-    readings = []
+
+
+def _target_calls(evaluator: Evaluator) -> Iterator[_Call]:
+    """Yield the calls that declare a target, which are those with a ``name``."""
     for step in evaluator.top.bindings.steps:
-        if isinstance(statement := step.statement, ast.Expr):
-            context = evaluator.top.before(step)
-            for call, inside, sure in evaluator.within_budget(lambda: list(_calls(statement.value, context)), ()):
-                if any(keyword.arg == "name" for keyword in call.keywords):
-                    readings.append(_target(call, inside, package, sure=sure, required=required))
-    tags = tuple(tag for reading in readings for tag in reading.tags)
-    return Reading(tags=tags, cases=tuple(case for reading in readings for case in reading.cases))
+        if not isinstance(step.statement, ast.Expr):
+            continue
+        expression = step.statement.value
+        context = evaluator.top.before(step)
+        calls = evaluator.within_budget(lambda: list(_calls_in(expression, context, is_certain=True)), ())
+        for call in calls:
+            if any(keyword.arg == "name" for keyword in call.node.keywords):
+                yield call
 
 
-def _calls(node: ast.expr, context: Context, *, sure: bool = True) -> Iterator[tuple[ast.Call, Context, bool]]:
-    """Yield the calls that a statement makes, and whether it surely does. A BUILD file has no ``for`` or ``if``."""
+def _calls_in(node: ast.expr, context: Context, *, is_certain: bool) -> Iterator[_Call]:
+    """A BUILD file has no ``for`` or ``if`` statement, so its loops and conditions are expressions."""
     if isinstance(node, ast.Call):
-        yield node, context, sure
+        yield _Call(node, context, is_certain)
     elif isinstance(node, ast.List | ast.Tuple):
         for element in node.elts:
-            yield from _calls(element, context, sure=sure)
+            yield from _calls_in(element, context, is_certain=is_certain)
     elif isinstance(node, ast.IfExp):
         for arm in node.body, node.orelse:
-            yield from _calls(arm, context, sure=False)
+            yield from _calls_in(arm, context, is_certain=False)
     elif isinstance(node, ast.ListComp):
-        for inside, also in containers.iterations(node.generators, context):
-            yield from _calls(node.elt, inside, sure=sure and also)
+        for pass_context, pass_is_certain in containers.iterations(node.generators, context):
+            yield from _calls_in(node.elt, pass_context, is_certain=is_certain and pass_is_certain)
 
 
-def _target(call: ast.Call, context: Context, package: str, *, sure: bool, required: bool) -> Reading:
+def _read_call(call: _Call, package: str, *, required: bool) -> Reading:
+    context = call.context
     evaluator = context.evaluator
+    arguments = {keyword.arg: keyword.value for keyword in call.node.keywords}
+    position = context.origin(call.node).position
 
-    def fold(node: ast.expr) -> Value:
-        return evaluator.within_budget(lambda: context.infer(node), Unknown(context.origin(node)))
+    name = constant(_infer(arguments["name"], context))
+    name_is_known = isinstance(name, str)
+    if not isinstance(name, str):
+        name = f"<line {position.line}>"
 
-    given = {keyword.arg: keyword.value for keyword in call.keywords}
-    position = context.origin(call).position
-    name = constant(fold(given["name"]))
-    own = containers.sequence(fold(given["tags"]), evaluator).items if "tags" in given else ()
-    others = [item for item in own if not isinstance(item, Const)]
-    tables = (fold(node) for key, node in given.items() if key and key.endswith("_tags"))
+    items: Sequence[Value] = ()
+    if "tags" in arguments:
+        items = containers.sequence(_infer(arguments["tags"], context), evaluator).items
+    certain_tags = [item for item in items if isinstance(item, Const)]
+    uncertain_items = [item for item in items if not isinstance(item, Const)]
+    possible_tags = _strings_in_lists([*uncertain_items, *_tag_tables(call)])
+
+    has_double_star = None in arguments
     return read_target(
-        label(package, name if isinstance(name, str) else f"<line {position.line}>"),
-        Written("text", position, last_name(call)),
-        [written(item, evaluator) for item in own if isinstance(item, Const)],
-        [written(item, evaluator) for item in _listed([*others, *(each for each in tables if isinstance(each, Map))])],
+        label(package, name),
+        Written("text", position, last_name(call.node)),
+        [written(tag, evaluator) for tag in certain_tags],
+        [written(tag, evaluator) for tag in possible_tags],
         evaluator.taxonomy,
-        exact=sure and isinstance(name, str) and not others and None not in given,
+        exact=call.is_certain and name_is_known and not uncertain_items and not has_double_star,
         required=required,
     )
 
 
-def _listed(items: Sequence[Value]) -> Iterator[Const]:
-    """Yield the strings that lists hold, in either arm of a choice, but for the inputs of a computation."""
+def _infer(node: ast.expr, context: Context) -> Value:
+    return context.evaluator.within_budget(lambda: context.infer(node), Unknown(context.origin(node)))
+
+
+def _tag_tables(call: _Call) -> Iterator[Map]:
+    """Yield arguments such as ``backend_tags = {"gpu": [...]}``, whose tags a macro gives to some of its targets."""
+    for keyword in call.node.keywords:
+        if keyword.arg and keyword.arg.endswith("_tags"):
+            value = _infer(keyword.value, call.context)
+            if isinstance(value, Map):
+                yield value
+
+
+def _strings_in_lists(items: Sequence[Value]) -> Iterator[Const]:
+    """Yield the strings that are items of a list, in either arm of a condition. A dict's keys are not."""
     pending = [(item, True) for item in items]
     seen = set()
     while pending:
-        value, is_item = pending.pop()
+        value, is_list_item = pending.pop()
         if isinstance(value, Const):
-            yield from [value] if is_item else ()
+            if is_list_item:
+                yield value
         elif id(value) not in seen and not _is_computed(value):
             seen.add(id(value))
-            holds_items = isinstance(value, Seq) or (is_item and isinstance(value, Either))
-            pending += [(child, holds_items) for child in children(value)]
+            holds_list_items = isinstance(value, Seq) or (is_list_item and isinstance(value, Either))
+            pending += [(child, holds_list_items) for child in children(value)]
 
 
 def _is_computed(value: Value) -> bool:
     """A call's arguments, the choices of a subscript and the tuple after ``%`` need not be tags."""
     if not isinstance(value, Unknown):
         return False
-    formats = any(isinstance(part, Seq) and part.kind == "tuple" for part in value.parts)
-    return formats or value.callee is not None or isinstance(value.origin.node, ast.Subscript)
-
-
-def read_target(
-    target: str,
-    rule: Written,
-    tags: Sequence[Written],
-    unclaimed: Sequence[Written],
-    taxonomy: Taxonomy,
-    *,
-    exact: bool,
-    required: bool,
-) -> Reading:
-    """``rule`` is the kind of the target, at the place of its call. The ``unclaimed`` tags are only checked."""
-    if rule.text == "test_suite":
-        tags = list(map(_without_plus, tags))
-    builder = CaseBuilder(taxonomy)
-    builder.exact = exact
-    builder.add_name(target)
-    for tag in tags:
-        if tag.kind != "text" or not tag.text or tag.text.startswith("-"):
-            continue
-        if dimension := taxonomy.owner("tag", tag.text):
-            builder.pairs.append((dimension.name, tag.text))
-        else:
-            builder.uncertain_dimensions.update(taxonomy.of("tag"))
-    # Libraries and suites have tags too, but only a test needs classifying.
-    is_test = _TEST_RULE.search(rule.text) is not None
-    case = builder.case(target, rule.position, "target", "active", labelled=bool(tags), required=required and is_test)
-    checked = (Tag(tag, target) for tag in (*tags, *unclaimed) if tag.kind == "text" and tag.text)
-    return Reading(tags=tuple(checked), cases=(case,))
-
-
-def _without_plus(tag: Written) -> Written:
-    """In a suite, ``+tag`` is the same as ``tag``."""
-    return tag._replace(text=tag.text[1:], inside=tag.inside and tag.at(1)) if tag.text.startswith("+") else tag
+    is_formatted = any(isinstance(part, Seq) and part.kind == "tuple" for part in value.parts)
+    return is_formatted or value.callee is not None or isinstance(value.origin.node, ast.Subscript)

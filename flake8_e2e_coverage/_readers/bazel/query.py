@@ -17,12 +17,13 @@ from ..._source.file import Unparsable, is_build_file, parse
 from ..._support.errors import UserError
 from ..._support.paths import is_inside
 from ..._taxonomy.schema import Taxonomy
-from .build import label, read_target
+from .targets import label, read_target
 
+# `file:line:column`, perhaps followed by `in macro`. Nine digits are plenty, and `int` refuses very long numbers.
 _LOCATION = re.compile(r"(\S.*?):(\d{1,9})(?::(\d{1,9}))?(?: +in \S+)?")
-_OPENING = re.compile(r"([A-Za-z_][\w.]*)\(\s*")
-_ATTRIBUTE = re.compile(r"\s+(\w+) = ")
-_DRIVE = re.compile(r"[A-Za-z]:/")
+_RULE_START = re.compile(r"([A-Za-z_][\w.]*)\(\s*")
+_ATTRIBUTE_START = re.compile(r"\s+(\w+) = ")
+_WINDOWS_DRIVE = re.compile(r"[A-Za-z]:/")
 
 
 class _Rule(NamedTuple):
@@ -32,135 +33,180 @@ class _Rule(NamedTuple):
     column: int
     name: str
     tags: list[str]
-    unclaimed: list[str]
+    possible_tags: list[str]
     exact: bool
 
 
 def read_query(
     lines: Iterable[str], name: str, taxonomy: Taxonomy, required: Callable[[str], bool]
 ) -> Iterator[Reading]:
-    """Yield one reading for each rule."""
-    for rule, folders in _with_packages(_rules(lines, name), name, taxonomy.root):
+    """Yield one reading for each rule. ``name`` is what messages call the listing."""
+    for rule, package in _with_packages(_parse_rules(lines, name), name, taxonomy.root):
         position = Position(rule.file, rule.line, rule.column)
-        tags, unclaimed = ([Written("text", position, tag) for tag in each] for each in (rule.tags, rule.unclaimed))
         yield read_target(
-            label("/".join(folders), rule.name),
+            label("/".join(package), rule.name),
             Written("text", position, rule.kind),
-            tags,
-            unclaimed,
+            [Written("text", position, tag) for tag in rule.tags],
+            [Written("text", position, tag) for tag in rule.possible_tags],
             taxonomy,
             exact=rule.exact,
-            required=required(os.path.join(taxonomy.root, *folders, os.path.basename(rule.file))),
+            required=required(os.path.join(taxonomy.root, *package, os.path.basename(rule.file))),
         )
 
 
 def _with_packages(rules: Iterable[_Rule], name: str, root: str) -> Iterator[tuple[_Rule, list[str]]]:
-    """Packages outside the root start from their common folder. Until that is known, the rules wait on disk."""
-    root_depth = len(root.rstrip(os.sep).split(os.sep))
-    common: list[str] | None = None
-    with _spool() as spool:
+    """Yield each rule with the folders of its package.
+
+    A listing made in another checkout has its files outside the root. Their packages start at the folder that they all
+    share. That is known only after the last rule, so the rules wait in a temporary file, which keeps memory small.
+    """
+    root_folders = root.rstrip(os.sep).split(os.sep)
+    shared_folders: list[str] | None = None
+    with _temporary_file() as waiting:
         for rule in rules:
-            # The listing may come from Windows.
-            file = os.path.normpath(rule.file if _DRIVE.match(rule.file) else os.path.join(root, rule.file))
+            file = _absolute(rule.file, root)
             if not is_inside(file, root):
-                folders = file.split(os.sep)[:-1]
-                common = folders if common is None else _shared_start(common, folders)
-            print(json.dumps(rule._replace(file=file)), file=spool)
-        if not spool.tell():
+                shared_folders = _shared_start(shared_folders, _folders(file))
+            print(json.dumps(rule._replace(file=file)), file=waiting)
+        if not waiting.tell():
             raise UserError(f"{name} holds no rule; it should be the output of 'bazel query --output=build'")
-        spool.seek(0)
-        for rule in (_Rule(*json.loads(line)) for line in spool):
-            yield rule, rule.file.split(os.sep)[root_depth if is_inside(rule.file, root) else len(common or ()) : -1]
+        waiting.seek(0)
+        for line in waiting:
+            rule = _Rule(*json.loads(line))
+            top = root_folders
+            if shared_folders is not None and not is_inside(rule.file, root):
+                top = shared_folders
+            yield rule, _folders(rule.file)[len(top) :]
+
+
+def _absolute(file: str, root: str) -> str:
+    if _WINDOWS_DRIVE.match(file):  # the listing may come from Windows, wherever it is read
+        return os.path.normpath(file)
+    return os.path.normpath(os.path.join(root, file))
+
+
+def _folders(file: str) -> list[str]:
+    return file.split(os.sep)[:-1]
+
+
+def _shared_start(so_far: list[str] | None, folders: list[str]) -> list[str]:
+    if so_far is None:
+        return folders
+    shared = []
+    for one, other in zip(so_far, folders, strict=False):
+        if one != other:
+            break
+        shared.append(one)
+    return shared
 
 
 @contextlib.contextmanager
-def _spool() -> Iterator[TextIO]:
+def _temporary_file() -> Iterator[TextIO]:
     try:
         with tempfile.TemporaryFile("w+", encoding="ascii") as file:
             yield file
     except OSError as error:
-        if error.errno in (errno.ENOSPC, errno.EFBIG):  # any other is about the listing
+        if error.errno in (errno.ENOSPC, errno.EFBIG):  # any other error comes from reading the listing
             raise UserError(f"cannot write a temporary file in {tempfile.gettempdir()}: {error.strerror}") from None
         raise
 
 
-def _shared_start(one: list[str], other: list[str]) -> list[str]:
-    differences = (index for index, pair in enumerate(zip(one, other, strict=False)) if pair[0] != pair[1])
-    return one[: next(differences, len(other))]
+def _parse_rules(lines: Iterable[str], name: str) -> Iterator[_Rule]:
+    """Bazel writes each rule like this, with its position above it and the calls that made it below::
 
+        # /work/pkg/macros.bzl:12:16
+        cc_test(
+          name = "a",
+        )
+        # Rule a instantiated at (most recent call last):
+        #   /work/pkg/BUILD:3:8 in <toplevel>
 
-def _rules(lines: Iterable[str], name: str) -> Iterator[_Rule]:
-    """Each rule stands between a comment with its place, and indented comments with the calls that made it."""
+    A rule that a macro made is placed at the macro's call in the BUILD file.
+    """
     header: Position | None = None
     rule: _Rule | None = None
-    in_macro = False
-    numbered = enumerate(lines, 1)
-    for number, line in numbered:
+    needs_call_position = False
+    numbered_lines = enumerate(lines, 1)
+    for number, line in numbered_lines:
         if line.startswith("#  "):
-            if rule and in_macro and (call := _position(line[1:])) and is_build_file(call.path):
-                rule, in_macro = rule._replace(file=call.path, line=call.line, column=call.column), False
+            if rule and needs_call_position:
+                call = _parse_position(line[1:])
+                if call and is_build_file(call.path):
+                    rule = rule._replace(file=call.path, line=call.line, column=call.column)
+                    needs_call_position = False
         elif line.startswith("# "):
-            header = _position(line[1:]) or header
-        elif opening := _OPENING.fullmatch(line):
+            header = _parse_position(line[1:]) or header
+        elif start := _RULE_START.fullmatch(line):
             if rule:
                 yield rule
             where = f"{name}, line {number}"
-            rule = _rule(opening[1], header, _attributes(numbered, where), where)
-            in_macro = header is not None and not is_build_file(header.path)
+            rule = _make_rule(start[1], header, _read_attributes(numbered_lines, where), where)
+            needs_call_position = header is not None and not is_build_file(header.path)
             header = None
     if rule:
         yield rule
 
 
-def _position(text: str) -> Position | None:
+def _parse_position(text: str) -> Position | None:
     found = _LOCATION.fullmatch(text.strip())
-    return (
-        Position(found[1].replace("\\", "/"), int(found[2]), int(found[3] or 1)) if found and "\0" not in text else None
-    )
+    if not found or "\0" in text:
+        return None
+    file, line, column = found.groups(default="1")
+    return Position(file.replace("\\", "/"), int(line), int(column))
 
 
-def _attributes(numbered: Iterator[tuple[int, str]], where: str) -> dict[str, str]:
+def _read_attributes(numbered_lines: Iterator[tuple[int, str]], where: str) -> dict[str, str]:
     """Read to the end of a rule, keeping only the attributes that matter. A list of deps can be huge."""
     kept: dict[str, list[str]] = {}
     current: list[str] | None = None
-    for _, line in numbered:
-        if attribute := _ATTRIBUTE.match(line):
-            wanted = attribute[1] in ("name", "tags", "generator_location") or attribute[1].endswith("_tags")
-            current = kept.setdefault(attribute[1], []) if wanted else None
-            line = line[attribute.end() :]
+    for _, line in numbered_lines:
+        if start := _ATTRIBUTE_START.match(line):
+            current = None
+            if _is_needed(start[1]):
+                current = kept.setdefault(start[1], [])
+            line = line[start.end() :]
         elif line.rstrip() == ")":
-            return {key: "".join(parts) for key, parts in kept.items()}
-        elif _OPENING.fullmatch(line):
+            return {attribute: "".join(parts) for attribute, parts in kept.items()}
+        elif _RULE_START.fullmatch(line):
             break
         if current is not None:
             current.append(line)
     raise UserError(f"{where}: the rule has no end; is the listing cut short?")
 
 
-def _rule(kind: str, header: Position | None, attributes: dict[str, str], where: str) -> _Rule:
-    values = {key: _literal(text) for key, text in attributes.items()}
-    name, tags = values.get("name"), values.get("tags", [])
+def _is_needed(attribute: str) -> bool:
+    return attribute in ("name", "tags", "generator_location") or attribute.endswith("_tags")
+
+
+def _make_rule(kind: str, header: Position | None, attributes: dict[str, str], where: str) -> _Rule:
+    values = {attribute: _parse_literal(text) for attribute, text in attributes.items()}
+    name = values.get("name")
     if header is None or not isinstance(name, str):
         raise UserError(f"{where}: a rule needs a name and a '# file:line:column' line, as 'bazel query' writes them")
-    if not is_build_file(header.path):  # it names the file of a macro, which is in another package
-        header = _position(str(values.get("generator_location"))) or header
-    tables = (value for key, value in values.items() if key.endswith("_tags") and isinstance(value, dict))
-    unclaimed = [tag for table in tables for listed in table.values() for tag in _strings(listed)]
-    return _Rule(kind, *header, name, _strings(tags), unclaimed, exact=isinstance(tags, list))
+    if not is_build_file(header.path):  # it names the file of a macro, which may be in another package
+        header = _parse_position(str(values.get("generator_location"))) or header
+    tags = values.get("tags", [])
+    possible_tags = []
+    for attribute, value in values.items():
+        if attribute.endswith("_tags") and isinstance(value, dict):
+            for listed in value.values():
+                possible_tags += _strings(listed)
+    return _Rule(kind, *header, name, _strings(tags), possible_tags, exact=isinstance(tags, list))
 
 
 def _strings(value: object) -> list[str]:
-    return [item for item in value if isinstance(item, str)] if isinstance(value, list) else []
+    if not isinstance(value, list):
+        return []
+    return [item for item in value if isinstance(item, str)]
 
 
-def _literal(text: str) -> object:
+def _parse_literal(text: str) -> object:
+    """Return an attribute's value, or None if it is no plain literal."""
     text = text.strip().removesuffix(",")
-    try:
+    with contextlib.suppress(ValueError, RecursionError):
         return json.loads(text)  # nearly all of them are JSON too, which is read much faster
-    except (ValueError, RecursionError):
-        pass
-    try:
-        (statement,) = parse(text).body
-        return ast.literal_eval(getattr(statement, "value", statement))
-    except (Unparsable, ValueError, TypeError, RecursionError):
-        return None
+    with contextlib.suppress(Unparsable, ValueError, TypeError, RecursionError):
+        match parse(text).body:
+            case [ast.Expr(value=expression)]:
+                return ast.literal_eval(expression)
+    return None

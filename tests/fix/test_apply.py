@@ -1,5 +1,6 @@
 """A fix changes what it must and nothing else, and never leaves half a file."""
 
+import difflib
 import os
 
 import pytest
@@ -149,3 +150,41 @@ def test_nothing_fixable_is_left_after_one_run(tmp_path_factory, value):
     project.write("test_a.py", marked(arch="moe", feature=value))
     result = check(project, "--fix")
     assert set(result.codes) <= {"COV003"} and "fixable" not in check(project).err
+
+
+# Lines that are kept, changed, changed twice, or joined into one.
+LINES = st.sampled_from(
+    [
+        "",
+        "# a comment",
+        "mark(arch='moe')",
+        "mark(arch='MoE')",
+        "mark(Arch='MoE', feature='peft;mtp')",
+        "mark(arch='MoE', parallel=[\n'tp',\n'EP',\n], feature='peft')",
+        "mark(arch='moe', feature='''peft,\nMTP''')",
+    ]
+)
+
+
+@settings(max_examples=40)
+@given(st.lists(LINES | st.just("\n" * 5), max_size=12), st.sampled_from(["", "\n"]), st.sampled_from(["\n", "\r\n"]))
+def test_the_patch_makes_what_the_fix_makes(tmp_path_factory, lines, last_end, line_end):
+    project = Scratch(tmp_path_factory.mktemp("patch")).configure()
+    lines = ["import pytest; mark = pytest.mark.e2e_coverage; mark(arch='MOE')", *lines]
+    before = ("\n".join(lines) + last_end).replace("\n", line_end).encode()
+    path = project.write("test_a.py", before)
+    project.write("fixes.patch", check(project, "--diff").out.encode())
+    check(project, "--fix")
+    after = path.read_bytes()
+    path.write_bytes(before)
+    project.git("apply", "--whitespace=nowarn", "fixes.patch")
+    assert path.read_bytes() == after != before
+
+
+def test_the_patch_has_the_hunks_of_a_unified_diff(project):
+    wrong = {0, 1, 8, 16, 39}
+    lines = [f"M{n} = pytest.mark.e2e_coverage(arch='{'MoE' if n in wrong else 'moe'}')\n" for n in range(40)]
+    before = ["import pytest\n", *lines]
+    after = [line.replace("MoE", "moe") for line in before]
+    project.write("test_a.py", "".join(before))
+    assert check(project, "--diff").out == "".join(difflib.unified_diff(before, after, "a/test_a.py", "b/test_a.py"))

@@ -1,105 +1,153 @@
-"""Following a literal into the files that import it. That reads the whole project, so only a real fix does it."""
+"""Proving an edit safe in the rest of the project. That reads every file, so only ``--fix`` and ``--diff`` do it."""
 
 from __future__ import annotations
 
-import ast
 import functools
 import os
-import re
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 
 from ..._infer.evaluator import Evaluator
 from ..._model.declarations import Position
 from ..._readers.python.declarations import declared_marks
-from ..._source.bindings import last_name
 from ..._source.file import Source, is_build_file
 from ..._source.files import Files
-from ..._support.paths import is_inside, upward
+from ..._support.paths import is_inside
 from ..._taxonomy.schema import Taxonomy
-from .escape import SELVES, Attribute, EscapeAnalysis, Export, Holder
 from .literals import FixSafety
-
-_IMPORT = re.compile(r"\b(?:from\b[ \t]*([\w. \t]+?)[ \t\\\n]+)?import\b((?:\([^)]*\)|\\\n|.)*)")
-_STEPS = 1_000_000
+from .meanings import Meanings
+from .proof import Prover, Reach
+from .routes import Export, SharedName
+from .spellings import REFLECTION, imports_of, is_package, module_name, spellings_of
+from .syntax import Syntax, words_in
 
 
 class Importers:
+    """Looks for the files that use a literal of another file, through an import or in any other way."""
+
     def __init__(self, files: Callable[[], Iterable[str]], taxonomy: Taxonomy, disk: Files) -> None:
         self._files = files
         self._taxonomy = taxonomy
         self._disk = disk
-        self._projects: dict[str, Evaluator | None] = {}
+        self._syntax = Syntax()
+        self._provers: dict[str, tuple[Source, Prover] | None] = {}
+        self._searches: dict[SharedName | Export, list[tuple[str, Reach | None]]] = {}
 
     def running_with(self, source: Source, positions: Iterable[Position]) -> dict[Position, str]:
-        """Map each place whose literal another file needs as it is to that file."""
+        """Map each position whose literal must keep its spelling to a file that may need it."""
         if is_build_file(source.path):  # nothing can load from one
             return {}
-        safety = FixSafety(self._read(source))
-        trails = ((position, safety.trail(position)) for position in positions)
-        return {position: user for position, trail in trails if trail and (user := self._first_user(trail))}
+        safety = FixSafety(self._evaluator_with_marks(source))
+        users = {}
+        for position in positions:
+            reach = safety.reach(position)
+            if reach is None:
+                users[position] = source.path
+            elif user := self._first_user(reach):
+                users[position] = user
+        return users
 
-    def _first_user(self, trail: EscapeAnalysis) -> str | None:
-        for export in trail.exports:  # which grows, as importers pass the literal on
-            for file in self._candidates(export):
-                if file not in self._projects:
-                    source = self._disk.source(file)
-                    self._projects[file] = self._read(source) if source else None
-                if evaluator := self._projects[file]:
-                    trail.evaluator = evaluator
-                    if not trail.ends_in_marks(_entries(trail, export), _STEPS):
-                        return file
+    def _first_user(self, in_own_file: Reach) -> str | None:
+        total = Reach()
+        total.include(in_own_file)
+        pending = list(total.names)
+        while pending:
+            for file, reach in self._search(pending.pop()):
+                if reach is None:
+                    return file
+                # The file may pass the literal on, under a name of its own.
+                pending += [name for name in reach.names if name not in total.names]
+                total.include(reach)
+                if total.serves_two_dimensions:
+                    return file
         return None
 
-    def _read(self, source: Source) -> Evaluator:
+    def _search(self, name: SharedName | Export) -> list[tuple[str, Reach | None]]:
+        """Return the files that use a name, each with what it reaches there, or None for an unknown use."""
+        if name not in self._searches:
+            self._searches[name] = list(self._uses(name))
+        return self._searches[name]
+
+    def _uses(self, name: SharedName | Export) -> Iterator[tuple[str, Reach | None]]:
+        for file, wanted in self._texts.candidates(name):
+            reach = self._prove_in(file, wanted)
+            if reach is None:
+                yield file, None
+                return
+            if reach.dimensions or reach.names:
+                yield file, reach
+
+    def _prove_in(self, file: str, name: SharedName | Export) -> Reach | None:
+        if file not in self._provers:
+            self._provers[file] = self._open(file)
+        opened = self._provers[file]
+        if opened is None:  # it cannot be parsed here, but a newer Python may run it
+            if self._texts.may_spell(file, name):
+                return None
+            return Reach()
+        source, prover = opened
+        index = self._syntax.index(source)
+        if isinstance(name, Export):
+            return prover.prove(imports_of(name, index, self._syntax))
+        return prover.prove(spellings_of(name, index, prover.meanings))
+
+    def _open(self, file: str) -> tuple[Source, Prover] | None:
+        source = self._disk.source(file)
+        if source is None:
+            return None
+        evaluator = functools.cache(lambda: self._evaluator_with_marks(source))
+        return source, Prover(Meanings(self._syntax, evaluator))
+
+    def _evaluator_with_marks(self, source: Source) -> Evaluator:
         evaluator = Evaluator(source, self._taxonomy, self._disk)
         declared_marks(evaluator)
         return evaluator
 
-    def _candidates(self, export: Export) -> Iterator[str]:
-        importers, conftests = self._index
-        above = (file for file in conftests if is_inside(export.file, os.path.dirname(file)))
-        for file in dict.fromkeys([*importers.get(_module_name(export.file), ()), *above]):
-            text = self._disk.text(file) or ""
-            if file != export.file and any(word in text for word in ("*", export.name, _innermost(export)[0])):
-                yield file
-
     @functools.cached_property
-    def _index(self) -> tuple[dict[str, list[str]], list[str]]:
-        """Return the files by each word in their import statements, and the conftests."""
-        importers: dict[str, list[str]] = {}
-        files = list(self._files())
-        for file in files:
-            statements = _IMPORT.findall(self._disk.text(file) or "")
-            words = set(re.findall(r"\w+", " ".join(map(" ".join, statements))))
-            # `from . import x` does not spell its package.
-            if any(module.startswith(".") for module, _ in statements):
-                words.update(map(os.path.basename, upward(os.path.dirname(file), stop_at_git=False)))
-            for word in words:
-                importers.setdefault(word, []).append(file)
-        return importers, [file for file in files if os.path.basename(file) == "conftest.py"]
+    def _texts(self) -> _ProjectTexts:
+        return _ProjectTexts(self._files(), self._disk)
 
 
-def _module_name(file: str) -> str:
-    return os.path.basename(file.removesuffix(".py").removesuffix(os.sep + "__init__"))
+class _ProjectTexts:
+    """Spares parsing the files that cannot matter: what is not in a file's text is not in its tree."""
 
+    def __init__(self, files: Iterable[str], disk: Files) -> None:
+        self._files = [file for file in files if not is_build_file(file) and os.path.isfile(file)]
+        self._by_word: dict[str, list[str]] = defaultdict(list)
+        self._by_real_path: dict[str, list[str]] = defaultdict(list)
+        self._reflecting: list[str] = []
+        self._unreadable: list[str] = []
+        for file in self._files:
+            self._by_real_path[os.path.realpath(file)].append(file)
+            text = disk.text(file)
+            if text is None:
+                self._unreadable.append(file)
+                continue
+            for word in words_in(text):
+                self._by_word[word].append(file)
+            if REFLECTION.search(text):
+                self._reflecting.append(file)
 
-def _innermost(export: Export) -> tuple[str, tuple[object, ...]]:
-    """Return the name that a fixture would ask a test's class or module for, and the path from there."""
-    if export.path and isinstance(export.path[0], Attribute):
-        return export.path[0].name, export.path[1:]
-    return export.name, export.path
+    def candidates(self, name: SharedName | Export) -> Iterator[tuple[str, SharedName | Export]]:
+        """Yield each file that may use a name, with what to look for in it."""
+        if isinstance(name, SharedName):
+            for file in dict.fromkeys(self._by_word[name.attribute.name] + self._reflecting + self._unreadable):
+                yield file, name
+            return
+        # A link to a file makes it a module of another name.
+        for path in dict.fromkeys([name.file, *self._by_real_path[os.path.realpath(name.file)]]):
+            for file in self._possible_importers(path):
+                yield file, name._replace(file=path)
 
+    def may_spell(self, file: str, name: SharedName | Export) -> bool:
+        if file in self._unreadable:
+            return True
+        if isinstance(name, SharedName):
+            return file in self._by_word[name.attribute.name]
+        return file in self._by_word[module_name(name.file)]
 
-def _entries(trail: EscapeAnalysis, export: Export) -> Iterator[Holder]:
-    """Yield the nodes at which an exported variable enters the file that the trail has come to."""
-    usage, source, module = trail.usage, trail.evaluator.source, _module_name(export.file)
-    aliases = {module}
-    for node in usage.add(source):
-        if isinstance(node, ast.alias) and node.name.rpartition(".")[2] == module:
-            aliases.add(node.asname or module)
-        elif isinstance(node, ast.ImportFrom) and (node.module or module).rpartition(".")[2] == module:
-            for alias in node.names:
-                if alias.name in (export.name, "*"):
-                    yield from trail.variable(alias, alias.asname or export.name, export.path)
-    for names, (name, path) in (aliases, (export.name, export.path)), (SELVES, _innermost(export)):
-        yield from ((read, path) for read, holder in usage.attributes[source.tree, name] if last_name(holder) in names)
+    def _possible_importers(self, exporter: str) -> Iterable[str]:
+        files = list(self._by_word[module_name(exporter)])
+        if is_package(exporter):  # `from . import name` does not spell its package
+            files += [file for file in self._files if is_inside(file, os.path.dirname(exporter))]
+        return dict.fromkeys(files)

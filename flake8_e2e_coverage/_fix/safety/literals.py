@@ -1,4 +1,4 @@
-"""Telling whether a literal serves only marks. Rewriting one that a test also runs with would change the test."""
+"""Proving an edit safe as far as its own file goes."""
 
 from __future__ import annotations
 
@@ -7,42 +7,42 @@ import bisect
 
 from ..._infer.evaluator import Evaluator
 from ..._model.declarations import Position
-from .escape import KEY, EscapeAnalysis, Holder
-from .usage import Usage
-
-# Steps for a whole file. Once they are gone, each literal still has enough to get to a marker nearby.
-_FILE_STEPS = 1_000_000
-_LITERAL_STEPS = 100
+from .meanings import Meanings
+from .proof import Prover, Reach
+from .routes import AS_KEY, Carrier
+from .syntax import Syntax
 
 
 class FixSafety:
-    """Looks at one file, whose marks have been read, and at the helpers that it calls."""
+    """Looks at one file, whose marks the evaluator has read, and at the helpers that it calls."""
 
     def __init__(self, evaluator: Evaluator) -> None:
-        self._project = evaluator
-        self._usage = Usage()
-        self._left = _FILE_STEPS
-        self._starting: dict[Position, Holder] = {}
-        self._strings: dict[Position, Holder] = {}
-        for node in self._usage.add(evaluator.source):
+        source = evaluator.source
+        syntax = Syntax()
+        self._prover = Prover(Meanings(syntax, lambda: evaluator))
+        # Both are keyed by where the node starts.
+        self._keywords_and_lists: dict[Position, Carrier] = {}
+        self._strings: dict[Position, Carrier] = {}
+        for node in syntax.index(source).nodes:
             match node:
                 case ast.Constant(value=str()):
-                    self._strings[evaluator.source.position(node)] = node, ()
+                    self._strings[source.position(node)] = Carrier(node, ())
                 case ast.keyword():
-                    self._starting[evaluator.source.position(node)] = node, (KEY,)
+                    self._keywords_and_lists[source.position(node)] = Carrier(node, (AS_KEY,))
                 case ast.List() | ast.Tuple() | ast.Set():
-                    self._starting[evaluator.source.position(node)] = node, ()
-        self._positions = sorted(self._strings)
+                    self._keywords_and_lists[source.position(node)] = Carrier(node, ())
+        self._string_starts = sorted(self._strings)
 
     def only_for_marks(self, position: Position) -> bool:
-        return self.trail(position) is not None
+        return self.reach(position) is not None
 
-    def trail(self, position: Position) -> EscapeAnalysis | None:
-        """Follow what an edit at this place changes: a keyword, a list, or else the string around it."""
-        literal = (
-            self._starting.get(position) or self._strings[self._positions[bisect.bisect(self._positions, position) - 1]]
-        )
-        trail = EscapeAnalysis(self._usage, self._project)
-        safe = trail.ends_in_marks([literal], max(self._left, _LITERAL_STEPS))
-        self._left -= len(trail.seen)
-        return trail if safe else None
+    def reach(self, position: Position) -> Reach | None:
+        """Follow what an edit at this position changes. Return None if more than marks may use it."""
+        return self._prover.prove([self._edited_at(position)])
+
+    def _edited_at(self, position: Position) -> Carrier:
+        if position in self._keywords_and_lists:
+            return self._keywords_and_lists[position]
+        # Any other edit is inside a string: the last one that starts at or before it.
+        index = bisect.bisect(self._string_starts, position) - 1
+        return self._strings[self._string_starts[index]]

@@ -19,11 +19,12 @@ DICT = "D = {'feature': 'peft', 'note': 'n'}\nM = mark(**D)\n"
 LIST = "L = ['peft', 'mtp']\nP = [mark(feature=f) for f in L]\n"
 ROWS = "ROWS = [('model', 'peft'), ('other', 'mtp')]\n"
 ENUM = "class F(str, enum.Enum):\n    A = 'peft'\n    B = 'mtp'\nM = mark(feature=F.A)\n"
+IN_TEST_CLASS = "class TestA:\n    F = 'peft'\n    @mark(feature=F)\n    def test_a(self, request): "
 CLASS = "class C:\n    F = 'peft'\n    G = 'g'\nM = mark(feature=C.F)\n"
 
 FOR_MARKS = [
     CONSTANT,
-    CONSTANT + "def test_a(F): run(F)\ndef test_b():\n    F = 1\n    run(F, [F for F in x], lambda F: F, x.F)",
+    CONSTANT + "def test_a(F): run(F)\ndef test_b():\n    F = 1\n    run(F, [F for F in x], lambda F: F)",
     "F: str = 'peft'\nG = F\nM = mark(feature=G if x else 'mtp')",
     "M = pytest.mark.kind('peft')",
     "K = ['peft']\nM = pytest.mark.kind(*K)",
@@ -52,6 +53,14 @@ FOR_MARKS = [
     "def cover(**more): return mark(note='', **more)\nM = cover(feature='peft')",
     "def cover(*each): return [mark(feature=f) for f in each]\nM = cover('mtp', 'peft')",
     "def test_a(request):\n    f = 'peft'\n    request.node.add_marker(mark(feature=f))",
+    CONSTANT
+    + "__all__ = ['F']\ndef test_a():\n    'F'\n    run(os.environ['F'], os.getenv('F'), 'please set F first')",
+    CONSTANT + "globals()['test_b'] = run\nrun(globals()['other'], globals().get('more'))",
+    CONSTANT + "import os\nclass Other:\n    F = 1\n    def read(self): run(self.F, type(self).F, Other.F, os.F)",
+    CONSTANT + "def test_a(request): run(request.module.__name__, getattr(request.module, 'G'), vars(options))",
+    CONSTANT + "def test_a(x): run(locals())",
+    DICT + "run(D.get('note'))",
+    "@pytest.mark.slow\n" + IN_TEST_CLASS + "self.check(self.other, type(self).__name__)",
 ]
 ALSO_FOR_TESTS = [
     CONSTANT + "def test_a(): run(F)",
@@ -93,6 +102,41 @@ ALSO_FOR_TESTS = [
     "class TestA(Base):\n    F = 'peft'\n    pytestmark = mark(feature=F)",
     "def case(f): return pytest.param(f, marks=mark(feature=f))\nP = case('peft')",
     "def cover(f):\n    SEEN.append(f)\n    return mark(feature=f)\nSEEN = []\nM = cover('peft')\nrun(SEEN)",
+    # The name is spelt.
+    CONSTANT + "def test_a(x): run(x.F)",
+    CONSTANT + "run(x.F)",
+    CONSTANT + "run(globals()['F'])",
+    CONSTANT + "run(operator.attrgetter('F')(x))",
+    CONSTANT + "run(mock.patch('test_a.F'))",
+    CONSTANT + "run(f'{package}.F')",
+    CONSTANT + "run('it is {F} now')",
+    CONSTANT + "N = pytest.mark.skipif('not F', reason='')",
+    CONSTANT + "def show():\n    '>>> F'",
+    CONSTANT + "match x:\n    case object(F=f): run(f)",
+    IN_TEST_CLASS + "run(type(self).F)",
+    IN_TEST_CLASS + "run(self.__class__.F)",
+    IN_TEST_CLASS + "run(getattr(self, 'F'))",
+    IN_TEST_CLASS + "run(request.node.parent.obj.F)",
+    IN_TEST_CLASS + "...\n    async def test_b(this): run(this.F)",
+    # The module, class or function is taken whole.
+    CONSTANT + "run(globals())",
+    CONSTANT + "run(globals()[name])",
+    CONSTANT + "run(**vars())",
+    CONSTANT + "def test_a(): eval(text)",
+    CONSTANT + "import sys\nrun(vars(sys.modules[__name__]))",
+    CONSTANT + "def test_a(): run(test_a.__globals__)",
+    "def cover(f):\n    run(locals())\n    return mark(feature=f)\nM = cover('peft')",
+    IN_TEST_CLASS + "run(vars(type(self)))",
+    IN_TEST_CLASS + "run(getattr(self, name))",
+    IN_TEST_CLASS + "run(self.__class__.__dict__)",
+    IN_TEST_CLASS + "run(self)",
+    IN_TEST_CLASS + "run(vars(request.cls))",
+    IN_TEST_CLASS + "...\nclass TestB(TestA): ...",
+    "@register\n" + CLASS,
+    CLASS.replace("C:", "C(metaclass=Registry):"),
+    ENUM + "run(F.__members__)",
+    ENUM + "run(F._value2member_map_)",
+    ENUM + "for f in F: run(f.value)",
 ]
 
 
@@ -162,6 +206,27 @@ def test_an_imported_helper_is_judged_by_its_body(project):
         ("excluded/test_b.py", "from pkg.test_a import F\nrun(F)"),
         ("conftest.py", "def model(request): return getattr(request.module, 'F', None)"),
         ("conftest.py", "def model(request): return request.cls.G"),
+        ("plugins/models.py", "def model(request): return request.module.F"),
+        ("plugins/models.py", "def model(request):\n    holder = request.module\n    return vars(holder)"),
+        ("plugins/models.py", "def model(request): return getattr(request.instance, name)"),
+        ("plugins/models.py", "def pytest_collection_modifyitems(items): run([dir(each.module) for each in items])"),
+        ("tools.py", "def model(anything): return anything.F"),
+        ("tools.py", "def model(test): return test.__globals__[name]"),
+        ("tools.py", "def model(test): return vars(sys.modules[test.__module__])"),
+        ("test_b.py", "mock.patch('pkg.test_a.F', 'other')"),
+        ("test_b.py", "run(vars(importlib.import_module('pkg.test_a')))"),
+        ("test_b.py", "for name in ['test_a']: run(importlib.import_module(name))"),
+        ("test_b.py", "from pkg import test_a\nrun(test_a.__dict__)"),
+        ("test_b.py", "import pkg\nrun(pkg.test_a.F)"),
+        ("test_b.py", "import pkg.other\nrun(pkg.PASSED_ON)"),
+        ("test_b.py", "from pkg.test_a import *\nrun(globals())"),
+        ("test_b.py", "from pkg.test_a import C\nclass D(C): ..."),
+        ("test_b.py", "def test_b():\n    from pkg.test_a import F\n    run(F)"),
+        ("test_b.py", "exec(text)\nrun(F)"),
+        ("test_b.py", HEAD + "from pkg.test_a import F\nN = mark(method=F)"),
+        ("broken.py", "run(anything.F"),
+        ("broken.py", "from pkg import test_a\n("),
+        ("wide.py", "pass".encode("utf-16")),
     ],
 )
 def test_a_value_that_another_file_runs_with_is_kept(scratch, file, source):
@@ -175,6 +240,55 @@ def test_a_value_that_another_file_runs_with_is_kept(scratch, file, source):
     assert project.read("pkg/test_a.py") == text
 
 
+@pytest.mark.parametrize(
+    "source",
+    [
+        "F = 'own'\nrun(F, globals())",
+        "from other import F\nrun(F)",
+        "from other import *\nrun(F)",
+        "import other\nrun(other.F, vars(other))",
+        "from other import Settings\nrun(Settings.F)",
+        "class Own:\n    F = 1\n    def read(self): run(self.F, vars(self))",
+        "import marks\nN = marks.mark(feature=marks.F)\nmarks.prepare()",
+        "pytest_plugins = ['marks']\npytest.importorskip('marks')",
+        "def pytest_runtest_setup(item):\n    if item.module is not None: run(item.module.__file__, item.cls)",
+        "def forward(self, x): return self.module(x)",
+        "# F\nrun(importlib.import_module(name), getattr(x, name))",
+    ],
+)
+def test_a_file_that_means_something_else_holds_nothing_back(project, source):
+    project.write("marks.py", HEAD + CONSTANT)
+    project.write("other.py", "F = 'own'\nclass Settings:\n    F = 'own'\n")
+    project.write("test_b.py", source)
+    assert check(project, "--fix").findings == []
+    assert project.read("marks.py") == HEAD + CONSTANT.replace("peft", "lora")
+
+
+@pytest.mark.parametrize("source", ["from link import F\nrun(F)", "from tools import renamed\nrun(renamed.F)"])
+def test_a_module_is_followed_under_another_name(project, source):
+    project.write("marks.py", HEAD + CONSTANT)
+    (project.root / "link.py").symlink_to("marks.py")
+    project.write("tools.py", "import marks as renamed")
+    project.write("test_b.py", source)
+    assert "not fixed, since test_b.py needs it" in check(project, "--fix", "marks.py").err
+    assert project.read("marks.py") == HEAD + CONSTANT
+
+
+@pytest.mark.parametrize(
+    ("head", "entry", "middle", "use"),
+    [
+        ("class C:\n", "    K{} = 'peft'\n", "", "mark(feature=C.K{})\n"),
+        ("T = {\n", "    'k{}': 'peft',\n", "}\n", "mark(feature=T['k{}'])\n"),
+    ],
+)
+def test_a_large_table_is_fixed_whole(project, head, entry, middle, use):
+    """If each entry's proof visited every read of the table, the proofs would run out of steps."""
+    numbers = range(1500)
+    source = head + "".join(map(entry.format, numbers)) + middle + "".join(map(use.format, numbers))
+    project.write("test_a.py", HEAD + source)
+    assert "1500 fixable" in check(project).err.replace(",", "")
+
+
 def test_a_rename_across_a_suite_is_one_command(project):
     files = {
         "marks.py": HEAD + CONSTANT + "def cover(f): return mark(Feature=f)\n",
@@ -183,7 +297,7 @@ def test_a_rename_across_a_suite_is_one_command(project):
     }
     for name, text in files.items():
         project.write(name, text)
-    project.write("broken.py", "from marks import F\n(")
+    project.write("broken.py", "from elsewhere import G\n(")
     assert check(project, "--fix", *files).findings == []
     for name, text in files.items():
         assert project.read(name) == text.replace("peft", "lora").replace("Feature", "feature")

@@ -9,19 +9,21 @@ import collections
 import itertools
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
-from .._model.declarations import Claim, Pair
+from .._model.declarations import Claim, Pair, pairs_of
 from .._model.results import Case
 from .._support.errors import UserError
-from .._taxonomy.schema import Taxonomy
+from .._taxonomy.schema import Dimension, Taxonomy
 
 Cell = tuple[Pair, ...]
 _Rules = frozenset[frozenset[Pair]]
+# Cells are listed in memory, so more than this is refused with advice.
 MAX_CELLS = 1_000_000
-_MAX_KINDS = 20_000
+# Rules that overlap in many ways make the groups in ``Space.size`` grow exponentially.
+_MAX_GROUPS = 20_000
 
 
 def closed_dimensions(taxonomy: Taxonomy) -> list[str]:
-    return [name for name, dimension in taxonomy.dimensions.items() if dimension.values is not None]
+    return [name for name, dimension in taxonomy.dimensions.items() if not dimension.is_open]
 
 
 def within_limit(size: int) -> int:
@@ -43,15 +45,10 @@ class Space:
     def __init__(self, taxonomy: Taxonomy, names: Collection[str], cases: Sequence[Case]) -> None:
         self.taxonomy = taxonomy
         self.axes: Mapping[str, tuple[str, ...]] = {
-            name: dimension.ordered(
-                (v for case in cases for v in case.values.get(name, ()))
-                if dimension.values is None
-                else dimension.values
-            )
-            for name, dimension in taxonomy.dimensions.items()
-            if name in names
+            name: _axis(dimension, cases) for name, dimension in taxonomy.dimensions.items() if name in names
         }
         self._rules = [rule for rule in taxonomy.invalid if rule.keys() <= self.axes.keys()]
+        # Each rule is filed under one of its pairs, so that a cell is tried only against those that may match.
         self._rules_by_pair: dict[Pair, list[frozenset[Pair]]] = {}
         for rule in self._rules:
             self._rules_by_pair.setdefault(min(rule.items()), []).append(frozenset(rule.items()))
@@ -60,14 +57,18 @@ class Space:
         """A rule applies only where all its dimensions are in view."""
         if not self._rules:
             return True
-        held = set(cell)
-        return not any(any(map(held.issuperset, self._rules_by_pair.get(pair, ()))) for pair in held)
+        pairs = set(cell)
+        for pair in pairs:
+            for rule in self._rules_by_pair.get(pair, ()):
+                if rule <= pairs:
+                    return False
+        return True
 
     def size(self, strength: int) -> int:
         """Count the valid cells without listing them.
 
-        Dimensions are taken one by one. Partial cells are alike if they have as many values and are on the way to the
-        same rules, so only the number of each kind is kept.
+        Cells are built up one dimension at a time. Partial cells are grouped by how many values they have and by which
+        rules they could still match, and only the size of each group is kept.
         """
         usable = frozenset(frozenset(rule.items()) for rule in self._rules if len(rule) <= strength)
         ways = collections.Counter({(0, usable): 1})
@@ -76,9 +77,9 @@ class Space:
             for (taken, rules), number in ways.items():
                 for added, left, choices in _steps(rules, name, values, strength - taken):
                     following[taken + added, left] += number * choices
-                if len(following) > _MAX_KINDS:
+                if len(following) > _MAX_GROUPS:
                     raise UserError(f"INVALID_COMBOS is too tangled to count at strength {strength}; use a lower one")
-            ways = +following
+            ways = +following  # the unary plus drops empty groups
         return sum(number for (taken, _), number in ways.items() if taken == strength)
 
     def checked_size(self, strength: int) -> int:
@@ -88,36 +89,52 @@ class Space:
         return filter(self.is_valid, cells_of(self.axes, self.axes, strength))
 
     def covered(self, cases: Iterable[Case], strength: int) -> set[Cell]:
-        claims = self._views(cases)
+        claims = self._distinct_claims(cases)
         columns = {name: [claim[index] for claim in claims] for index, name in enumerate(self.axes)}
+        claimed_names = [name for name, column in columns.items() if any(column)]
         cells: set[Cell] = set()
-        for names in itertools.combinations([name for name, column in columns.items() if any(column)], strength):
-            # Most tests agree on any few dimensions, so each distinct view is expanded once.
-            views = set(zip(*(columns[name] for name in names), strict=True))
-            points = {point for view in views for point in itertools.product(*view)}
-            cells.update(filter(self.is_valid, (tuple(zip(names, point, strict=True)) for point in points)))
+        for names in itertools.combinations(claimed_names, strength):
+            # Most tests agree on any few dimensions, so each distinct part of a claim is expanded once.
+            combinations: set[tuple[str, ...]] = set()
+            for part in set(zip(*(columns[name] for name in names), strict=True)):
+                combinations.update(itertools.product(*part))
+            for values in combinations:
+                cell = tuple(zip(names, values, strict=True))
+                if self.is_valid(cell):
+                    cells.add(cell)
         return cells
 
     def most_covered(self, cases: Iterable[Case], strength: int) -> int:
         """Return a number that ``covered`` cannot exceed, without listing a cell."""
-        total = 0
-        for sizes, number in collections.Counter(tuple(map(len, view)) for view in self._views(cases)).items():
-            ways = [1] + [0] * strength  # to choose no value, one, two and so on
-            for size in sizes:
-                ways[1:] = [same + fewer * size for fewer, same in itertools.pairwise(ways)]
-            total += number * ways[strength]
-        return total
+        shapes = collections.Counter(tuple(map(len, claim)) for claim in self._distinct_claims(cases))
+        return sum(number * _cells_in_claim(sizes, strength) for sizes, number in shapes.items())
 
-    def _views(self, cases: Iterable[Case]) -> set[tuple[tuple[str, ...], ...]]:
+    def _distinct_claims(self, cases: Iterable[Case]) -> set[tuple[tuple[str, ...], ...]]:
+        """Return the claims that cover something, each as its values on every axis."""
         return {tuple([case.values.get(name, ()) for name in self.axes]) for case in cases if case.covers}
 
     def in_order(self, cells: Iterable[Cell]) -> list[Cell]:
-        ranks = {
-            (name, value): (i, j)
-            for i, (name, values) in enumerate(self.axes.items())
-            for j, value in enumerate(values)
-        }
+        ranks: dict[Pair, int] = {pair: rank for rank, pair in enumerate(pairs_of(self.axes))}
         return sorted(cells, key=lambda cell: (len(cell), [ranks[pair] for pair in cell]))
+
+
+def _axis(dimension: Dimension, cases: Iterable[Case]) -> tuple[str, ...]:
+    if dimension.values is not None:
+        return tuple(dimension.values)
+    claimed: set[str] = set()
+    for case in cases:
+        claimed.update(case.values.get(dimension.name, ()))
+    return dimension.ordered(claimed)
+
+
+def _cells_in_claim(sizes: Iterable[int], strength: int) -> int:
+    """Count the cells of a claim that has these numbers of values in its dimensions."""
+    # ways[n] is the number of ways to choose n values from the dimensions so far.
+    ways = [1] + [0] * strength
+    for size in sizes:
+        for chosen in range(strength, 0, -1):
+            ways[chosen] += ways[chosen - 1] * size
+    return ways[strength]
 
 
 def _steps(rules: _Rules, name: str, values: Sequence[str], room: int) -> Iterator[tuple[int, _Rules, int]]:
@@ -126,17 +143,25 @@ def _steps(rules: _Rules, name: str, values: Sequence[str], room: int) -> Iterat
     Each has the number of values added, what is left of the rules that the cell could still match, and the number of
     choices that lead there.
     """
-    rests: dict[str | None, set[frozenset[Pair]]] = collections.defaultdict(set)
+    unaffected = set()
+    remainders_by_value: dict[str, set[frozenset[Pair]]] = {}
     for rule in rules:
         value = dict(rule).get(name)
-        rests[value].add(rule if value is None else rule - {(name, value)})
-    untouched = rests.pop(None, set())
-    yield 0, frozenset(untouched), 1
-    if room:
-        reachable = frozenset(rule for rule in untouched if len(rule) < room)
-        named = [left for value, left in rests.items() if value in values]
-        yield 1, reachable, len(values) - len(named)
-        yield from ((1, reachable | left, 1) for left in named if all(left))
+        if value is None:
+            unaffected.add(rule)
+        elif value in values:
+            remainders_by_value.setdefault(value, set()).add(rule - {(name, value)})
+    # It takes no value here.
+    yield 0, frozenset(unaffected), 1
+    if room == 0:
+        return
+    # It takes a value that no rule names.
+    reachable = frozenset(rule for rule in unaffected if len(rule) < room)
+    yield 1, reachable, len(values) - len(remainders_by_value)
+    # It takes a value that rules name. If nothing remains of one of them, the cell is invalid.
+    for remainders in remainders_by_value.values():
+        if frozenset() not in remainders:
+            yield 1, reachable | remainders, 1
 
 
 def test_counts(cases: Iterable[Case]) -> tuple[int, int]:

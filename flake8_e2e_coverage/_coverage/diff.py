@@ -16,6 +16,8 @@ from .snapshot import Snapshot
 
 Verdict = Literal["added", "removed", "regressed", "improved", "unchanged"]
 _Claims = frozenset[tuple[tuple[str, tuple[str, ...]], ...]]
+# Neighbouring tests often claim the same, but a claim can have very many cells, so only a few are remembered.
+_CACHED_CLAIMS = 64
 
 
 class Figures(NamedTuple):
@@ -47,64 +49,125 @@ class Diff(NamedTuple):
 
 
 def diff(base: Snapshot, head: Snapshot, names: Collection[str], strength: int) -> Diff:
-    taxonomy = head.taxonomy
-    old_cases = [_translated(case, taxonomy) for case in base.cases]
-    space = Space(taxonomy, names, [*old_cases, *head.cases])
+    old_cases = [_in_todays_values(case, head.taxonomy) for case in base.cases]
+    space = Space(head.taxonomy, names, [*old_cases, *head.cases])
     strengths = range(1, min(strength, len(space.axes)) + 1)
-    # Only covered cells are listed, so a huge space with few tests is no trouble.
-    possible, listed = [], 0
-    for each in strengths:
-        possible.append(space.size(each))
-        listed += min(possible[-1], max(space.most_covered(cases, each) for cases in (old_cases, head.cases)))
-        within_limit(listed)
-    old, new = ([space.covered(cases, each) for each in strengths] for cases in (old_cases, head.cases))
-    old_cells, new_cells = set().union(*old), set().union(*new)
-    old_tests, new_tests = _by_test(old_cases), _by_test(head.cases)
-
-    @functools.lru_cache(maxsize=64)
-    def cells(claims: _Claims) -> set[Cell]:
-        """The empty cell stands for any claim, so that it shows when a test with only open values stops."""
-        every = (
-            cell for claim in claims for each in (0, *strengths) for cell in cells_of(dict(claim), space.axes, each)
-        )
-        return set(filter(space.is_valid, every))
-
-    lost: dict[Cell, list[str]] = {cell: [] for cell in space.in_order(old_cells - new_cells)}
-    verdicts: dict[str, Verdict] = {}
-    for test in sorted(old_tests.keys() | new_tests.keys()):
-        was, now = _claims(old_tests.get(test, ())), _claims(new_tests.get(test, ()))
-        if test not in old_tests or test not in new_tests:
-            verdicts[test] = "added" if test in new_tests else "removed"
-        elif was == now or cells(was) == cells(now):
-            verdicts[test] = "unchanged"
-        else:
-            verdicts[test] = "improved" if cells(was) < cells(now) else "regressed"
-        for cell in lost.keys() & cells(was) if lost and was != now else ():
-            lost[cell].append(test)
-    blurred = _became_inexact(old_tests, new_tests)
+    possible = _checked_sizes(space, strengths, old_cases, head.cases)
+    old_covered = [space.covered(old_cases, each) for each in strengths]
+    new_covered = [space.covered(head.cases, each) for each in strengths]
+    old_cells, new_cells = set().union(*old_covered), set().union(*new_covered)
+    tests = _TestChanges(space, strengths, old_cases, head.cases)
+    lost = tests.that_covered(space.in_order(old_cells - new_cells))
+    now_inexact = tests.that_became_inexact()
     new_findings, fixed_findings = unmatched(base, head)
     return Diff(
-        lost,
-        {cell for cell, tests in lost.items() if not blurred.isdisjoint(tests)},
-        space.in_order(new_cells - old_cells),
-        new_findings,
-        fixed_findings,
-        verdicts,
-        {test: min(c.status for c in cases) for test, cases in new_tests.items() if not any(c.covers for c in cases)},
-        Figures(*test_counts(old_cases), tuple(map(len, old))),
-        Figures(*test_counts(head.cases), tuple(map(len, new))),
-        tuple(possible),
+        lost=lost,
+        unsure={cell for cell, covering in lost.items() if not now_inexact.isdisjoint(covering)},
+        gained=space.in_order(new_cells - old_cells),
+        new_findings=new_findings,
+        fixed_findings=fixed_findings,
+        verdicts=tests.verdicts(),
+        stopped=tests.that_cover_nothing(),
+        before=Figures(*test_counts(old_cases), tuple(map(len, old_covered))),
+        after=Figures(*test_counts(head.cases), tuple(map(len, new_covered))),
+        possible=possible,
     )
 
 
-def _translated(case: Case, taxonomy: Taxonomy) -> Case:
-    """Spell an old claim in today's values, leaving out those that are gone."""
+def _checked_sizes(space: Space, strengths: range, old: Sequence[Case], new: Sequence[Case]) -> tuple[int, ...]:
+    """Return the number of cells at each strength, or refuse if too many would have to be listed.
+
+    Only covered cells are listed, so a huge space with few tests is no trouble.
+    """
+    sizes = []
+    listed = 0
+    for strength in strengths:
+        size = space.size(strength)
+        listed += min(size, max(space.most_covered(old, strength), space.most_covered(new, strength)))
+        within_limit(listed)
+        sizes.append(size)
+    return tuple(sizes)
+
+
+class _TestChanges:
+    """Compares each test's cases in the base with its cases today."""
+
+    def __init__(self, space: Space, strengths: range, old: Iterable[Case], new: Iterable[Case]) -> None:
+        self._space = space
+        self._strengths = strengths
+        self._old = _by_test(old)
+        self._new = _by_test(new)
+        self._cells = functools.lru_cache(maxsize=_CACHED_CLAIMS)(self._list_cells)
+
+    def _list_cells(self, claims: _Claims) -> set[Cell]:
+        cells: set[Cell] = set()
+        for claim in claims:
+            # Every claim has the empty cell, so that it shows when a test with only open values stops.
+            for strength in 0, *self._strengths:
+                cells.update(cells_of(dict(claim), self._space.axes, strength))
+        return set(filter(self._space.is_valid, cells))
+
+    def verdicts(self) -> dict[str, Verdict]:
+        return {test: self._verdict(test) for test in sorted(self._old.keys() | self._new.keys())}
+
+    def _verdict(self, test: str) -> Verdict:
+        if test not in self._old:
+            return "added"
+        if test not in self._new:
+            return "removed"
+        before, after = _covering_claims(self._old[test]), _covering_claims(self._new[test])
+        if before == after or self._cells(before) == self._cells(after):
+            return "unchanged"
+        if self._cells(before) < self._cells(after):
+            return "improved"
+        return "regressed"
+
+    def that_covered(self, lost: Sequence[Cell]) -> dict[Cell, list[str]]:
+        """Map each lost cell to the tests that covered it."""
+        if not lost:
+            return {}
+        covering: dict[Cell, list[str]] = {cell: [] for cell in lost}
+        for test in sorted(self._old):
+            before = _covering_claims(self._old[test])
+            if before != _covering_claims(self._new.get(test, ())):
+                for cell in covering.keys() & self._cells(before):
+                    covering[cell].append(test)
+        return covering
+
+    def that_cover_nothing(self) -> dict[str, str]:
+        """Map each such test to its status. "failed" sorts first, and so is preferred to "skipped"."""
+        statuses: dict[str, str] = {}
+        for test, cases in self._new.items():
+            if not any(case.covers for case in cases):
+                statuses[test] = min(case.status for case in cases)
+        return statuses
+
+    def that_became_inexact(self) -> set[str]:
+        """Return them by their old ids. One that moved to another file is known by its name."""
+        inexact = set()
+        for test, cases in self._new.items():
+            if any(case.covers and not case.exact for case in cases):
+                inexact.add(test)
+        new_names = {name_of(test) for test in inexact if test not in self._old}
+        changed = set()
+        for test, cases in self._old.items():
+            has_moved = test not in self._new and name_of(test) in new_names
+            if (test in inexact or has_moved) and all(case.exact for case in cases):
+                changed.add(test)
+        return changed
+
+
+def _in_todays_values(case: Case, taxonomy: Taxonomy) -> Case:
+    """Apply renames to an old claim, and leave out the values that are gone."""
     values = {}
     for name, dimension in taxonomy.dimensions.items():
-        renamed = (dimension.renamed.get(value, value) for value in case.values.get(name, ()))
-        if kept := dimension.ordered(value for value in renamed if value is not None and dimension.allows(value)):
-            values[name] = kept
-    return case if values == case.values else attrs.evolve(case, values=values)
+        renamed = [dimension.renamed.get(value, value) for value in case.values.get(name, ())]
+        kept = [value for value in renamed if value is not None and dimension.allows(value)]
+        if kept:
+            values[name] = dimension.ordered(kept)
+    if values == case.values:
+        return case
+    return attrs.evolve(case, values=values)
 
 
 def _by_test(cases: Iterable[Case]) -> dict[str, list[Case]]:
@@ -114,12 +177,5 @@ def _by_test(cases: Iterable[Case]) -> dict[str, list[Case]]:
     return tests
 
 
-def _claims(cases: Iterable[Case]) -> _Claims:
-    return frozenset(tuple(case.values.items()) for case in cases if case.covers and case.values)
-
-
-def _became_inexact(old: Mapping[str, list[Case]], new: Mapping[str, list[Case]]) -> set[str]:
-    inexact = {test for test, cases in new.items() if any(case.covers and not case.exact for case in cases)}
-    moved = {name_of(test) for test in inexact - old.keys()}
-    exact = (test for test, cases in old.items() if all(case.exact for case in cases))
-    return {test for test in exact if test in inexact or (test not in new and name_of(test) in moved)}
+def _covering_claims(cases: Iterable[Case]) -> _Claims:
+    return frozenset(case.claim_key for case in cases if case.covers and case.values)

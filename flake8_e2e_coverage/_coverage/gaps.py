@@ -8,7 +8,7 @@ import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from .._model.declarations import Pair
+from .._model.declarations import Pair, pairs_of
 from .._model.results import Case, Status
 from .cells import Cell, Space
 from .snapshot import Snapshot
@@ -44,41 +44,56 @@ def gaps(snapshot: Snapshot, names: Collection[str], strength: int) -> Gaps:
     space = Space(snapshot.taxonomy, names, snapshot.cases)
     possible = space.checked_size(strength)
     covered = space.covered(snapshot.cases, strength)
-    active, others = ([case for case in snapshot.cases if case.covers is wanted] for wanted in (True, False))
-    usage = _usage(active, space)
-    idle = {
-        (pair, status): number
-        for status in sorted({case.status for case in others})
-        for pair, number in _usage([case for case in others if case.status == status], space).items()
-    }
+    usage = _usage([case for case in snapshot.cases if case.covers], space)
+    idle = {}
+    for status in sorted({case.status for case in snapshot.cases if not case.covers}):
+        for pair, number in _usage([case for case in snapshot.cases if case.status == status], space).items():
+            idle[pair, status] = number
     unused = _mentions([pair for (pair,) in space.cells(1) if pair not in usage], snapshot.cases)
     missing = [cell for cell in space.cells(strength) if cell not in covered]
     return Gaps(space, strength, possible, missing, unused, usage, idle)
 
 
 def _usage(cases: Iterable[Case], space: Space) -> collections.Counter[Pair]:
-    uses = {(name, value, case.test) for case in cases for name in space.axes for value in case.values.get(name, ())}
+    """Count the tests that claim each value. A test counts once, however many of its cases do."""
+    uses = set()
+    for case in cases:
+        for name, value in pairs_of(case.values):
+            if name in space.axes:
+                uses.add((name, value, case.test))
     return collections.Counter((name, value) for name, value, _ in uses)
+
+
+def _mentions(pairs: Sequence[Pair], cases: Iterable[Case]) -> dict[Pair, list[str]]:
+    """Map each value to the unclassified tests whose id has it as whole words: ``TP`` is not in ``http``."""
+    if not pairs:
+        return {}
+    by_first_word: dict[str, list[tuple[Pair, str]]] = {}
+    for name, value in pairs:
+        if words := _words(value):
+            by_first_word.setdefault(words[0], []).append(((name, value), _phrase(words)))
+    found: dict[Pair, list[str]] = {pair: [] for pair in pairs}
+    for test in dict.fromkeys(case.test for case in cases if not case.classified):
+        words = _words_of_id(test)
+        whole_id = _phrase(words)
+        for word in by_first_word.keys() & words:
+            for pair, phrase in by_first_word[word]:
+                if phrase in whole_id:
+                    found[pair].append(test)
+    return found
 
 
 def _words(text: str) -> list[str]:
     return re.findall(r"[^\W_]+", text.casefold())
 
 
-def _mentions(pairs: Sequence[Pair], cases: Iterable[Case]) -> dict[Pair, list[str]]:
-    """Whole words must match, so that ``TP`` is not found in ``http``."""
-    found: dict[Pair, list[str]] = {pair: [] for pair in pairs}
-    by_first_word: dict[str, list[tuple[Pair, str]]] = {}
-    for pair in pairs:
-        if words := _words(pair[1]):
-            by_first_word.setdefault(words[0], []).append((pair, f" {' '.join(words)} "))
-    for test in dict.fromkeys(case.test for case in cases if not case.classified) if pairs else ():
-        bare = test.replace(".py::", "::")
-        # As it is written, and again with CamelCase taken apart.
-        words = [*_words(bare), "", *_words(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", bare))]
-        sentence = f" {' '.join(words)} "
-        for word in by_first_word.keys() & words:
-            for pair, phrase in by_first_word[word]:
-                if phrase in sentence:
-                    found[pair].append(test)
-    return found
+def _words_of_id(test: str) -> list[str]:
+    """Return its words as they are written, then a gap, then again with CamelCase taken apart."""
+    written = test.replace(".py::", "::")
+    taken_apart = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", written)
+    return [*_words(written), "", *_words(taken_apart)]
+
+
+def _phrase(words: Iterable[str]) -> str:
+    """Put a space on both sides of each word, so that only whole words match."""
+    return f" {' '.join(words)} "

@@ -11,73 +11,103 @@ from .._model.results import Finding
 from .._taxonomy.schema import Taxonomy
 from .snapshot import Snapshot
 
-# Their dimension is a list of all that is lacking.
-_LACKING = ("COV001", "COV009")
+# The dimension of these findings is a list of all that is lacking.
+_LACKING_CODES = ("COV001", "COV009")
 
 
-class _Known(NamedTuple):
+class _Subject(NamedTuple):
+    """What a finding is about, as today's taxonomy spells it."""
+
+    code: str
+    dimensions: frozenset[str]
+    value: str
+
+
+class _Entry(NamedTuple):
     finding: Finding
-    # The code, the dimensions and the value, as today's taxonomy spells it.
-    about: tuple[str, frozenset[str], str]
+    subject: _Subject
     test: str
 
 
 def name_of(test: str) -> str:
     """Return what stays of an id when its file or package moves."""
-    return test.partition(":" if test.startswith("//") else "::")[2] or test
+    separator = "::"
+    if test.startswith("//"):  # a Bazel target
+        separator = ":"
+    return test.partition(separator)[2] or test
 
 
 def unmatched(base: Snapshot, head: Snapshot) -> tuple[list[Finding], list[Finding]]:
     """Pair findings off, the likeliest pairs first. Return what is left on each side: the new and the fixed."""
-    old, new = _known(base, head.taxonomy), _known(head, head.taxonomy)
-    keys: list[Callable[[_Known], object]] = [
-        lambda each: (each.about, each.test, each.finding.path),
-        lambda each: (each.about, each.test),
-        # A test that lacks fewer dimensions than it did has no new fault.
-        lambda each: each.finding.code in _LACKING and (each.finding.code, each.test, each.finding.path),
-        lambda each: (each.about, each.finding.path),
-        lambda each: each.about,
+    old, new = _entries(base, head.taxonomy), _entries(head, head.taxonomy)
+    keys: list[Callable[[_Entry], object]] = [
+        lambda entry: (entry.subject, entry.test, entry.finding.path),
+        lambda entry: (entry.subject, entry.test),
+        _key_ignoring_what_lacks,
+        lambda entry: (entry.subject, entry.finding.path),
+        lambda entry: entry.subject,
     ]
     for key in keys:
         old, new = _pair_off(old, new, key)
-    return [each.finding for each in new], [each.finding for each in old]
+    return [entry.finding for entry in new], [entry.finding for entry in old]
+
+
+def _key_ignoring_what_lacks(entry: _Entry) -> object:
+    """A test that lacks fewer dimensions than it did has no new fault. Other findings have no such key."""
+    if entry.finding.code not in _LACKING_CODES:
+        return None
+    return entry.finding.code, entry.test, entry.finding.path
 
 
 def _pair_off(
-    old: Sequence[_Known], new: Sequence[_Known], key: Callable[[_Known], object]
-) -> tuple[list[_Known], list[_Known]]:
+    old: Sequence[_Entry], new: Sequence[_Entry], key_of: Callable[[_Entry], object]
+) -> tuple[list[_Entry], list[_Entry]]:
+    """Return the old and the new entries that find no partner with the same key."""
     waiting: dict[object, collections.deque[int]] = collections.defaultdict(collections.deque)
-    for index, each in enumerate(old):
-        if shared := key(each):
-            waiting[shared].append(index)
-    paired, left = set(), []
-    for each in new:
-        queue = waiting.get(key(each))
-        if queue and each.about[1] <= old[queue[0]].about[1]:
+    for index, entry in enumerate(old):
+        if (key := key_of(entry)) is not None:
+            waiting[key].append(index)
+    paired = set()
+    new_left = []
+    for entry in new:
+        queue = waiting.get(key_of(entry))
+        if queue and entry.subject.dimensions <= old[queue[0]].subject.dimensions:
             paired.add(queue.popleft())
         else:
-            left.append(each)
-    return [each for index, each in enumerate(old) if index not in paired], left
+            new_left.append(entry)
+    old_left = [entry for index, entry in enumerate(old) if index not in paired]
+    return old_left, new_left
 
 
-def _known(snapshot: Snapshot, taxonomy: Taxonomy) -> list[_Known]:
-    positions = sorted((case.position.path, case.position.line, case.test) for case in snapshot.cases)
-
-    def nearest(finding: Finding) -> str:
-        """A marker stands above its test, and a tag below the start of its target."""
-        if finding.path.endswith(".py"):
-            index = bisect.bisect_left(positions, (finding.path, finding.line))
-        else:
-            index = bisect.bisect_left(positions, (finding.path, finding.line + 1)) - 1
-        return positions[index][2] if 0 <= index < len(positions) and positions[index][0] == finding.path else ""
-
-    known = []
+def _entries(snapshot: Snapshot, today: Taxonomy) -> list[_Entry]:
+    tests = sorted((case.position.path, case.position.line, case.test) for case in snapshot.cases)
+    entries = []
     for finding in snapshot.findings:
-        dimension = taxonomy.dimensions.get(finding.dimension)
-        renamed = dimension.renamed if dimension else {}
-        value = ",".join(sorted(renamed.get(part) or part for part in finding.value.split(",")))
-        # COV009 lists the marker among what is lacking, and that too can be renamed.
-        names = (taxonomy.marker if n == snapshot.taxonomy.marker else n for n in finding.dimension.split(","))
-        about = finding.code, frozenset(names), value
-        known.append(_Known(finding, about, name_of(finding.test or nearest(finding))))
-    return known
+        test = finding.test or _nearest_test(finding, tests)
+        entries.append(_Entry(finding, _subject(finding, snapshot.taxonomy, today), name_of(test)))
+    return entries
+
+
+def _subject(finding: Finding, then: Taxonomy, today: Taxonomy) -> _Subject:
+    values = finding.value.split(",")
+    if dimension := today.dimensions.get(finding.dimension):
+        values = [dimension.renamed.get(value) or value for value in values]
+    names = set(finding.dimension.split(","))
+    # COV009 lists the marker among what is lacking, and that too can be renamed.
+    if then.marker in names:
+        names.remove(then.marker)
+        names.add(today.marker)
+    return _Subject(finding.code, frozenset(names), ",".join(sorted(values)))
+
+
+def _nearest_test(finding: Finding, tests: Sequence[tuple[str, int, str]]) -> str:
+    """``tests`` are sorted by path and line. A marker stands above its test, and a tag below its target's start."""
+    if finding.path.endswith(".py"):
+        index = bisect.bisect_left(tests, (finding.path, finding.line))
+    else:
+        index = bisect.bisect_left(tests, (finding.path, finding.line + 1)) - 1
+    if 0 <= index < len(tests):
+        path, _, test = tests[index]
+        if path == finding.path:
+            return test
+    return ""

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
+from .._model.results import Case
 from .cells import Space
 from .snapshot import Snapshot
 
@@ -33,17 +35,24 @@ class Matrix(NamedTuple):
 def matrix(snapshot: Snapshot, rows: str, columns: str) -> Matrix:
     space = Space(snapshot.taxonomy, (rows, columns), snapshot.cases)
     space.checked_size(2)
-    tests: dict[tuple[str, str], tuple[set[str], set[str], set[str]]] = {}
-    for case in snapshot.cases:
-        outcome = 0 if case.covers else 1 if case.status == "failed" else 2
-        for row in case.values.get(rows, ()):
-            for column in case.values.get(columns, ()):
-                tests.setdefault((row, column), (set(), set(), set()))[outcome].add(case.test)
+    covering = _tests_by_cell([case for case in snapshot.cases if case.covers], rows, columns)
+    failed = _tests_by_cell([case for case in snapshot.cases if case.status == "failed"], rows, columns)
+    skipped = _tests_by_cell([case for case in snapshot.cases if case.status == "skipped"], rows, columns)
 
     def count(row: str, column: str) -> Count | None:
-        return (
-            Count(*map(len, tests.get((row, column), ()))) if space.is_valid({(rows, row), (columns, column)}) else None
-        )
+        if not space.is_valid({(rows, row), (columns, column)}):
+            return None
+        cell = row, column
+        return Count(len(covering.get(cell, ())), len(failed.get(cell, ())), len(skipped.get(cell, ())))
 
     cells = {row: [count(row, column) for column in space.axes[columns]] for row in space.axes[rows]}
     return Matrix(rows, columns, space.axes[columns], cells)
+
+
+def _tests_by_cell(cases: Iterable[Case], rows: str, columns: str) -> dict[tuple[str, str], set[str]]:
+    tests: dict[tuple[str, str], set[str]] = {}
+    for case in cases:
+        for row in case.values.get(rows, ()):
+            for column in case.values.get(columns, ()):
+                tests.setdefault((row, column), set()).add(case.test)
+    return tests

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, TypeVar, get_args
 
-from .._model.declarations import Position
+from .._model.declarations import Claim, Position
 from .._model.results import Case, Finding, Status
 from .._support.errors import UserError
 from .._support.words import quote
@@ -18,22 +18,22 @@ from .snapshot import VERSION, Snapshot
 
 T = TypeVar("T")
 _STATUSES = get_args(Status)
-_KINDS = {dict: "an object", list: "an array", str: "a string", int: "a whole number", bool: "true or false"}
-_BETWEEN = re.compile(r"[\s\ufeff]*")
-_HOW = "write one with 'e2e-coverage list --format json'"
+_JSON_TYPES = {dict: "an object", list: "an array", str: "a string", int: "a whole number", bool: "true or false"}
+_GAP_BETWEEN_DOCUMENTS = re.compile(r"[\s\ufeff]*")
+_HOW_TO_WRITE_ONE = "write one with 'e2e-coverage list --format json'"
 
 
 def restore(text: str, name: str) -> list[Snapshot]:
     """Return the snapshots in a text. There are several where files were joined, as by ``cat``."""
     snapshots = [_snapshot(data, name) for data in _documents(text, name)]
     if not snapshots:
-        raise UserError(f"{name} is not a snapshot: it is empty; {_HOW}")
+        raise UserError(f"{name} is not a snapshot: it is empty; {_HOW_TO_WRITE_ONE}")
     return snapshots
 
 
 def _documents(text: str, name: str) -> Iterator[object]:
     position = 0
-    while (gap := _BETWEEN.match(text, position)) and gap.end() < len(text):
+    while (gap := _GAP_BETWEEN_DOCUMENTS.match(text, position)) and gap.end() < len(text):
         try:
             data, position = json.JSONDecoder().raw_decode(text, gap.end())
         except (ValueError, RecursionError) as error:
@@ -43,14 +43,14 @@ def _documents(text: str, name: str) -> Iterator[object]:
 
 def _snapshot(data: object, name: str) -> Snapshot:
     if not isinstance(data, dict) or type(data.get("version")) is not int or data["version"] < 1:
-        raise UserError(f"{name} is not a snapshot: it has no version number; {_HOW}")
+        raise UserError(f"{name} is not a snapshot: it has no version number; {_HOW_TO_WRITE_ONE}")
     if data["version"] > VERSION:
         advice = f"this release reads version {VERSION}, so upgrade flake8-e2e-coverage"
         raise UserError(f"{name} is a snapshot of version {data['version']}; {advice}")
     try:
         taxonomy = _taxonomy(_field(data, "taxonomy", dict))
-        cases = [_case(entry, index, taxonomy) for index, entry in enumerate(_field(data, "tests", list))]
-        findings = [_finding(entry, index) for index, entry in enumerate(_field(data, "findings", list))]
+        cases = _array(data, "tests", lambda entry: _case(entry, taxonomy))
+        findings = _array(data, "findings", _finding)
         return Snapshot(taxonomy, cases, findings, _field(data, "commit", str, ""))
     except UserError as error:
         raise UserError(f"{name} is a damaged snapshot: {error}") from None
@@ -61,7 +61,9 @@ def _field(entry: object, key: str, kind: type[T], default: T | None = None) -> 
         raise UserError("it must be an object")
     value = entry.get(key, default)
     if type(value) is not kind:
-        raise UserError(f"{quote(key)} must be {_KINDS[kind]}" if key in entry else f"{quote(key)} is missing")
+        if key not in entry:
+            raise UserError(f"{quote(key)} is missing")
+        raise UserError(f"{quote(key)} must be {_JSON_TYPES[kind]}")
     return value
 
 
@@ -72,47 +74,76 @@ def _strings(entry: object, key: str) -> list[str]:
     return values
 
 
-def _taxonomy(names: dict[str, object]) -> Taxonomy:
-    allowed, descriptions = _field(names, "ALLOWED_VALUES", dict), _field(names, "DESCRIPTIONS", dict, {})
-
-    def described(name: str) -> dict[str, object]:
-        texts = _field(descriptions, name, dict, {})
-        return {value: texts.get(value) for value in _strings(allowed, name)}
-
+def _taxonomy(tables: dict[str, object]) -> Taxonomy:
+    allowed = _field(tables, "ALLOWED_VALUES", dict)
+    descriptions = _field(tables, "DESCRIPTIONS", dict, {})
+    described: dict[str, object] = {}
+    for name, values in allowed.items():
+        if values is None:
+            described[name] = None
+        else:
+            texts = _field(descriptions, name, dict, {})
+            described[name] = {value: texts.get(value) for value in _strings(allowed, name)}
     try:
-        return validate(names | {"ALLOWED_VALUES": {n: None if allowed[n] is None else described(n) for n in allowed}})
+        return validate(tables | {"ALLOWED_VALUES": described})
     except ValueError as error:  # from a pattern whose flags contradict each other
         raise UserError(f"NAME_PATTERNS: {error}") from None
 
 
-def _case(entry: object, index: int, taxonomy: Taxonomy) -> Case:
-    try:
-        identifier, given = _field(entry, "id", str), _field(entry, "values", dict)
-        for name in given:
-            dimension = find_dimension(name, taxonomy.dimensions)
-            for value in _strings(given, name):
-                check_value(value, dimension)
-        status: Any = _field(entry, "status", str)
-        if status not in _STATUSES:
-            raise UserError(f"{quote(status)} is not a status; use one of {', '.join(_STATUSES)}")
-        test = _field(entry, "test", str, "")
-        # An entry whose id was edited goes by that id.
-        if not test or not (identifier == test or identifier.startswith(test + "[")):
-            file, colons, rest = identifier.partition("::")
-            test = file + colons + rest.partition("[")[0]
-        values = {name: d.ordered(given[name]) for name, d in taxonomy.dimensions.items() if given.get(name)}
-        position = Position(_field(entry, "path", str, test.partition("::")[0]), _field(entry, "line", int, 1), 1)
-        exact, classified = _field(entry, "exact", bool), _field(entry, "classified", bool, bool(values))
-        return Case(test, position, values, status, exact, suffix=identifier[len(test) :], classified=classified)
-    except UserError as error:
-        raise UserError(f"tests[{index}]: {error}") from None
+def _array(data: object, key: str, read: Callable[[object], T]) -> list[T]:
+    """Read each entry of an array, and say which one a complaint is about."""
+    results = []
+    for index, entry in enumerate(_field(data, key, list)):
+        try:
+            results.append(read(entry))
+        except UserError as error:
+            raise UserError(f"{key}[{index}]: {error}") from None
+    return results
 
 
-def _finding(entry: object, index: int) -> Finding:
-    try:
-        code, message, path = (_field(entry, key, str) for key in ("code", "message", "path"))
-        line, column = (_field(entry, key, int) for key in ("line", "column"))
-        dimension, value, test = (_field(entry, key, str, "") for key in ("dimension", "value", "test"))
-        return Finding(code, message, path, line, column, dimension, value, test)
-    except UserError as error:
-        raise UserError(f"findings[{index}]: {error}") from None
+def _case(entry: object, taxonomy: Taxonomy) -> Case:
+    case_id = _field(entry, "id", str)
+    values = _claim(_field(entry, "values", dict), taxonomy)
+    status: Any = _field(entry, "status", str)
+    if status not in _STATUSES:
+        raise UserError(f"{quote(status)} is not a status; use one of {', '.join(_STATUSES)}")
+    test = _test_id(case_id, _field(entry, "test", str, ""))
+    path = _field(entry, "path", str, test.partition("::")[0])
+    return Case(
+        test,
+        Position(path, _field(entry, "line", int, 1), 1),
+        values,
+        status,
+        exact=_field(entry, "exact", bool),
+        suffix=case_id.removeprefix(test),
+        classified=_field(entry, "classified", bool, bool(values)),
+    )
+
+
+def _claim(values: dict[str, list[str]], taxonomy: Taxonomy) -> Claim:
+    for name in values:
+        dimension = find_dimension(name, taxonomy.dimensions)
+        for value in _strings(values, name):
+            check_value(value, dimension)
+    return taxonomy.in_order(values)
+
+
+def _test_id(case_id: str, saved: str) -> str:
+    """Return the id without its suffix. If someone has edited the id, it wins over the saved field."""
+    if saved and (case_id == saved or case_id.startswith(saved + "[")):
+        return saved
+    file, colons, rest = case_id.partition("::")
+    return file + colons + rest.partition("[")[0]
+
+
+def _finding(entry: object) -> Finding:
+    return Finding(
+        code=_field(entry, "code", str),
+        message=_field(entry, "message", str),
+        path=_field(entry, "path", str),
+        line=_field(entry, "line", int),
+        column=_field(entry, "column", int),
+        dimension=_field(entry, "dimension", str, ""),
+        value=_field(entry, "value", str, ""),
+        test=_field(entry, "test", str, ""),
+    )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import operator
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
@@ -22,7 +23,8 @@ class Snapshot(NamedTuple):
     commit: str = ""
 
     def where(self, selectors: Sequence[Selector]) -> Snapshot:
-        return self._replace(cases=[case for case in self.cases if all(s.matches(case.values) for s in selectors)])
+        cases = [case for case in self.cases if all(selector.matches(case.values) for selector in selectors)]
+        return self._replace(cases=cases)
 
 
 def union(cases: Iterable[Case]) -> list[Case]:
@@ -30,12 +32,15 @@ def union(cases: Iterable[Case]) -> list[Case]:
     merged: dict[object, Case] = {}
     for case in cases:
         key = case.test, frozenset(case.values.items())
-        merged[key] = merged[key].merged(case) if key in merged else case
-    return sorted(merged.values(), key=lambda case: (case.position, case.test, tuple(case.values.items())))
+        if key in merged:
+            merged[key] = merged[key].merged(case)
+        else:
+            merged[key] = case
+    return sorted(merged.values(), key=lambda case: (case.position, case.test, case.claim_key))
 
 
 def in_order(findings: Iterable[Finding]) -> list[Finding]:
-    return sorted(findings, key=lambda f: (f.path, f.line, f.column, f.code, f.message))
+    return sorted(findings, key=operator.attrgetter("path", "line", "column", "code", "message"))
 
 
 def _taxonomy_json(taxonomy: Taxonomy) -> dict[str, object]:
@@ -129,11 +134,14 @@ def json_by_line(fields: Mapping[str, object]) -> str:
 
     That diffs well, and takes a fraction of the time and memory of ``json.dumps(indent=2)``.
     """
+    members = [f'  "{key}": {_json_value(value)}' for key, value in fields.items()]
+    return "{\n" + ",\n".join(members) + "\n}\n"
 
-    def spelt(value: object) -> str:
-        if not isinstance(value, Iterator):
-            return json.dumps(value)
-        body = ",\n    ".join(map(json.dumps, value))
-        return f"[\n    {body}\n  ]" if body else "[]"
 
-    return "{\n" + ",\n".join(f'  "{key}": {spelt(value)}' for key, value in fields.items()) + "\n}\n"
+def _json_value(value: object) -> str:
+    if not isinstance(value, Iterator):
+        return json.dumps(value)
+    body = ",\n    ".join(map(json.dumps, value))
+    if not body:
+        return "[]"
+    return f"[\n    {body}\n  ]"

@@ -13,11 +13,14 @@ from .._support.errors import UserError
 from .._taxonomy.schema import Selector, Taxonomy
 from .cells import Cell, Space
 
+# The cover holds several indexes of the missing cells in memory, so more than this is refused with advice.
 MAX_MISSING = 100_000
+# The limits below can only make the list of suggestions longer. It always closes every gap.
 _RESTARTS = 8
-# Bounds on the searches that only polish a result, which would otherwise take quadratic time.
-_MOST_TO_POLISH = 5000
-_MOST_TRIED = 12
+# Restarting and shortening take quadratic time, so they are left out from this many missing cells on.
+_MAX_CELLS_TO_POLISH = 5000
+# How many cells of a group are tried for a row, and how many of the last rows are tried for removal.
+_MAX_TRIES = 12
 
 
 def lower_bound(missing: Sequence[Cell]) -> int:
@@ -29,17 +32,24 @@ def suggest(space: Space, missing: Sequence[Cell]) -> list[Cell]:
     """Return valid claims that cover all missing cells, each closing at least as many as the next."""
     if len(missing) > MAX_MISSING:
         raise UserError(f"{len(missing):,} gaps are more than the limit of {MAX_MISSING:,} for --suggest; use --dims")
-    best: list[Cell] = []
+    if not missing:
+        return []
+    if len(missing) >= _MAX_CELLS_TO_POLISH:
+        return _greedy_cover(space, missing, seed=0)
     bound = lower_bound(missing)
-    polish = len(missing) < _MOST_TO_POLISH
-    for seed in range(_RESTARTS if polish else 1) if missing else ():
-        rows = _best_first(_Cover(space, missing, random.Random(seed)).rows(), missing)
-        if polish and len(rows) > bound:
-            rows = _best_first(_squeezed(rows, missing, space), missing)
-        best = min(best, rows, key=len) if best else rows
-        if len(best) == bound:
+    attempts = []
+    for seed in range(_RESTARTS):
+        rows = _greedy_cover(space, missing, seed)
+        if len(rows) > bound:
+            rows = _best_first(_Shortener(space, missing, rows).shorten(), missing)
+        attempts.append(rows)
+        if min(map(len, attempts)) == bound:
             break
-    return best
+    return min(attempts, key=len)
+
+
+def _greedy_cover(space: Space, missing: Sequence[Cell], seed: int) -> list[Cell]:
+    return _best_first(_Cover(space, missing, random.Random(seed)).rows(), missing)
 
 
 def completed(row: Cell, space: Space) -> Cell:
@@ -78,7 +88,8 @@ def _values_that_meet(need: Selector, space: Space) -> Sequence[str]:
 
 
 def _has_room(row: Cell, pair: Pair, space: Space) -> bool:
-    return pair[0] not in _names(row) or space.taxonomy.dimensions[pair[0]].multi
+    name, _ = pair
+    return name not in _names(row) or space.taxonomy.dimensions[name].multi
 
 
 def _fits(row: Cell, space: Space) -> bool:
@@ -86,8 +97,10 @@ def _fits(row: Cell, space: Space) -> bool:
     taxonomy = space.taxonomy
     if not space.is_valid(row):
         return False
-    taken = {name for name, _ in row if not taxonomy.dimensions[name].multi} if taxonomy.requires else ()
-    return not taken or not any(need.dimension in taken for need in unmet(row, taxonomy))
+    if not taxonomy.requires:
+        return True
+    full = {name for name, _ in row if not taxonomy.dimensions[name].multi}
+    return not full or not any(need.dimension in full for need in unmet(row, taxonomy))
 
 
 def _names(cell: Cell) -> tuple[str, ...]:
@@ -95,14 +108,18 @@ def _names(cell: Cell) -> tuple[str, ...]:
 
 
 class _Cover:
+    """Builds rows, each the values of one new test, until no cell is missing."""
+
     def __init__(self, space: Space, missing: Sequence[Cell], rng: random.Random) -> None:
         self.space = space
         self.rng = rng
         self.strength = len(missing[0])
         self.order = {name: index for index, name in enumerate(space.axes)}
+        # The cells still missing, by their dimensions. Dicts serve as ordered sets, so that a seed fixes the result.
         self.groups: dict[tuple[str, ...], dict[Cell, None]] = {}
         # For a cell with one value left out, the values that make a missing cell of it.
         self.completions: dict[Cell, dict[Pair, None]] = {}
+        # How many missing cells each value is in.
         self.wanted: collections.Counter[Pair] = collections.Counter()
         for cell in rng.sample(missing, len(missing)):
             self.groups.setdefault(_names(cell), {})[cell] = None
@@ -127,84 +144,112 @@ class _Cover:
     def extend(self, row: Cell) -> Cell:
         """Add the value that closes most, or failing that the values of another cell, until nothing fits."""
         while len(row) < len(self.order):
-            # At strength 1 all values close as much, so there is nothing to rank.
-            options = itertools.chain(self.single_values(row) if self.strength > 1 else (), self.other_cells(row))
-            choice = next((values for values in options if _fits((*row, *values), self.space)), None)
-            if choice is None:
+            addition = self.best_addition(row)
+            if addition is None:
                 break
-            row = tuple(sorted((*row, *choice), key=lambda pair: self.order[pair[0]]))
+            row = tuple(sorted((*row, *addition), key=lambda pair: self.order[pair[0]]))
         return row
 
-    def single_values(self, row: Cell) -> Iterator[Cell]:
+    def best_addition(self, row: Cell) -> Cell | None:
+        # At strength 1 all values close as much, so there is nothing to rank.
+        if self.strength > 1:
+            for pair in self.ranked_values(row):
+                if _fits((*row, pair), self.space):
+                    return (pair,)
+        for pairs in self.rests_of_missing_cells(row):
+            if _fits((*row, *pairs), self.space):
+                return pairs
+        return None
+
+    def ranked_values(self, row: Cell) -> list[Pair]:
+        """Return the values that would close a cell if added to the row, those that close most first."""
         gains: collections.Counter[Pair] = collections.Counter()
         for part in itertools.combinations(row, self.strength - 1):
-            gains.update(iter(self.completions.get(part, ())))
+            gains.update(self.completions.get(part, {}).keys())
         taken = dict(row)
-        return zip(sorted((p for p in gains if p[0] not in taken), key=lambda p: (-gains[p], -self.wanted[p])))
+        free = [(name, value) for name, value in gains if name not in taken]
+        return sorted(free, key=lambda pair: (-gains[pair], -self.wanted[pair]))
 
-    def other_cells(self, row: Cell) -> Iterator[Cell]:
+    def rests_of_missing_cells(self, row: Cell) -> Iterator[Cell]:
         """Yield the values that the row lacks for a few missing cells that agree with it."""
         taken = dict(row)
         for names, group in self.groups.items():
-            if not all(map(taken.__contains__, names)):
-                for cell in itertools.islice(group, _MOST_TRIED):
-                    if all(taken.get(name, value) == value for name, value in cell):
-                        yield tuple(pair for pair in cell if pair[0] not in taken)
+            if all(name in taken for name in names):
+                continue
+            for cell in itertools.islice(group, _MAX_TRIES):
+                if all(taken.get(name, value) == value for name, value in cell):
+                    yield tuple((name, value) for name, value in cell if name not in taken)
 
     def close(self, cell: Cell) -> None:
         group = self.groups.get(_names(cell), {})
-        if cell in group:
-            del group[cell]
-            if not group:
-                del self.groups[_names(cell)]
-            self.wanted.subtract(cell)
-            for index, pair in enumerate(cell):
-                del self.completions[cell[:index] + cell[index + 1 :]][pair]
+        if cell not in group:
+            return
+        del group[cell]
+        if not group:
+            del self.groups[_names(cell)]
+        self.wanted.subtract(cell)
+        for index, pair in enumerate(cell):
+            del self.completions[cell[:index] + cell[index + 1 :]][pair]
 
 
-def _squeezed(rows: Sequence[Cell], missing: Sequence[Cell], space: Space) -> list[Cell]:
-    """Empty the last rows where others can take over their cells, in place of values that close nothing alone."""
-    strength, wanted = len(missing[0]), set(missing)
+class _Shortener:
+    """Removes the last rows where others can take over their cells, in place of values that close nothing alone."""
 
-    def closed(row: Cell) -> Iterator[Cell]:
-        return filter(wanted.__contains__, itertools.combinations(row, strength))
+    def __init__(self, space: Space, missing: Sequence[Cell], rows: Sequence[Cell]) -> None:
+        self.space = space
+        self.strength = len(missing[0])
+        self.missing = set(missing)
+        self.rows = list(rows)
+        self.times_closed: collections.Counter[Cell] = collections.Counter()
+        for row in rows:
+            self.times_closed.update(self.closed_by(row))
 
-    left = list(rows)
-    times = collections.Counter(cell for row in left for cell in closed(row))
+    def closed_by(self, row: Cell) -> list[Cell]:
+        return [cell for cell in itertools.combinations(row, self.strength) if cell in self.missing]
 
-    def hand_over(cell: Cell, source: int) -> bool:
-        for index, row in enumerate(left):
+    def shorten(self) -> list[Cell]:
+        for index in reversed(range(len(self.rows))[-_MAX_TRIES:]):
+            # Its cells are counted without it meanwhile, so that no other row gives up one that the two share.
+            cells = self.closed_by(self.rows[index])
+            self.times_closed.subtract(cells)
+            if all(self.times_closed[cell] or self.move_to_other_row(cell, index) for cell in cells):
+                del self.rows[index]
+            else:
+                self.times_closed.update(cells)
+        return self.rows
+
+    def move_to_other_row(self, cell: Cell, from_index: int) -> bool:
+        for index, row in enumerate(self.rows):
             values = dict(row) | dict(cell)
-            dropped = {pair for pair in row if values[pair[0]] != pair[1]}
-            if index == source or (dropped and any(times[c] == 1 and not dropped.isdisjoint(c) for c in closed(row))):
+            replaced = {(name, value) for name, value in row if values[name] != value}
+            if index == from_index or (replaced and self.needs_any(row, replaced)):
                 continue
-            if _fits(changed := tuple((name, values[name]) for name in space.axes if name in values), space):
-                times.subtract(closed(row))
-                times.update(closed(changed))
-                left[index] = changed
+            changed = tuple((name, values[name]) for name in self.space.axes if name in values)
+            if _fits(changed, self.space):
+                self.times_closed.subtract(self.closed_by(row))
+                self.times_closed.update(self.closed_by(changed))
+                self.rows[index] = changed
                 return True
         return False
 
-    for index in reversed(range(len(left))[-_MOST_TRIED:]):
-        # Its cells are counted without it meanwhile, so that no other row gives up one that the two share.
-        cells = list(closed(left[index]))
-        times.subtract(cells)
-        if all(times[cell] or hand_over(cell, index) for cell in cells):
-            del left[index]
-        else:
-            times.update(cells)
-    return left
+    def needs_any(self, row: Cell, pairs: set[Pair]) -> bool:
+        """Tell whether one of these values is in a cell that only this row closes."""
+        for cell in itertools.combinations(row, self.strength):
+            if not pairs.isdisjoint(cell) and self.times_closed[cell] == 1:
+                return True
+        return False
 
 
 def _best_first(rows: Sequence[Cell], missing: Sequence[Cell]) -> list[Cell]:
     """Order rows by what each adds to those before it, and drop any that add nothing."""
     left = set(missing)
+    # What a row adds can only shrink, so the heap holds upper bounds, and only the top row is counted again.
     heap = [(-len(missing), index, row) for index, row in enumerate(rows)]
     ordered = []
     while heap:
-        promised, index, row = heapq.heappop(heap)
+        negated_bound, index, row = heapq.heappop(heap)
         closes = left.intersection(itertools.combinations(row, len(missing[0])))
-        if len(closes) == -promised:
+        if len(closes) == -negated_bound:
             ordered.append(row)
             left -= closes
         elif closes:

@@ -16,20 +16,27 @@ def as_json(data: object) -> str:
 
 def as_csv(rows: Iterable[Iterable[object]]) -> str:
     out = io.StringIO()
-    csv.writer(out, lineterminator="\n").writerows(map(_inert, row) for row in rows)
+    csv.writer(out, lineterminator="\n").writerows(map(_csv_cell, row) for row in rows)
     return out.getvalue()
 
 
-def _inert(cell: object) -> str:
+def _csv_cell(cell: object) -> str:
     """Keep a spreadsheet from running a cell as a formula."""
     text = str(cell).replace("\0", "\\x00").replace("\r", "\\r")
-    return "'" + text if text.startswith(("=", "+", "-", "@", "\t")) else text
+    if text.startswith(("=", "+", "-", "@", "\t")):
+        return "'" + text
+    return text
 
 
 def as_annotation(finding: Finding) -> str:
-    def data(text: str) -> str:
-        return text.replace("%", "%25").replace("\r", "%0D").replace("\n", "%0A")
+    path, code = _escaped_property(finding.path), _escaped_property(finding.code)
+    message = _escaped_message(f"{finding.code} {finding.message}")
+    return f"::error file={path},line={finding.line},col={finding.column},title={code}::{message}\n"
 
-    path, code = (data(text).replace(":", "%3A").replace(",", "%2C") for text in (finding.path, finding.code))
-    where = f"file={path},line={finding.line},col={finding.column},title={code}"
-    return f"::error {where}::{data(f'{finding.code} {finding.message}')}\n"
+
+def _escaped_message(text: str) -> str:
+    return text.replace("%", "%25").replace("\r", "%0D").replace("\n", "%0A")
+
+
+def _escaped_property(text: str) -> str:
+    return _escaped_message(text).replace(":", "%3A").replace(",", "%2C")

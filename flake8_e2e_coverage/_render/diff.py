@@ -19,10 +19,11 @@ from .findings import cell_text, cells_noun, finding_line
 
 T = TypeVar("T")
 # With so few and so short lines a section, a comment stays below GitHub's 65,536 characters.
-_FEW = 10
-_LENGTH = 160
+_MAX_LINES = 10
+_MAX_NAME_LENGTH = 160
+_MAX_MESSAGE_LENGTH = 240
 # A log has room for more of what blocks.
-_MANY = 200
+_MAX_BLOCKING_LINES_IN_LOG = 200
 _CHANGES = ("regressed", "removed", "improved", "added")
 
 
@@ -44,29 +45,48 @@ def as_json(diff: Diff) -> str:
 
 
 def blocks(diff: Diff, *, brief: bool) -> Iterator[Block]:
-    def section(title: str, items: Sequence[T], line: Callable[[T], Line], *, blocks: bool = False) -> Iterator[Block]:
-        most = _MANY if blocks and not brief else _FEW
-        if items:
-            yield Heading(title, "bad" if blocks else "strong")
-            yield truncated_list([line(item) for item in items[:most]], most, len(items))
-
-    if lost := _smallest([cell for cell in diff.lost if cell not in diff.unsure]):
-        others = f", and that of {count(len(lost) - 1, 'other cell')}" if lost[1:] else ""
-        title = f"Blocking: the last test of {_short(lost[0])} is gone{others}"
-        yield from section(title, lost, lambda cell: _loss(cell, diff), blocks=True)
-    title = f"Blocking: {count(len(diff.new_findings), 'new finding')}"
-    yield from section(title, diff.new_findings, _finding, blocks=True)
-    yield Heading("For information" if diff.blocking else "Nothing blocks", "strong" if diff.blocking else "good")
+    if brief:
+        yield from _blocking_sections(diff, _MAX_LINES)
+    else:
+        yield from _blocking_sections(diff, _MAX_BLOCKING_LINES_IN_LOG)
+    if diff.blocking:
+        yield Heading("For information")
+    else:
+        yield Heading("Nothing blocks", "good")
     yield _totals(diff)
-    counts: collections.Counter[str] = collections.Counter(diff.verdicts.values())
-    tally = ", ".join(f"{counts[verdict]:,} {verdict}" for verdict in (*_CHANGES, "unchanged") if counts[verdict])
-    yield Paragraph([Span(f"Tests: {tally or 'none'}.")])
+    yield _verdict_counts(diff)
     unsure = _smallest([cell for cell in diff.lost if cell in diff.unsure])
-    yield from section("Perhaps lost, since a test can no longer be read exactly", unsure, lambda c: _loss(c, diff))
-    yield from section("Newly covered", _smallest(diff.gained), lambda cell: [Span(_short(cell), "code")])
-    yield from section("Fixed findings", diff.fixed_findings, _finding)
-    changed = [test for verdict in _CHANGES for test, given in diff.verdicts.items() if given == verdict]
-    yield from section("Changed tests", changed, lambda test: [Span(f"{diff.verdicts[test]} "), _test(test)])
+    heading = Heading("Perhaps lost, since a test can no longer be read exactly")
+    yield from _section(heading, unsure, lambda cell: _loss(cell, diff))
+    yield from _section(Heading("Newly covered"), _smallest(diff.gained), lambda cell: [Span(_short(cell), "code")])
+    yield from _section(Heading("Fixed findings"), diff.fixed_findings, _finding)
+    changed = [test for test, verdict in diff.verdicts.items() if verdict in _CHANGES]
+    changed.sort(key=lambda test: _CHANGES.index(diff.verdicts[test]))
+    yield from _section(Heading("Changed tests"), changed, lambda test: [Span(f"{diff.verdicts[test]} "), _test(test)])
+
+
+def _blocking_sections(diff: Diff, most: int) -> Iterator[Block]:
+    if lost := _smallest([cell for cell in diff.lost if cell not in diff.unsure]):
+        title = f"Blocking: the last test of {_short(lost[0])} is gone"
+        if len(lost) > 1:
+            title += f", and that of {count(len(lost) - 1, 'other cell')}"
+        yield from _section(Heading(title, "bad"), lost, lambda cell: _loss(cell, diff), most)
+    title = f"Blocking: {count(len(diff.new_findings), 'new finding')}"
+    yield from _section(Heading(title, "bad"), diff.new_findings, _finding, most)
+
+
+def _section(
+    heading: Heading, items: Sequence[T], line_of: Callable[[T], Line], most: int = _MAX_LINES
+) -> Iterator[Block]:
+    if items:
+        yield heading
+        yield truncated_list([line_of(item) for item in items[:most]], most, len(items))
+
+
+def _verdict_counts(diff: Diff) -> Paragraph:
+    counts: collections.Counter[str] = collections.Counter(diff.verdicts.values())
+    text = ", ".join(f"{counts[verdict]:,} {verdict}" for verdict in (*_CHANGES, "unchanged") if counts[verdict])
+    return Paragraph([Span(f"Tests: {text or 'none'}.")])
 
 
 def _smallest(cells: Sequence[Cell]) -> list[Cell]:
@@ -76,38 +96,42 @@ def _smallest(cells: Sequence[Cell]) -> list[Cell]:
 
 
 def _short(cell: Cell) -> str:
-    return shorten(cell_text(cell), _LENGTH)
+    return shorten(cell_text(cell), _MAX_NAME_LENGTH)
 
 
 def _test(test: str) -> Span:
-    return Span(shorten(test, _LENGTH), "code")
+    return Span(shorten(test, _MAX_NAME_LENGTH), "code")
 
 
 def _finding(finding: Finding) -> Line:
-    return finding_line(
-        attrs.evolve(finding, path=shorten(finding.path, _LENGTH), message=shorten(finding.message, 240))
-    )
+    path, message = shorten(finding.path, _MAX_NAME_LENGTH), shorten(finding.message, _MAX_MESSAGE_LENGTH)
+    return finding_line(attrs.evolve(finding, path=path, message=message))
 
 
 def _loss(cell: Cell, diff: Diff) -> Line:
     first, *others = diff.lost[cell]
-    fate = "removed" if diff.verdicts[first] == "removed" else diff.stopped.get(first, "changed")
-    more = f" and {len(others):,} more" if others else ""
-    return [Span(_short(cell), "code"), Span(" was covered by "), _test(first), Span(f" ({fate}){more}")]
+    if diff.verdicts[first] == "removed":
+        note = " (removed)"
+    else:
+        note = f" ({diff.stopped.get(first, 'changed')})"
+    if others:
+        note += f" and {len(others):,} more"
+    return [Span(_short(cell), "code"), Span(" was covered by "), _test(first), Span(note)]
 
 
 def _totals(diff: Diff) -> Table:
     before, after = diff.before, diff.after
-    figures = [("classified tests", before.classified, before.tests, after.classified, after.tests)]
-    for index, possible in enumerate(diff.possible):
-        figures.append((cells_noun(index + 1), before.covered[index], possible, after.covered[index], possible))
     rows = [
-        [
-            Span(name),
-            Span(f"{old:,} of {of_old:,}"),
-            Span(f"{new:,} of {of_new:,}"),
-            Span(f"{new - old:+,}" if new != old else "0"),
-        ]
-        for name, old, of_old, new, of_new in figures
+        [Span(title, "dim") for title in ("", "before", "after", "change")],
+        _totals_row("classified tests", before.classified, before.tests, after.classified, after.tests),
     ]
-    return Table([[Span(title, "dim") for title in ("", "before", "after", "change")], *rows])
+    for index, possible in enumerate(diff.possible):
+        rows.append(_totals_row(cells_noun(index + 1), before.covered[index], possible, after.covered[index], possible))
+    return Table(rows)
+
+
+def _totals_row(name: str, old: int, old_total: int, new: int, new_total: int) -> list[Span]:
+    change = "0"
+    if new != old:
+        change = f"{new - old:+,}"
+    return [Span(name), Span(f"{old:,} of {old_total:,}"), Span(f"{new:,} of {new_total:,}"), Span(change)]

@@ -9,6 +9,8 @@ from typing import NamedTuple
 
 from .._support.words import printable
 
+_COLUMN_GAP = 2
+
 
 class Span(NamedTuple):
     """Text with a style: ``code`` for users' text, ``strong``, ``good``, ``bad`` or ``dim``."""
@@ -49,7 +51,10 @@ Block = Heading | Paragraph | Bullets | Table | Code
 
 
 def truncated_list(items: Sequence[Line], most: int, total: int | None = None) -> Bullets:
-    return Bullets(items[:most], max((len(items) if total is None else total) - most, 0))
+    """``total`` is the number of all items, for a caller that has only made the first ones."""
+    if total is None:
+        total = len(items)
+    return Bullets(items[:most], max(total - most, 0))
 
 
 def as_lines(blocks: Iterable[Block], width: int | None = None) -> Iterator[Line]:
@@ -65,7 +70,8 @@ def as_lines(blocks: Iterable[Block], width: int | None = None) -> Iterator[Line
             yield block.line
         elif isinstance(block, Bullets):
             yield from ([Span("  "), *item] for item in block.items)
-            yield from [[Span(f"  and {block.more:,} more", "dim")]] if block.more else ()
+            if block.more:
+                yield [Span(f"  and {block.more:,} more", "dim")]
         elif isinstance(block, Table):
             yield from _table_lines(block.rows, width)
         else:
@@ -80,23 +86,47 @@ def _width(text: str) -> int:
     text = printable(text)
     if text.isascii():
         return len(text)
-    return sum(1 + (unicodedata.east_asian_width(char) in "WF") for char in text if not unicodedata.combining(char))
+    return sum(map(_character_width, text))
+
+
+def _character_width(char: str) -> int:
+    if unicodedata.combining(char):
+        return 0
+    if unicodedata.east_asian_width(char) in ("W", "F"):
+        return 2
+    return 1
 
 
 def _table_lines(rows: Sequence[Sequence[Span]], limit: int | None) -> Iterator[Line]:
     widths = [max(_width(cell.text) for cell in column) for column in zip(*rows, strict=True)]
-    pages: list[list[int]] = [[]]
-    for index in range(1, len(widths)):
-        if limit and pages[-1] and widths[0] + sum(widths[i] + 2 for i in (*pages[-1], index)) > limit:
-            pages.append([])
-        pages[-1].append(index)
-    for page in pages:
-        yield from [()] if page is not pages[0] else ()
+    for number, columns in enumerate(_column_groups(widths, limit)):
+        if number > 0:
+            yield ()
         for row in rows:
-            line = [row[0], Span(" " * (widths[0] - _width(row[0].text)) if page else "")]
-            for index in page:
-                line += [Span(" " * (2 + widths[index] - _width(row[index].text))), row[index]]
+            line = [row[0]]
+            if columns:
+                line.append(_padding(row[0], widths[0]))
+            for index in columns:
+                line += [_padding(row[index], _COLUMN_GAP + widths[index]), row[index]]
             yield line
+
+
+def _column_groups(widths: Sequence[int], limit: int | None) -> list[list[int]]:
+    """Divide the columns after the first into groups that each fit beside it."""
+    groups: list[list[int]] = [[]]
+    used = widths[0]
+    for index in range(1, len(widths)):
+        needed = _COLUMN_GAP + widths[index]
+        if limit and groups[-1] and used + needed > limit:
+            groups.append([])
+            used = widths[0]
+        groups[-1].append(index)
+        used += needed
+    return groups
+
+
+def _padding(cell: Span, width: int) -> Span:
+    return Span(" " * (width - _width(cell.text)))
 
 
 def as_markdown(blocks: Iterable[Block]) -> str:
@@ -109,14 +139,29 @@ def _markdown(block: Block) -> str:
     if isinstance(block, Paragraph):
         return _inline(block.line)
     if isinstance(block, Bullets):
-        more = [f"and {block.more:,} more"] if block.more else []
-        return "\n".join(f"- {item}" for item in (*map(_inline, block.items), *more))
+        items = [_inline(item) for item in block.items]
+        if block.more:
+            items.append(f"and {block.more:,} more")
+        return "\n".join(f"- {item}" for item in items)
     if isinstance(block, Table):
-        header, *body = ([_escaped(cell.text) for cell in row] for row in block.rows)
-        rule = [":--", *[":-:"] * (len(header) - 1)]
-        return "\n".join(f"| {' | '.join(row)} |" for row in (header, rule, *body))
-    text = "\n".join(map(printable, block.lines))
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+        return _markdown_table(block)
+    return _markdown_code(block)
+
+
+def _markdown_table(table: Table) -> str:
+    rows = []
+    for row in table.rows:
+        rows.append([_escaped(cell.text) for cell in row])
+    alignment = [":--"] + [":-:"] * (len(rows[0]) - 1)
+    rows.insert(1, alignment)
+    return "\n".join(f"| {' | '.join(row)} |" for row in rows)
+
+
+def _markdown_code(code: Code) -> str:
+    text = "\n".join(map(printable, code.lines))
+    # The fence must be longer than any run of backticks inside it.
+    longest_run = max(map(len, re.findall("`+", text)), default=0)
+    fence = "`" * max(3, longest_run + 1)
     return f"{fence}python\n{text}\n{fence}"
 
 
@@ -126,8 +171,10 @@ def _inline(line: Line) -> str:
         # Markup in a code span shows as it is. HTML is escaped as well, for readers that let it through.
         if style == "code" and text.strip() and not re.search("[`<]", text):
             parts.append(f"`{printable(text)}`")
+        elif style == "strong":
+            parts.append(f"**{_escaped(text)}**")
         else:
-            parts.append(f"**{_escaped(text)}**" if style == "strong" else _escaped(text))
+            parts.append(_escaped(text))
     # At the start of a line, these would open a list, a rule or a block of code.
     return re.sub(r"^(\d*)([-+.)])(?=-*(?: |$))", r"\1\\\2", "".join(parts).lstrip())
 

@@ -20,19 +20,34 @@ def cell_text(cell: Iterable[Pair]) -> str:
 
 def case_lines(cases: Iterable[Case]) -> Iterator[Line]:
     for case in cases:
-        notes = [
-            *([] if case.classified else ["unclassified"]),
-            *([] if case.status == "active" else [case.status]),
-            *([] if case.exact else ["inexact"]),
-        ]
-        claim = cell_text((name, ",".join(values)) for name, values in case.values.items())
-        remark = Span(f"  ({', '.join(notes)})" if notes else "", "bad" if case.status == "failed" else "dim")
-        yield [Span(case.id, "code"), Span(f"  {claim}" if claim else ""), remark]
+        line = [Span(case.id, "code")]
+        if claim := cell_text((name, ",".join(values)) for name, values in case.values.items()):
+            line.append(Span(f"  {claim}"))
+        if notes := _notes(case):
+            style = "dim"
+            if case.status == "failed":
+                style = "bad"
+            line.append(Span(f"  ({', '.join(notes)})", style))
+        yield line
+
+
+def _notes(case: Case) -> list[str]:
+    notes = []
+    if not case.classified:
+        notes.append("unclassified")
+    if case.status != "active":
+        notes.append(case.status)
+    if not case.exact:
+        notes.append("inexact")
+    return notes
 
 
 def covered_text(part: int, whole: int, noun: str) -> str:
-    # Rounded down, so that 100% means all.
-    return f"{part:,} of {whole:,} {noun} are covered{f' ({part * 100 // whole}%)' if whole else ''}."
+    text = f"{part:,} of {whole:,} {noun} are covered"
+    if whole:
+        # Rounded down, so that 100% means all.
+        text += f" ({part * 100 // whole}%)"
+    return text + "."
 
 
 def cells_noun(strength: int) -> str:

@@ -168,7 +168,15 @@ class Taxonomy:
         for name, value in pairs:
             values.setdefault(name, set()).add(value)
         self._add_implied(values)
-        return {name: dimension.ordered(values[name]) for name, dimension in self.dimensions.items() if name in values}
+        return self.in_order(values)
+
+    def in_order(self, values: Mapping[str, Collection[str]]) -> Claim:
+        """Put dimensions and their values in the taxonomy's order, and leave out empty dimensions."""
+        claim = {}
+        for name, dimension in self.dimensions.items():
+            if values.get(name):
+                claim[name] = dimension.ordered(values[name])
+        return claim
 
     def _add_implied(self, values: dict[str, set[str]]) -> None:
         """An implied value can imply more, so repeat until no further entry of IMPLIES applies."""

@@ -6,16 +6,15 @@ and named by their position, so users' text is never a key. What cannot be shown
 
 from __future__ import annotations
 
-import itertools
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import TypeVar
 
 from ..._coverage.cells import MAX_CELLS, Space, closed_dimensions
 from ..._coverage.gaps import gaps
 from ..._coverage.snapshot import Snapshot
-from ..._model.declarations import Claim, Pair
+from ..._model.declarations import Pair, pairs_of
 from ..._support.words import printable
-from ..._taxonomy.schema import Dimension
+from ..._taxonomy.schema import Dimension, Taxonomy
 
 T = TypeVar("T", bound=Hashable)
 
@@ -23,39 +22,34 @@ T = TypeVar("T", bound=Hashable)
 def page_data(snapshot: Snapshot, link: Callable[[str], str], where: Sequence[str]) -> dict[str, object]:
     taxonomy = snapshot.taxonomy
     axes = Space(taxonomy, taxonomy.dimensions, snapshot.cases).axes
-    values = _numbered(_pairs(axes))
+    values = _numbered(pairs_of(axes))
     tests = _numbered(case.test for case in snapshot.cases)
-    files = _numbered(itertools.chain((c.position.path for c in snapshot.cases), (f.path for f in snapshot.findings)))
+    paths = [case.position.path for case in snapshot.cases] + [finding.path for finding in snapshot.findings]
+    files = _numbered(paths)
     claims: dict[tuple[int, ...], int] = {}
-    cases = [
-        (
-            tests[case.test],
-            printable(case.suffix),
-            claims.setdefault(tuple(sorted(values[pair] for pair in _pairs(case.values))), len(claims)),
-            case.status,
-            int(case.exact),
-            int(case.classified),
-            files[case.position.path],
-            case.position.line,
-        )
-        # With a test's cases side by side, the page counts tests without keeping sets of them.
-        for case in sorted(snapshot.cases, key=lambda case: tests[case.test])
-    ]
+    cases = []
+    # With a test's cases side by side, the page counts tests without keeping sets of them.
+    for case in sorted(snapshot.cases, key=lambda case: tests[case.test]):
+        claim = tuple(sorted(values[pair] for pair in pairs_of(case.values)))
+        claims.setdefault(claim, len(claims))
+        identity = tests[case.test], printable(case.suffix), claims[claim]
+        state = case.status, int(case.exact), int(case.classified)
+        cases.append((*identity, *state, files[case.position.path], case.position.line))
     return {
         "commit": printable(snapshot.commit),
         "where": list(map(printable, where)),
         "limit": MAX_CELLS,
         "dimensions": [_dimension(taxonomy.dimensions[name], axis) for name, axis in axes.items()],
-        # A rule may name a value of an open dimension that no test claims.
-        "invalid": [
-            sorted(values[pair] for pair in rule.items()) for rule in taxonomy.invalid if rule.items() <= values.keys()
-        ],
+        "invalid": _invalid_combos(taxonomy, values),
         "claims": list(claims),
         "tests": list(map(printable, tests)),
         "files": [(printable(path), link(path)) for path in files],
         "cases": cases,
-        "mentions": [(values[pair], [tests[t] for t in named]) for pair, named in _mentions(snapshot).items() if named],
-        "findings": [(printable(f.code), f.message, files[f.path], f.line, f.column) for f in snapshot.findings],
+        "mentions": _numbered_mentions(snapshot, values, tests),
+        "findings": [
+            (printable(finding.code), finding.message, files[finding.path], finding.line, finding.column)
+            for finding in snapshot.findings
+        ],
     }
 
 
@@ -63,18 +57,32 @@ def _numbered(items: Iterable[T]) -> dict[T, int]:
     return {item: number for number, item in enumerate(dict.fromkeys(items))}
 
 
-def _pairs(claim: Claim) -> Iterable[Pair]:
-    return ((name, value) for name, values in claim.items() for value in values)
-
-
 def _dimension(dimension: Dimension, axis: Sequence[str]) -> dict[str, object]:
-    descriptions = dimension.values or {}
     return {
         "name": printable(dimension.name),
         "label": printable(dimension.label),
-        "open": dimension.values is None,
-        "values": [(printable(value), printable(" ".join(descriptions.get(value, "").split()))) for value in axis],
+        "open": dimension.is_open,
+        "values": [(printable(value), printable(dimension.description(value))) for value in axis],
     }
+
+
+def _invalid_combos(taxonomy: Taxonomy, values: Mapping[Pair, int]) -> list[list[int]]:
+    combos = []
+    for rule in taxonomy.invalid:
+        # A rule may name a value of an open dimension that no test claims.
+        if all(pair in values for pair in rule.items()):
+            combos.append(sorted(values[pair] for pair in rule.items()))
+    return combos
+
+
+def _numbered_mentions(
+    snapshot: Snapshot, values: Mapping[Pair, int], tests: Mapping[str, int]
+) -> list[tuple[int, list[int]]]:
+    mentions = []
+    for pair, mentioning in _mentions(snapshot).items():
+        if mentioning:
+            mentions.append((values[pair], [tests[test] for test in mentioning]))
+    return mentions
 
 
 def _mentions(snapshot: Snapshot) -> Mapping[Pair, Sequence[str]]:

@@ -15,14 +15,20 @@ _NOT_IN_THE_PROJECT = re.compile(r"stdin$|[/\\]|[A-Za-z]:|(.*/)?\.\./")
 
 
 def source_links(template: str | None, commit: str) -> Callable[[str], str]:
-    """Return what gives a path's URL, or nothing where there is none. The page fills in ``{line}``."""
+    """Return a function from a path to its URL, which is empty if it has none. The page fills in ``{line}``."""
     if template is None:
         return lambda path: ""
     if problem := _problem(template):
         raise UserError(f"--source-url: {quote(template)} {problem}; write it like {_EXAMPLE}")
     # Encoding takes out braces, so what is filled in never holds a placeholder.
     at_commit = template.replace("{commit}", _encoded(commit or "HEAD"))
-    return lambda path: "" if _NOT_IN_THE_PROJECT.match(path) else at_commit.replace("{path}", _encoded(path))
+
+    def link(path: str) -> str:
+        if _NOT_IN_THE_PROJECT.match(path):
+            return ""
+        return at_commit.replace("{path}", _encoded(path))
+
+    return link
 
 
 def _problem(template: str) -> str:
@@ -30,7 +36,9 @@ def _problem(template: str) -> str:
         return "is not an http or https URL"
     if unknown := re.search(r"\{(?!(commit|path|line)\})[^{}]*\}", template):
         return f"has the unknown placeholder {quote(unknown[0])}"
-    return "" if "{path}" in template else "has no {path}"
+    if "{path}" not in template:
+        return "has no {path}"
+    return ""
 
 
 def _encoded(text: str) -> str:

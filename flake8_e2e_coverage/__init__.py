@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 __all__ = ["Finding", "Taxonomy", "TaxonomyError", "check_source", "load_taxonomy"]
 
 # Every flake8 and pytest run imports this package, so the names load on first use.
-_HOMES = {
+_MODULE_OF = {
     "Finding": "._model.results",
     "Taxonomy": "._taxonomy.schema",
     "TaxonomyError": "._support.errors",
@@ -28,6 +28,6 @@ _HOMES = {
 
 
 def __getattr__(name: str) -> object:
-    if name not in _HOMES:
+    if name not in _MODULE_OF:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(importlib.import_module(_HOMES[name], __name__), name)
+    return getattr(importlib.import_module(_MODULE_OF[name], __name__), name)

@@ -9,22 +9,22 @@ if TYPE_CHECKING:
 
 __all__: list[str] = []
 
-_ENFORCE = "check the labels of all collected tests, and run none if one is wrong"
-_SELECT = "keep the tests that have dim, or dim=a,b; repeat it to narrow further"
-_SKIP = "skip a test when the probe of a value that it claims says no"
-_JSON = "write a snapshot with each test's outcome"
+_ENFORCE_HELP = "check the labels of all collected tests, and run none if one is wrong"
+_SELECT_HELP = "keep the tests that have dim, or dim=a,b; repeat it to narrow further"
+_SKIP_HELP = "skip a test when the probe of a value that it claims says no"
+_JSON_HELP = "write a snapshot with each test's outcome"
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
     group = parser.getgroup("e2e-coverage", "labels on tests")
-    group.addoption("--e2e-coverage", action="store_true", help=_ENFORCE)
-    group.addoption("--e2e-coverage-select", action="append", metavar="SELECTOR", help=_SELECT)
-    group.addoption("--e2e-coverage-skip-unsupported", action="store_true", help=_SKIP)
-    group.addoption("--e2e-coverage-json", metavar="FILE", help=_JSON)
-    parser.addini("e2e_coverage", _ENFORCE, type="bool", default=False)
-    parser.addini("e2e_coverage_select", _SELECT, type="linelist")
-    parser.addini("e2e_coverage_skip_unsupported", _SKIP, type="bool", default=False)
-    parser.addini("e2e_coverage_json", _JSON)
+    group.addoption("--e2e-coverage", action="store_true", help=_ENFORCE_HELP)
+    group.addoption("--e2e-coverage-select", action="append", metavar="SELECTOR", help=_SELECT_HELP)
+    group.addoption("--e2e-coverage-skip-unsupported", action="store_true", help=_SKIP_HELP)
+    group.addoption("--e2e-coverage-json", metavar="FILE", help=_JSON_HELP)
+    parser.addini("e2e_coverage", _ENFORCE_HELP, type="bool", default=False)
+    parser.addini("e2e_coverage_select", _SELECT_HELP, type="linelist")
+    parser.addini("e2e_coverage_skip_unsupported", _SKIP_HELP, type="bool", default=False)
+    parser.addini("e2e_coverage_json", _JSON_HELP)
 
 
 def pytest_configure(config: pytest.Config) -> None:

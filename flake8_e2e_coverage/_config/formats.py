@@ -1,4 +1,4 @@
-"""Parsing INI and TOML files. Results are kept by content, so an edit always shows."""
+"""Parsing INI and TOML files. The cache is keyed by the text, so an edited file is parsed again."""
 
 from __future__ import annotations
 
@@ -11,8 +11,11 @@ from typing import Any
 from .._support.errors import UserError
 from .._support.paths import display_path
 
+# More than the configuration files of a project, and a bound on what an editor's long-lived process keeps.
+_CACHE_SIZE = 32
 
-@functools.lru_cache(maxsize=32)
+
+@functools.lru_cache(maxsize=_CACHE_SIZE)
 def ini_section(path: str, text: str, name: str) -> Mapping[str, str] | None:
     if f"[{name}]" not in text:
         return None
@@ -21,10 +24,12 @@ def ini_section(path: str, text: str, name: str) -> Mapping[str, str] | None:
         parser.read_string(text, display_path(path))
     except configparser.Error as error:
         raise UserError(f"cannot read {display_path(path)}: {' '.join(str(error).split())}") from None
-    return dict(parser[name]) if name in parser else None
+    if name not in parser:
+        return None
+    return dict(parser[name])
 
 
-@functools.lru_cache(maxsize=32)
+@functools.lru_cache(maxsize=_CACHE_SIZE)
 def toml_table(path: str, text: str, *keys: str) -> Mapping[str, Any] | None:
     if keys[-1] not in text:
         return None

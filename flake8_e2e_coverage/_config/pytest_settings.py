@@ -6,11 +6,11 @@ import fnmatch
 import os
 import re
 import shlex
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
 
 from .._support.errors import UserError
-from .._support.paths import display_path, read_config
+from .._support.paths import display_path, is_glob, read_config
 from .formats import ini_section, toml_table
 
 # In the order in which pytest tries them in each folder.
@@ -27,22 +27,23 @@ class PytestConfig(NamedTuple):
 
     def is_test_file(self, path: str) -> bool:
         name = os.path.basename(path)
-        return name.endswith(".py") and any(
-            fnmatch.fnmatch(path, os.path.join("*", glob)) if "/" in glob else fnmatch.fnmatch(name, glob)
-            for glob in self.python_files
-        )
+        return name.endswith(".py") and any(_matches_file(path, name, glob) for glob in self.python_files)
 
     def names_class(self, name: str) -> bool:
-        return _fits(name, self.python_classes)
+        return _matches_prefix_or_glob(name, self.python_classes)
 
     def names_function(self, name: str) -> bool:
-        return _fits(name, self.python_functions)
+        return _matches_prefix_or_glob(name, self.python_functions)
 
 
-def _fits(name: str, options: tuple[str, ...]) -> bool:
-    return name.startswith(options) or any(
-        fnmatch.fnmatch(name, option) for option in options if "*" in option or "?" in option or "[" in option
-    )
+def _matches_file(path: str, name: str, glob: str) -> bool:
+    if "/" in glob:
+        return fnmatch.fnmatch(path, os.path.join("*", glob))
+    return fnmatch.fnmatch(name, glob)
+
+
+def _matches_prefix_or_glob(name: str, patterns: tuple[str, ...]) -> bool:
+    return name.startswith(patterns) or any(fnmatch.fnmatch(name, glob) for glob in patterns if is_glob(glob))
 
 
 def mark_names(lines: Iterable[str]) -> frozenset[str]:
@@ -50,43 +51,54 @@ def mark_names(lines: Iterable[str]) -> frozenset[str]:
 
 
 def config_in(folder: str) -> PytestConfig | None:
+    """Return the settings of the file that pytest would choose in this folder, if there is one."""
     for name in FILES:
-        # This runs for every folder of every file that flake8 checks, and `access` raises nothing for a miss.
+        # This runs for every folder of every file that flake8 checks, so it avoids the slower `join` and `exists`.
         path = f"{folder.rstrip(os.sep)}{os.sep}{name}"
-        if os.access(path, os.F_OK) and (table := _table(path, name, read_config(path))) is not None:
-            return _config(path, table)
+        if not os.access(path, os.F_OK):
+            continue
+        table = _pytest_table(path, name, read_config(path))
+        if table is not None:
+            return _parse_table(path, table)
     return None
 
 
-def _table(path: str, name: str, text: str) -> Mapping[str, Any] | None:
+def _pytest_table(path: str, name: str, text: str) -> Mapping[str, Any] | None:
+    # A file that is named after pytest counts even if it is empty.
     if name.endswith("pytest.toml"):
         return toml_table(path, text, "pytest") or {}
     if name.endswith("pytest.ini"):
         return ini_section(path, text, "pytest") or {}
-    if name == "pyproject.toml":
-        table = toml_table(path, text, "tool", "pytest")
-        return toml_table(path, text, "tool", "pytest", "ini_options") if table and "ini_options" in table else table
-    return ini_section(path, text, "pytest" if name == "tox.ini" else "tool:pytest")
+    if name == "tox.ini":
+        return ini_section(path, text, "pytest")
+    if name == "setup.cfg":
+        return ini_section(path, text, "tool:pytest")
+    table = toml_table(path, text, "tool", "pytest")
+    if table and "ini_options" in table:
+        return toml_table(path, text, "tool", "pytest", "ini_options")
+    return table
 
 
-def _config(path: str, table: Mapping[str, Any]) -> PytestConfig:
-    def words(key: str, default: tuple[str, ...] = (), *, lines: bool = False) -> tuple[str, ...]:
+def _parse_table(path: str, table: Mapping[str, Any]) -> PytestConfig:
+    def strings(
+        key: str, default: tuple[str, ...] = (), split: Callable[[str], list[str]] = shlex.split
+    ) -> tuple[str, ...]:
         value = table.get(key, default)
         try:
             if isinstance(value, str):
-                return tuple(value.splitlines() if lines else shlex.split(value))
+                return tuple(split(value))
             return tuple(map(str, value))
         except (TypeError, ValueError) as error:
             raise UserError(f"{display_path(path)}: cannot read pytest's {key}: {error}") from None
 
     defaults = PytestConfig()
     folder = os.path.dirname(path)
-    imported = str(table.get("collect_imported_tests", True)).lower()
+    collect_imported = str(table.get("collect_imported_tests", True)).lower()
     return PytestConfig(
-        python_files=words("python_files", defaults.python_files),
-        python_classes=words("python_classes", defaults.python_classes),
-        python_functions=words("python_functions", defaults.python_functions),
-        pythonpath=tuple(os.path.normpath(os.path.join(folder, entry)) for entry in words("pythonpath")),
-        markers=mark_names(words("markers", lines=True)),
-        collect_imported_tests=imported not in ("false", "f", "no", "n", "off", "0"),
+        python_files=strings("python_files", defaults.python_files),
+        python_classes=strings("python_classes", defaults.python_classes),
+        python_functions=strings("python_functions", defaults.python_functions),
+        pythonpath=tuple(os.path.normpath(os.path.join(folder, entry)) for entry in strings("pythonpath")),
+        markers=mark_names(strings("markers", split=str.splitlines)),
+        collect_imported_tests=collect_imported not in ("false", "f", "no", "n", "off", "0"),
     )

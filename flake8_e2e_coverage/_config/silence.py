@@ -1,4 +1,4 @@
-"""flake8's ways of leaving out files and findings, for the front ends that run without flake8."""
+"""flake8's ways to exclude files and silence findings, for the front ends that run without flake8."""
 
 from __future__ import annotations
 
@@ -12,97 +12,123 @@ from typing import TYPE_CHECKING
 
 from .._support.errors import UserError
 from .._support.paths import display_path
-from .settings import Settings, uncomment
+from .settings import Settings, strip_comments
 
 if TYPE_CHECKING:
     from .._model.results import Finding
 
 _DEFAULT_EXCLUDE = ".svn,CVS,.bzr,.hg,.git,__pycache__,.tox,.nox,.eggs,*.egg"
+_MATCHES_NOTHING = "(?!)"
+# Every code starts with the empty prefix.
+_EVERY_CODE: tuple[str, ...] = ("",)
 _CODE = re.compile(r"[A-Z]+[0-9]*")
 _NOQA = re.compile(r"# noqa(?::\s?((?:[A-Z]+[0-9]+[,\s]*)+))?", re.IGNORECASE)
-# flake8 leaves out the whole file even where codes follow.
+# flake8 skips the whole file, even if codes follow this comment.
 _NOQA_FILE = re.compile(r"^[^\S\n]*# flake8[:=][^\S\n]*noqa", re.IGNORECASE | re.MULTILINE)
 
 
 def split_list(text: str) -> list[str]:
-    return uncomment(text).replace(",", " ").split()
+    return strip_comments(text).replace(",", " ").split()
 
 
 class Silencer:
-    """Decides as ``flake8 --select=COV`` would."""
+    """Decides which files are read and which findings are reported, as ``flake8 --select=COV`` would."""
 
     def __init__(self, settings: Settings) -> None:
-        select, ignore = settings.select, settings.ignore
         section = settings.flake8
+
+        def listed(key: str, default: str = "") -> list[str]:
+            return split_list(section.get(key, default))
+
         self._folder = os.path.dirname(settings.flake8_file) or os.getcwd()
-        # A file that cannot be read must not pass for clean, so only its exact code turns that off.
-        self._selected = [*(select or ["COV"]), *split_list(section.get("extend-select", "")), "E99"]
-        self._ignored = [
-            *(split_list(section.get("ignore", "")) if ignore is None else ignore),
-            *split_list(section.get("extend-ignore", "")),
-        ]
-        excluded = split_list(section.get("exclude", _DEFAULT_EXCLUDE)) + split_list(section.get("extend-exclude", ""))
-        self._excluded = self._compile(excluded)
-        by_glob = _per_file(section.get("per-file-ignores", ""), settings.flake8_file)
-        by_length = sorted(by_glob, key=lambda entry: -len(self._absolute(entry[0])))
-        self._per_file = [(self._compile([glob]), codes) for glob, codes in by_length]
-        self._honours_noqa = section.get("disable-noqa", "").lower() not in ("1", "yes", "true", "on")
-
-    def _absolute(self, glob: str) -> str:
-        glob = glob.strip("\"'").replace("\\", "/")
-        return os.path.normpath(os.path.join(self._folder, glob)) if "/" in glob or glob == "." else glob
-
-    def _compile(self, globs: Iterable[str]) -> re.Pattern[str]:
-        return re.compile("|".join(fnmatch.translate(os.path.normcase(self._absolute(g))) for g in globs) or "(?!)")
+        # A file that cannot be parsed must not look clean. Selecting E99 means that only ignoring E999 silences it.
+        self._selected = [*(settings.select or ["COV"]), *listed("extend-select"), "E99"]
+        ignored = settings.ignore
+        if ignored is None:
+            ignored = listed("ignore")
+        self._ignored = [*ignored, *listed("extend-ignore")]
+        self._excluded = self._compile(listed("exclude", _DEFAULT_EXCLUDE) + listed("extend-exclude"))
+        per_file = _parse_per_file_ignores(section.get("per-file-ignores", ""), settings.flake8_file)
+        per_file.sort(key=lambda entry: len(self._absolute(entry[0])), reverse=True)
+        self._per_file = [(self._compile([glob]), codes) for glob, codes in per_file]
+        self._noqa_disabled = section.get("disable-noqa", "").lower() in ("1", "yes", "true", "on")
 
     def excludes(self, path: str) -> bool:
         return _matches(self._excluded, path)
 
     def reports(self, code: str, path: str) -> bool:
-        """The longest prefix decides, and of ``per-file-ignores`` only the longest glob applies."""
-        for_file = next((codes for pattern, codes in self._per_file if _matches(pattern, path)), [])
-        selected, ignored = (
-            max((len(prefix) for prefix in prefixes if code.startswith(prefix)), default=0)
-            for prefixes in (self._selected, [*self._ignored, *for_file])
-        )
-        return selected > ignored
+        """Tell whether a code is reported in a file. The longest prefix that is selected or ignored decides."""
+        ignored = [*self._ignored, *self._ignored_in(path)]
+        return _longest_prefix(code, self._selected) > _longest_prefix(code, ignored)
 
     def keep(self, findings: Sequence[Finding], path: str, text: str = "") -> list[Finding]:
-        """Return those of one file's findings that nothing silences."""
-        reported = {code for code in {finding.code for finding in findings} if self.reports(code, path)}
-        kept = [finding for finding in findings if finding.code in reported]
-        comments = self.comments(text if kept else "")
-        return [finding for finding in kept if not comments.silence(finding.code, finding.line)]
+        """Return the findings of one file that neither a setting nor a comment silences."""
+        codes = {finding.code for finding in findings}
+        reported = {code for code in codes if self.reports(code, path)}
+        if not reported:
+            return []
+        comments = self.comments(text)
+        return [each for each in findings if each.code in reported and not comments.silence(each.code, each.line)]
 
     def comments(self, text: str) -> Comments:
-        return Comments(text if self._honours_noqa else "")
+        if self._noqa_disabled:
+            return Comments("")
+        return Comments(text)
+
+    def _ignored_in(self, path: str) -> list[str]:
+        """Of ``per-file-ignores``, only the longest glob that matches applies."""
+        for pattern, codes in self._per_file:
+            if _matches(pattern, path):
+                return codes
+        return []
+
+    def _absolute(self, glob: str) -> str:
+        """A glob with a slash starts from the configuration's folder. One without matches names at any depth."""
+        glob = glob.strip("\"'").replace("\\", "/")
+        if "/" in glob or glob == ".":
+            return os.path.normpath(os.path.join(self._folder, glob))
+        return glob
+
+    def _compile(self, globs: Iterable[str]) -> re.Pattern[str]:
+        patterns = [fnmatch.translate(os.path.normcase(self._absolute(glob))) for glob in globs]
+        return re.compile("|".join(patterns) or _MATCHES_NOTHING)
 
 
 class Comments:
     """The ``# noqa`` comments of one file."""
 
     def __init__(self, text: str) -> None:
-        present = "noqa" in text.lower()
-        self._whole_file = present and bool(_NOQA_FILE.search(text))
-        self._codes = _noqa_by_line(text) if present else {}
+        self._whole_file = False
+        self._prefixes_by_line: dict[int, tuple[str, ...]] = {}
+        if "noqa" in text.lower():
+            self._whole_file = bool(_NOQA_FILE.search(text))
+            self._prefixes_by_line = _noqa_by_line(text)
 
     def silence(self, code: str, line: int) -> bool:
-        return self._whole_file or code.startswith(self._codes.get(line, ()))
+        return self._whole_file or code.startswith(self._prefixes_by_line.get(line, ()))
 
 
 def _noqa_by_line(text: str) -> dict[int, tuple[str, ...]]:
-    """A comment also covers the lines that a string or a backslash joins to its own."""
+    """Map lines to the prefixes silenced there. A comment also covers lines joined to it by a string or a backslash."""
     lines = text.split("\n")
     try:
         tokens = tokenize.generate_tokens(io.StringIO(text).readline)
         ends = [token.end[0] for token in tokens if token.type in (tokenize.NL, tokenize.NEWLINE)]
     except (tokenize.TokenError, SyntaxError):
         ends = list(range(1, len(lines) + 1))
-    codes: dict[int, tuple[str, ...]] = {}
+    by_line = {}
     for start, end in zip([0, *ends], ends, strict=False):
         if match := _NOQA.search("\n".join(lines[start:end])):
-            codes.update(dict.fromkeys(range(start + 1, end + 1), tuple(split_list(match[1])) if match[1] else ("",)))
-    return codes
+            prefixes = _EVERY_CODE
+            if match[1]:
+                prefixes = tuple(split_list(match[1]))
+            for line in range(start + 1, end + 1):
+                by_line[line] = prefixes
+    return by_line
+
+
+def _longest_prefix(code: str, prefixes: Iterable[str]) -> int:
+    return max((len(prefix) for prefix in prefixes if code.startswith(prefix)), default=0)
 
 
 def _matches(pattern: re.Pattern[str], path: str) -> bool:
@@ -110,13 +136,14 @@ def _matches(pattern: re.Pattern[str], path: str) -> bool:
     return bool(pattern.match(os.path.basename(path)) or pattern.match(path))
 
 
-def _per_file(text: str, file: str) -> list[tuple[str, list[str]]]:
+def _parse_per_file_ignores(text: str, file: str) -> list[tuple[str, list[str]]]:
+    """Turn ``a.py b.py: COV001, COV002`` into each glob with its codes."""
     entries: list[tuple[str, list[str]]] = []
     globs: list[str] = []
     codes: list[str] | None = None
-    for word in split_list(uncomment(text).replace(":", " : ")):
+    for word in split_list(strip_comments(text).replace(":", " : ")):
         if word == ":" and globs:
-            codes = []
+            codes = []  # the globs before the colon share this list, which the next words fill
             entries += [(glob, codes) for glob in globs]
             globs = []
         elif codes is not None and not globs and _CODE.fullmatch(word):
@@ -125,4 +152,4 @@ def _per_file(text: str, file: str) -> list[tuple[str, list[str]]]:
             globs.append(word)
     if globs:
         raise UserError(f"{display_path(file)}: per-file-ignores must be 'glob: codes', but {globs[-1]!r} has no codes")
-    return [entry for entry in entries if entry[1]]
+    return [(glob, codes) for glob, codes in entries if codes]

@@ -13,17 +13,21 @@ from .._taxonomy.schema import Taxonomy
 
 class Answer(NamedTuple):
     probe: str
-    # None where the probe is broken, and ``error`` says how.
+    # None if the probe is broken. Then ``error`` says why.
     result: bool | None
     error: str = ""
 
 
 class Prober:
-    """Calls each function at most once."""
+    """Calls each probe at most once."""
 
     def __init__(self, taxonomy: Taxonomy) -> None:
         self._taxonomy = taxonomy
-        self.probes = {(d.name, v): d.probes[v][0] for d in taxonomy.dimensions.values() for v in d.ordered(d.probes)}
+        # The dotted name of the function for each value that has one.
+        self.probes: dict[Pair, str] = {}
+        for dimension in taxonomy.dimensions.values():
+            for value in dimension.ordered(dimension.probes):
+                self.probes[dimension.name, value] = dimension.probes[value][0]
         self._answers: dict[str, Answer] = {}
 
     def ask(self, pair: Pair) -> Answer:
@@ -38,21 +42,22 @@ class Prober:
         return [other for other in pairs if other != pair and other in self.probes]
 
     def in_order(self, pairs: Iterable[Pair]) -> list[Pair]:
-        """Put the probed values among some after those that they imply: a library's probe may crash with no device."""
+        """Return the probed values, each after those that it implies: a library's probe may crash without a device."""
         return sorted((pair for pair in pairs if pair in self.probes), key=lambda pair: len(self.implied(pair)))
 
     def survey(self) -> dict[Pair, Answer]:
         """Ask every probe, and check each yes against what it implies."""
         for pair in self.in_order(self.probes):
             self.ask(pair)
-        answers = {}
-        for pair in self.probes:
-            answer = self.ask(pair)
-            denied = [f"{n}={v}" for n, v in self.implied(pair) if answer.result and self.ask((n, v)).result is False]
-            answers[pair] = (
-                answer._replace(error=f"is true, but implies {denied[0]}, which is false") if denied else answer
-            )
-        return answers
+        return {pair: self._checked_answer(pair) for pair in self.probes}
+
+    def _checked_answer(self, pair: Pair) -> Answer:
+        answer = self.ask(pair)
+        if answer.result:
+            for dimension, value in self.implied(pair):
+                if self.ask((dimension, value)).result is False:
+                    return answer._replace(error=f"is true, but implies {dimension}={value}, which is false")
+        return answer
 
 
 def _call(probe: str) -> Answer:
@@ -63,15 +68,18 @@ def _call(probe: str) -> Answer:
         result = function()  # type: ignore[operator]
     except KeyboardInterrupt:
         raise
-    # pytest.skip() and sys.exit() are no Exceptions, and must not pass for an answer.
+    # What pytest.skip() and sys.exit() raise is not an Exception, but it too means that the probe is broken.
     except BaseException as error:
         return Answer(probe, None, f"{stage}: {describe(error)}")
+    if result is None:
+        return Answer(probe, None, "returned None, not a bool")
     if not isinstance(result, bool):
-        return Answer(probe, None, f"returned {'None' if result is None else type(result).__name__}, not a bool")
+        return Answer(probe, None, f"returned {type(result).__name__}, not a bool")
     return Answer(probe, result)
 
 
 def _resolve(dotted: str) -> object:
+    """Import ``package.module.function``, where any part after the first can be a submodule or an attribute."""
     first, *rest = dotted.split(".")
     found: object = importlib.import_module(first)
     for depth, name in enumerate(rest, 1):

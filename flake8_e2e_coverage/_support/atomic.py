@@ -9,11 +9,13 @@ import stat
 from .errors import UserError
 from .paths import display_path, read_bytes
 
+_WRITE_BITS = stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH
+
 
 def write_file(path: str, data: bytes, *, replacing: bytes | None = None) -> None:
-    """Write through a symlink and keep the mode. With ``replacing``, only if that is still the file's content."""
+    """Follow a symlink, and keep the file's mode. With ``replacing``, fail unless the file still has that content."""
     try:
-        # /dev/stdout may lead to a file that the shell has open, and appends to.
+        # Devices cannot be replaced. /dev/stdout may also lead to a file that the shell is appending to.
         if path.startswith(("/dev/std", "/dev/fd/")) or (os.path.exists(path) and not os.path.isfile(path)):
             with open(path, "ab") as device:
                 device.write(data)
@@ -24,9 +26,11 @@ def write_file(path: str, data: bytes, *, replacing: bytes | None = None) -> Non
 
 
 def _replace(path: str, data: bytes, replacing: bytes | None) -> None:
-    old = os.stat(path) if os.path.lexists(path) else None
-    # A rename would get past the file's own mode, and so would root.
-    if old and not (old.st_mode & 0o222 and os.access(path, os.W_OK)):
+    old = None
+    if os.path.lexists(path):
+        old = os.stat(path)
+    # A rename can replace a read-only file, and `access` allows root anything, so check the mode as well.
+    if old and not (old.st_mode & _WRITE_BITS and os.access(path, os.W_OK)):
         raise UserError(f"cannot write {display_path(path)}: it is read-only")
     temporary = os.path.join(os.path.dirname(path), f".e2e-coverage-{os.urandom(6).hex()}.tmp")
     try:

@@ -10,12 +10,16 @@ from .errors import UserError
 
 
 def encoding_of(head: bytes) -> str:
-    """Name the codec for a data or configuration file. A PowerShell redirect writes UTF-16."""
-    return "utf-16" if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
+    """Choose the codec for a data or configuration file by its first bytes. A PowerShell redirect writes UTF-16."""
+    if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return "utf-16"
+    return "utf-8-sig"
 
 
 def unix_lines(text: str) -> str:
-    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+    if "\r" not in text:  # much quicker than searching for two characters
+        return text
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def read_bytes(path: str) -> bytes:
@@ -27,11 +31,11 @@ def read_bytes(path: str) -> bytes:
 
 
 def read_config(path: str) -> str:
-    """Return a configuration file's text, or nothing where there is no such file."""
+    """Return a configuration file's text, or an empty string if there is no such file."""
     if not os.path.isfile(path):
         return ""
     data = read_bytes(path)
-    # A stray byte in a comment must not cost the user the settings beside it.
+    # An invalid byte in a comment must not make the whole file unreadable.
     return unix_lines(data.decode(encoding_of(data), "replace"))
 
 
@@ -54,9 +58,9 @@ def is_inside(path: str, folder: str) -> bool:
 
 
 def relative(path: str, root: str) -> str:
-    """Spell an absolute path from the root, with forward slashes."""
+    """Make an absolute path relative to the root, with forward slashes."""
     if not is_inside(path, root):
-        # The working directory is always resolved; a path that an editor passes may not be.
+        # The working directory has its links resolved, but a path from an editor may not.
         path, root = os.path.realpath(path), os.path.realpath(root)
     try:
         return os.path.relpath(path, root).replace(os.sep, "/")
@@ -65,5 +69,7 @@ def relative(path: str, root: str) -> str:
 
 
 def display_path(path: str) -> str:
-    """Spell a path for a message: short where it lies below the working directory."""
-    return os.path.relpath(path) if is_inside(path, os.getcwd()) else path
+    """Return a path for a message: relative if it is inside the working directory."""
+    if is_inside(path, os.getcwd()):
+        return os.path.relpath(path)
+    return path

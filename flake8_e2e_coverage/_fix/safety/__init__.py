@@ -18,7 +18,7 @@ at hand (``routes.py``):
    mark (``calls.py``). That way ends well.
 5. ``CASE`` is a module's variable, so other code can ask for it by name. Every place that spells the name, such as
    ``request.module.CASE`` or ``"test_a.CASE"``, is followed too, unless it is known to mean something else. So is the
-   module itself, since ``vars(module)`` needs no name (``spellings.py``).
+   module itself, since ``vars(module)`` needs no name (``spellings.py``, ``reflection.py``).
 
 Only harmless steps are listed. Any other, such as ``launch(CASE)``, raises ``UnknownUse``, and the literal stays.
 

@@ -17,8 +17,9 @@ from ..._taxonomy.schema import Taxonomy
 from .literals import FixSafety
 from .meanings import Meanings
 from .proof import Prover, Reach
+from .reflection import REFLECTION
 from .routes import Export, SharedName
-from .spellings import REFLECTION, imports_of, is_package, module_name, spellings_of
+from .spellings import imports_of, is_package, module_name, spellings_of
 from .syntax import Syntax, words_in
 
 
@@ -134,6 +135,9 @@ class _ProjectTexts:
             for file in dict.fromkeys(self._by_word[name.attribute.name] + self._reflecting + self._unreadable):
                 yield file, name
             return
+        for file in self._reflecting:
+            if module_name(file) in name.imported_modules:
+                yield file, name
         # A link to a file makes it a module of another name.
         for path in dict.fromkeys([name.file, *self._by_real_path[os.path.realpath(name.file)]]):
             for file in self._possible_importers(path):

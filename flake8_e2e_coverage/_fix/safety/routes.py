@@ -54,6 +54,8 @@ class Export(NamedTuple):
     file: str
     name: str
     route: Route
+    # The last names of what the file itself imports.
+    imported_modules: frozenset[str]
 
 
 class MarkArgument(NamedTuple):

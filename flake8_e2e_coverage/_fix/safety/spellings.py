@@ -12,20 +12,12 @@ import re
 import textwrap
 from collections.abc import Iterator
 
-from ..._source.bindings import last_name, root_name
+from ..._source.bindings import last_name
 from ..._source.file import Unparsable, parse
 from .meanings import Meanings
+from .reflection import module_lookups, through_functions, through_pytest
 from .routes import Attribute, Carrier, Export, SharedName, Step, Variable, require
 from .syntax import FileIndex, Syntax, bound_name
-
-# The attributes in which pytest hands out a test's module or class, and the objects that have them.
-_PYTEST_ATTRIBUTES = {"module": ("module",), "class": ("cls", "instance"), "enum": ()}
-_PYTEST_OBJECTS = ("request", "item", "node", "metafunc", "collector", "pyfuncitem")
-# The attributes in which a function and a frame keep their module's variables.
-_GLOBALS_ATTRIBUTES = ("__globals__", "f_globals")
-_IMPORT_FUNCTIONS = ("import_module", "__import__", "importorskip")
-# A file without any of this has no place that `_any_module_or_class` would yield.
-REFLECTION = re.compile(r"""[."'][\s\\]*(?:module|cls|instance)\b|__globals__|f_globals|__module__|getmodule""")
 
 
 def module_name(file: str) -> str:
@@ -51,7 +43,7 @@ def spellings_of(shared: SharedName, file: FileIndex, meanings: Meanings) -> Ite
         # The file does not say where this variable comes from.
         for read in syntax.reads[variable].reaching(shared.route):
             yield Carrier(read, shared.route)
-    yield from _any_module_or_class(shared, file, syntax)
+    yield from through_pytest(shared, file, syntax)
 
 
 def _is_known_receiver(receiver: ast.expr, meanings: Meanings) -> bool:
@@ -114,30 +106,6 @@ def _is_prose(text: str, name: str) -> bool:
     return False
 
 
-def _any_module_or_class(shared: SharedName, file: FileIndex, syntax: Syntax) -> Iterator[Step]:
-    """Yield what may be the module or class of any test, such as ``request.module``."""
-    attribute, route = shared
-    from_owner = (attribute, *route)
-    for name in _PYTEST_ATTRIBUTES[attribute.owner]:
-        for access in file.attributes[name]:
-            if file.has_pytest_hooks or _is_pytest_object(access.receiver):
-                yield Carrier(access.node, from_owner)
-    if attribute.owner != "module":
-        return
-    for name in _GLOBALS_ATTRIBUTES:
-        for access in file.attributes[name]:
-            yield Carrier(access.node, (attribute.name, *route))
-    for call in file.calls["getmodule"]:
-        yield Carrier(call, from_owner)
-    for lookup, argument in _module_lookups(file, syntax):
-        if last_name(argument) == "__module__":
-            yield Carrier(lookup, from_owner)
-
-
-def _is_pytest_object(node: ast.expr) -> bool:
-    return root_name(node) in _PYTEST_OBJECTS or last_name(node) in _PYTEST_OBJECTS
-
-
 def imports_of(export: Export, file: FileIndex, syntax: Syntax) -> Iterator[Step]:
     """Yield the places that import a variable, or its module.
 
@@ -161,9 +129,13 @@ def imports_of(export: Export, file: FileIndex, syntax: Syntax) -> Iterator[Step
     for access in file.attributes[module]:  # `package.module`
         if any(isinstance(binder, ast.alias) for binder in _binders_of_root(access.receiver, syntax)):
             yield Carrier(access.node, from_module)
-    for lookup, argument in _module_lookups(file, syntax):
+    for lookup, argument in module_lookups(file, syntax):
         if _may_name_module(argument, export.file, file):
             yield Carrier(lookup, from_module)
+    # A helper that the module imports may be handed one of its functions, as a decorator is.
+    if file.source.path == export.file or module_name(file.source.path) in export.imported_modules:
+        for carrier, _ in through_functions(export.name, export.route, file, syntax):
+            yield carrier
 
 
 def _may_import_from(statement: ast.AST, exporter: str) -> bool:
@@ -189,21 +161,6 @@ def _binders_of_root(node: ast.expr, syntax: Syntax) -> list[ast.AST]:
     if isinstance(node, ast.Name):
         return syntax.binders_of(node)
     return []
-
-
-def _module_lookups(file: FileIndex, syntax: Syntax) -> Iterator[tuple[ast.AST, ast.expr]]:
-    """Yield each ``import_module(argument)``, ``sys.modules[argument]`` and the like, with its argument."""
-    for function in _IMPORT_FUNCTIONS:
-        for call in file.calls[function]:
-            if call.args:
-                yield call, call.args[0]
-    for access in file.attributes["modules"]:
-        parent = syntax.links[access.node].parent
-        match parent, syntax.links[parent].parent:
-            case ast.Subscript(ctx=ast.Load(), slice=argument), _:
-                yield parent, argument
-            case ast.Attribute(attr="get"), ast.Call(args=[argument, *_]) as call:
-                yield call, argument
 
 
 def _may_name_module(argument: ast.expr, exporter: str, file: FileIndex) -> bool:

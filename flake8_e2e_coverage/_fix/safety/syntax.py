@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import functools
 import re
 from collections import defaultdict
 from typing import NamedTuple
@@ -93,6 +94,15 @@ class FileIndex:
         self.matched_attributes: set[str] = set()
         self.has_pytest_hooks = False
 
+    @functools.cached_property
+    def imported_modules(self) -> frozenset[str]:
+        """The last names of the modules that it imports, among those of what it imports from them."""
+        names = {name for name, aliases in self.imports.items() if aliases}
+        for node in self.nodes:
+            if isinstance(node, ast.ImportFrom) and node.module:
+                names.add(node.module.rpartition(".")[2])
+        return frozenset(names)
+
     def add(self, node: ast.AST) -> None:
         self.nodes.append(node)
         match node:
@@ -178,10 +188,10 @@ class Syntax:
         while pending:
             parent, parent_scope, parent_in_annotation = pending.pop()
             for field, children in ast.iter_fields(parent):
-                if field in _SHARED_FIELDS:
-                    continue
-                if not isinstance(children, list):
+                if isinstance(children, ast.AST):
                     children = [children]
+                if not children or not isinstance(children, list) or field in _SHARED_FIELDS:
+                    continue
                 scope = self._scope_of_field(parent, field, parent_scope)
                 in_annotation = parent_in_annotation or field in ("annotation", "returns")
                 for number, child in enumerate(children):

@@ -103,7 +103,7 @@ def _module_variable(variable: Variable, meanings: Meanings) -> Iterator[Step]:
         # The variable is an imported module. Other files are searched for that module, not for each alias of it.
         return
     file = meanings.syntax.file_of(scope)
-    export = Export(file.source.path, name, route)
+    export = Export(file.source.path, name, route, file.imported_modules)
     yield export
     yield from imports_of(export, file, meanings.syntax)
     yield from _shared(scope, SharedName(Attribute(name, "module"), route), meanings)

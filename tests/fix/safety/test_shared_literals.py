@@ -211,8 +211,11 @@ def test_an_imported_helper_is_judged_by_its_body(project):
         ("plugins/models.py", "def model(request): return getattr(request.instance, name)"),
         ("plugins/models.py", "def pytest_collection_modifyitems(items): run([dir(each.module) for each in items])"),
         ("tools.py", "def model(anything): return anything.F"),
-        ("tools.py", "def model(test): return test.__globals__[name]"),
-        ("tools.py", "def model(test): return vars(sys.modules[test.__module__])"),
+        ("tools.py", "def model(request): return request.function.__globals__[name]"),
+        ("tools.py", "def model(node): return vars(node.module)"),
+        ("tools.py", "import pytest\ndef model(item): return run(item.module)"),
+        ("decorators.py", "def model(test): return test.__globals__[name]"),
+        ("decorators.py", "def model(test): return vars(sys.modules[test.__module__])"),
         ("test_b.py", "mock.patch('pkg.test_a.F', 'other')"),
         ("test_b.py", "run(vars(importlib.import_module('pkg.test_a')))"),
         ("test_b.py", "for name in ['test_a']: run(importlib.import_module(name))"),
@@ -231,7 +234,7 @@ def test_an_imported_helper_is_judged_by_its_body(project):
 )
 def test_a_value_that_another_file_runs_with_is_kept(scratch, file, source):
     project = scratch.configure(TAXONOMY, "extend-exclude = excluded")
-    text = HEAD + CONSTANT + "class C:\n    G = F\n"
+    text = "from decorators import model\n" + HEAD + CONSTANT + "class C:\n    G = F\n"
     project.write("pkg/test_a.py", text)
     project.write("pkg/__init__.py", "from .test_a import F as PASSED_ON\n")
     project.write(file, source)
@@ -252,6 +255,9 @@ def test_a_value_that_another_file_runs_with_is_kept(scratch, file, source):
         "import marks\nN = marks.mark(feature=marks.F)\nmarks.prepare()",
         "pytest_plugins = ['marks']\npytest.importorskip('marks')",
         "def pytest_runtest_setup(item):\n    if item.module is not None: run(item.module.__file__, item.cls)",
+        "import pytest\ndef visit(node): run(node.module, node.instance)",
+        "def row(item): return [item.name, item.module]",
+        "def parse(function): return {**function.__globals__}, inspect.getmodule(function)",
         "def forward(self, x): return self.module(x)",
         "# F\nrun(importlib.import_module(name), getattr(x, name))",
     ],

@@ -22,10 +22,10 @@ from .routes import (
     require_container,
 )
 from .syntax import Syntax
-from .variables import assign
+from .variables import add_to, assign
 
 # These return the items that they are given.
-_COLLECTING_FUNCTIONS = ("list", "tuple", "set", "frozenset", "sorted", "reversed", "chain")
+_COLLECTING_FUNCTIONS = ("list", "tuple", "set", "frozenset", "reversed", "chain")
 # These hand a function its arguments unchanged, and do nothing else with them.
 _TRANSPARENT_DECORATORS = ("cache", "lru_cache", "staticmethod")
 # Stands for the dimension of a mark such as `@pytest.mark.arch("moe")`, which has no keyword to name it.
@@ -87,22 +87,36 @@ def _into_positional_parameters(
 
 
 def _into_built_in(call: ast.Call, index: int | None, route: Route, syntax: Syntax) -> Iterator[Step]:
-    match last_name(call), call.func:
-        case "copy" | "deepcopy", _:
+    match call.func:
+        case ast.Name() | ast.Attribute(value=ast.Name(id="copy" | "itertools")):
+            yield from _into_function(call, index, route)
+        case ast.Attribute(value=container, attr="update"):
+            _require_dict(route)
+            yield from add_to(container, route, syntax)
+        case ast.Attribute(value=container, attr="append"):
+            yield from add_to(container, (ANY_ITEM, *route), syntax)
+        case ast.Attribute(value=container, attr="extend"):
+            for item in after_iterating(route):
+                yield from add_to(container, (ANY_ITEM, *item), syntax)
+        case _:
+            raise UnknownUse
+
+
+def _into_function(call: ast.Call, index: int | None, route: Route) -> Iterator[Step]:
+    match last_name(call):
+        case "copy" | "deepcopy":
             require_container(route)
             yield Carrier(call, route)
-        case "dict", _:
+        case "dict":
             _require_dict(route)
             yield Carrier(call, route)
-        case "update", ast.Attribute(value=container):
-            _require_dict(route)
-            yield from assign(container, route, syntax)
-        case "append", ast.Attribute(value=container):
-            yield from assign(container, (ANY_ITEM, *route), syntax)
-        case "extend", ast.Attribute(value=container):
+        case "sorted":
+            require(all(keyword.arg == "reverse" for keyword in call.keywords))  # a `key` gets each item
             for item in after_iterating(route):
-                yield from assign(container, (ANY_ITEM, *item), syntax)
-        case name, _:
+                # A new spelling could move a row, and the rest of the row with it.
+                require(not item)
+                yield Carrier(call, (ANY_ITEM,))
+        case name:
             start = _route_to_items(name, index)
             for item in after_iterating(route):
                 yield Carrier(call, (*start, *item))

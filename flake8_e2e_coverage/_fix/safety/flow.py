@@ -25,7 +25,7 @@ from .routes import (
     require_container,
 )
 from .syntax import ParentLink, Syntax
-from .variables import assign
+from .variables import add_to, assign
 
 # Special attributes that describe a module or a class, and lead to none of its variables.
 _DESCRIPTIONS = ("__name__", "__qualname__", "__module__", "__file__", "__doc__", "__package__", "__path__")
@@ -94,8 +94,10 @@ def _assignment(link: ParentLink, route: Route, syntax: Syntax) -> Iterator[Step
                 yield from assign(each, route, syntax)
         case ast.AnnAssign(target=target), "value":
             yield from assign(target, route, syntax)
-        case ast.AugAssign(target=target, op=ast.Add() | ast.BitOr()), _:
+        case ast.AugAssign(target=target, op=ast.Add() | ast.BitOr()), "target":
             yield from assign(target, after_merging(route), syntax)
+        case ast.AugAssign(target=target, op=ast.Add() | ast.BitOr()), "value":
+            yield from add_to(target, after_merging(route), syntax)
         case ast.comprehension(target=target) | ast.For(target=target), "iter":
             for item in after_iterating(route):
                 yield from assign(target, item, syntax)

@@ -30,6 +30,7 @@ from .syntax import Syntax
 _ENUM_BASES = frozenset({"Enum", "StrEnum"})
 # The methods of any other base class may read the attributes of its subclass.
 _HARMLESS_BASES = _ENUM_BASES | {"object", "str"}
+_NEW_CONTAINERS = (ast.List, ast.Tuple, ast.Set, ast.Dict, ast.ListComp, ast.SetComp, ast.DictComp, ast.BinOp)
 
 
 def assign(target: ast.AST | None, route: Route, syntax: Syntax) -> Iterator[Step]:
@@ -43,13 +44,37 @@ def assign(target: ast.AST | None, route: Route, syntax: Syntax) -> Iterator[Ste
             require(syntax.reads[function, name].all)
             yield Variable(function, name, route)
         case ast.Subscript(value=container, slice=key) if not isinstance(key, ast.Slice):
-            yield from assign(container, (key_of(key), *route), syntax)
+            yield from add_to(container, (key_of(key), *route), syntax)
         case ast.Starred(value=rest):
             yield from assign(rest, (ANY_ITEM, *route), syntax)
         case ast.Tuple(elts=targets) | ast.List(elts=targets):
             yield from _unpack(targets, route, syntax)
         case _:
             raise UnknownUse
+
+
+def add_to(container: ast.expr, route: Route, syntax: Syntax) -> Iterator[Step]:
+    """Follow the literal into a list or dict that is changed in place.
+
+    One that came from elsewhere, such as a fixture's or ``os.environ``, has readers that its variable does not show.
+    """
+    if not isinstance(container, ast.Name):
+        raise UnknownUse
+    binders = syntax.binders_of(container)
+    require(binders and all(_binds_new_container(binder, syntax) for binder in binders))
+    yield from assign(container, route, syntax)
+
+
+def _binds_new_container(binder: ast.AST, syntax: Syntax) -> bool:
+    link = syntax.links[binder]
+    match link.parent:
+        case ast.Assign(targets=[_], value=value) | ast.AnnAssign(value=ast.expr() as value):
+            if isinstance(value, ast.Call):
+                return last_name(value) in ("dict", "list", "copy", "deepcopy")
+            return isinstance(value, _NEW_CONTAINERS)
+        case ast.AugAssign():  # it keeps what the other binders made
+            return True
+    return link.field == "kwarg"
 
 
 def _unpack(targets: list[ast.expr], route: Route, syntax: Syntax) -> Iterator[Step]:

@@ -102,6 +102,16 @@ ALSO_FOR_TESTS = [
     "class TestA(Base):\n    F = 'peft'\n    pytestmark = mark(feature=F)",
     "def case(f): return pytest.param(f, marks=mark(feature=f))\nP = case('peft')",
     "def cover(f):\n    SEEN.append(f)\n    return mark(feature=f)\nSEEN = []\nM = cover('peft')\nrun(SEEN)",
+    # A list or dict with other readers is changed.
+    CONSTANT + "def test_a(command): command.append(F)",
+    CONSTANT + "def test_a(command): command += [F]",
+    CONSTANT + "def test_a(settings): settings.update(feature=F)",
+    CONSTANT + "from os import environ\nenviron['FEATURE'] = F",
+    CONSTANT + "A = []\nB = A\nB.extend([F])\nrun(A)",
+    # What looks like a built-in function depends on the spelling.
+    LIST + "order = sorted(L, key=run)",
+    LIST + "answer = server.list(L)",
+    ROWS + "M = mark(feature=ROWS[0][1])\nrun(sorted(ROWS)[0][0])",
     # The name is spelt.
     CONSTANT + "def test_a(x): run(x.F)",
     CONSTANT + "run(x.F)",

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     import argparse
     import ast
 
+    from ._engine.lint import Linter
     from ._model.results import Finding
 
 __all__ = ["Checker"]
@@ -29,10 +31,11 @@ class _Run:
     def __init__(self, options: Options) -> None:
         self._options = options
         self._loader: WorkspaceLoader | None = None
+        self._linter: Linter | None = None
 
     def findings(self, path: str, text: str, tree: ast.Module) -> list[Finding]:
         try:
-            return _lint(path, text, tree, self._workspace_of(path))
+            return self._lint(path, text, tree)
         except UserError as error:
             cause, configured = str(error), not isinstance(error, NotConfigured)
         if not configured and DEFAULT_MARKER not in text:
@@ -46,14 +49,16 @@ class _Run:
             self._loader = WorkspaceLoader(find_settings(self._options, under_flake8=True))
         return self._loader.open([os.getcwd(), os.path.dirname(path)])
 
+    def _lint(self, path: str, text: str, tree: ast.Module) -> list[Finding]:
+        workspace = self._workspace_of(path)
+        from ._engine.lint import Linter
+        from ._source.file import Source
 
-def _lint(path: str, text: str, tree: ast.Module, workspace: Workspace) -> list[Finding]:
-    from ._engine.lint import lint
-    from ._source.file import Source
-    from ._source.files import Files
-
-    source = Source(path, text, tree)
-    return lint(source, workspace.taxonomy, workspace.settings.require, Files(workspace.root), fixes=False).findings
+        # flake8's Python API lets a program check files again after an edit, without starting a new run.
+        may_be_stale = "flake8.api.legacy" in sys.modules
+        if self._linter is None or self._linter.taxonomy is not workspace.taxonomy or may_be_stale:
+            self._linter = Linter(workspace.taxonomy, workspace.settings.require)
+        return self._linter.lint(Source(path, text, tree), fixes=False).findings
 
 
 class Checker:

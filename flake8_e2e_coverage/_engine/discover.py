@@ -80,7 +80,7 @@ def _is_source(path: str) -> bool:
 
 def _walk(start: str, workspace: Workspace) -> Iterator[str]:
     excludes = workspace.silencer.excludes
-    reads_build_files = bool(workspace.taxonomy.of("tag"))
+    reads_build_files = bool(workspace.taxonomy.reads_tags)
     pending = [start]
     while pending:
         folder = pending.pop()

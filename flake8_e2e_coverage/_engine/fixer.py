@@ -58,7 +58,7 @@ class Fixer:
 
     def _fixed_files(self, findings: Sequence[Finding]) -> Iterator[tuple[str, Fixed]]:
         scanner = Scanner(self._workspace, cases=False)
-        importers = Importers(self._all_files, self._workspace.taxonomy, scanner.files)
+        importers = Importers(self._all_files, scanner.linter.reader)
 
         def safe_edits(source: Source) -> list[Edit]:
             edits = [finding.fix for finding in scanner.check(source).findings if finding.fix]

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import contextlib
 import os
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
@@ -11,12 +10,14 @@ from typing import TYPE_CHECKING, NamedTuple
 from .. import _rules
 from .._config.pytest_settings import PytestConfig
 from .._config.settings import DEFAULT_MARKER, is_required
-from .._infer.evaluator import Evaluator
+from .._infer import Evaluator
 from .._model.declarations import Position, Reading
 from .._readers.python.declarations import declared_marks
+from .._readers.python.reader import PythonReader
 from .._rules.common import finding
 from .._source.file import Source, Unparsable, decode, is_build_file
 from .._source.files import Files
+from .._source.shortcuts import ALL_SHORTCUTS, Shortcuts
 from .._support.errors import UserError
 from .._support.paths import relative, unix_lines
 from .._taxonomy.schema import Taxonomy
@@ -32,6 +33,82 @@ class Result(NamedTuple):
     cases: Sequence[Case] = ()
 
 
+class Linter:
+    """Checks the files of one run. It reads each other file once, so it must not outlive an edit."""
+
+    def __init__(self, taxonomy: Taxonomy, require: Sequence[str] = (), shortcuts: Shortcuts = ALL_SHORTCUTS) -> None:
+        self.taxonomy = taxonomy
+        self.files = Files(taxonomy.root, shortcuts)
+        self.reader = PythonReader(taxonomy, self.files)
+        self._require = require
+
+    def must_parse(self, path: str, *, cases: bool) -> bool:
+        """Tell whether a file can have a finding, or a case that is wanted."""
+        if is_build_file(path) or self._needs_tests(path, cases=cases):
+            return True
+        text = self.files.text(path)
+        # One that cannot be read is parsed, so that the failure is reported.
+        return text is None or self.reader.may_declare_marks(path, text)
+
+    def lint(self, source: Source, *, cases: bool = False, fixes: bool = True) -> Result:
+        """Check one file.
+
+        Its tests are collected only if a rule needs them, or ``cases`` asks for them. Proving fixes safe takes a walk
+        of the whole tree, which a caller that turns ``fixes`` off is spared.
+        """
+        with self.reader.evaluators.open(source) as evaluator:
+            reading = self._read(evaluator, cases=cases)
+            # What is written in another file is reported when that file is checked.
+            findings = [each for each in _rules.check(reading, self.taxonomy) if each.path == source.path]
+            if any(each.fix for each in findings):
+                findings = _keep_safe_fixes(findings, evaluator, wanted=fixes)
+            return Result(findings, reading.cases)
+
+    def _is_required(self, path: str) -> bool:
+        return bool(self._require) and is_required(relative(path, self.files.root), self._require)
+
+    def _needs_tests(self, path: str, *, cases: bool) -> bool:
+        has_rule_on_tests = bool(self.taxonomy.requires) or self.taxonomy.has_plain_sources
+        return (cases or has_rule_on_tests or self._is_required(path)) and self.files.is_test_file(path)
+
+    def _read(self, evaluator: Evaluator, *, cases: bool) -> Reading:
+        path = evaluator.source.path
+        required = self._is_required(path)
+        if is_build_file(path):
+            if not self.taxonomy.reads_tags:
+                return Reading()
+            from .._readers.bazel.build import read_build
+
+            return read_build(evaluator, self.taxonomy, required=required)
+        registered = self.files.pytest(os.path.dirname(path)).markers
+        reading = Reading(marks=declared_marks(self.reader, evaluator), registered=registered)
+        if not self._needs_tests(path, cases=cases):
+            return reading
+        from .._readers.claims import cases_of
+        from .._readers.python.collection import collect
+
+        found: list[Case] = []
+        for test in collect(self.reader, evaluator):
+            found += cases_of(test, self.taxonomy, registered, required=required)
+        return reading._replace(cases=tuple(found))
+
+
+def _keep_safe_fixes(findings: list[Finding], evaluator: Evaluator, *, wanted: bool) -> list[Finding]:
+    import attrs
+
+    if not wanted:
+        return [attrs.evolve(each, fix=None) for each in findings]
+    from .._fix.safety.literals import FixSafety
+
+    safety = FixSafety(evaluator)
+    kept = []
+    for each in findings:
+        if each.fix and each.fix.kind == "respell" and not safety.only_for_marks(each.fix.start):
+            each = attrs.evolve(each, fix=None)
+        kept.append(each)
+    return kept
+
+
 def check_source(
     source: str | bytes, taxonomy: Taxonomy, filename: str | os.PathLike[str] = "<string>"
 ) -> list[Finding]:
@@ -42,11 +119,13 @@ def check_source(
     """
     import attrs
 
+    if isinstance(source, bytes):
+        source, _ = decode(source)
+    text = unix_lines(source.removeprefix("\ufeff"))
     name = os.fspath(filename)
-    text = unix_lines(decode(source)[0] if isinstance(source, bytes) else source.removeprefix("\ufeff"))
     path = os.path.abspath(os.path.join(taxonomy.root, name))
     try:
-        findings = lint(Source(path, text), taxonomy, (), Files(taxonomy.root)).findings
+        findings = Linter(taxonomy).lint(Source(path, text)).findings
     except Unparsable as error:
         findings = [unparsable(path, error)]
     except UserError as error:  # pytest's settings cannot be read
@@ -58,63 +137,20 @@ def unparsable(path: str, error: Unparsable) -> Finding:
     return finding(UNPARSABLE, Position(path, error.line, error.column), str(error))
 
 
-def lint(
-    source: Source, taxonomy: Taxonomy, require: Sequence[str], disk: Files, *, cases: bool = False, fixes: bool = True
-) -> Result:
-    """Check one file.
-
-    Tests are collected only if a rule needs them, or ``cases`` asks for them. Proving fixes safe takes a walk of the
-    whole tree, which a caller that turns ``fixes`` off is spared.
-    """
-    required = bool(require) and is_required(relative(source.path, disk.root), require)
-    with contextlib.closing(Evaluator(source, taxonomy, disk)) as evaluator:
-        reading = _read(evaluator, required=required, cases=cases)
-        # What is written in another file is reported when that file is checked.
-        findings = [each for each in _rules.check(reading, taxonomy) if each.path == source.path]
-        if any(each.fix for each in findings):
-            findings = _with_safe_fixes(findings, evaluator if fixes else None)
-        return Result(findings, reading.cases)
-
-
-def _read(evaluator: Evaluator, *, required: bool, cases: bool) -> Reading:
-    path, taxonomy, registered = evaluator.source.path, evaluator.taxonomy, evaluator.pytest.markers
-    if is_build_file(path):
-        from .._readers.bazel.build import read_build
-
-        return read_build(evaluator, required=required) if taxonomy.of("tag") else Reading()
-    reading = Reading(marks=declared_marks(evaluator), registered=registered)
-    every_test = cases or bool(taxonomy.requires) or taxonomy.has_plain_sources
-    if not evaluator.pytest.is_test_file(path) or not (every_test or required):
-        return reading
-    from .._readers.python.collection import collect
-
-    tests = collect(evaluator, unmarked_only=not every_test)
-    if not tests:
-        return reading
-    from .._readers.claims import cases_of
-
-    found = (case for test in tests for case in cases_of(test, taxonomy, registered, required=required))
-    return reading._replace(cases=tuple(found))
-
-
-def _with_safe_fixes(findings: list[Finding], evaluator: Evaluator | None) -> list[Finding]:
-    import attrs
-
-    if evaluator is None:
-        return [attrs.evolve(each, fix=None) for each in findings]
-    from .._fix.safety.literals import FixSafety
-
-    safety = FixSafety(evaluator)
-    return [f if not f.fix or safety.only_for_marks(f.fix.start) else attrs.evolve(f, fix=None) for f in findings]
-
-
 def without_taxonomy(path: str, text: str, tree: ast.Module, cause: str, *, configured: bool) -> list[Finding]:
     """Report that there is no taxonomy, if this is a file that would have been checked against it."""
+    files = Files(os.getcwd())
     try:
-        evaluator = Evaluator(Source(path, text, tree), Taxonomy({}), Files(os.getcwd()))
+        is_concerned = configured and (files.is_test_file(path) or is_build_file(path))
+        is_concerned = is_concerned or _uses_default_marker(Source(path, text, tree), files)
     except UserError:  # pytest's settings are what cannot be read
-        concerned = PytestConfig().is_test_file(path) or DEFAULT_MARKER in text
-    else:
-        concerned = configured and (evaluator.pytest.is_test_file(path) or is_build_file(path))
-        concerned = concerned or any(mark.name == DEFAULT_MARKER for mark in declared_marks(evaluator))
-    return [_rules.cov010_taxonomy_error.report(path, cause)] if concerned else []
+        is_concerned = PytestConfig().is_test_file(path) or DEFAULT_MARKER in text
+    if is_concerned:
+        return [_rules.cov010_taxonomy_error.report(path, cause)]
+    return []
+
+
+def _uses_default_marker(source: Source, files: Files) -> bool:
+    reader = PythonReader(Taxonomy({}), files)
+    with reader.evaluators.open(source) as evaluator:
+        return any(mark.name == DEFAULT_MARKER for mark in declared_marks(reader, evaluator))

@@ -11,12 +11,10 @@ import sys
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import ClassVar
 
-from .._readers.python.screen import worth_parsing
 from .._source.file import Source, Unparsable, size_of
-from .._source.files import Files
 from .._support.errors import UserError
 from .feedback import Feedback
-from .lint import Result, lint, unparsable
+from .lint import Linter, Result, unparsable
 from .workspace import Workspace
 
 # Parsing this much takes about as long as starting a process and sending its results back.
@@ -34,7 +32,7 @@ class Scanner:
     def __init__(self, workspace: Workspace, *, cases: bool) -> None:
         self.workspace = workspace
         self.cases = cases
-        self.files = Files(workspace.root)
+        self.linter = Linter(workspace.taxonomy, workspace.settings.require)
 
     def scan(self, paths: Sequence[str], named: Iterable[str], feedback: Feedback) -> Result:
         """Check the files that can have a finding or a wanted case, and always those that the user named."""
@@ -45,20 +43,14 @@ class Scanner:
         return Result(findings, [case for result in results for case in result.cases])
 
     def check(self, source: Source) -> Result:
-        settings, taxonomy, silencer = self.workspace
-        result = lint(source, taxonomy, settings.require, self.files, cases=self.cases, fixes=not self.cases)
-        findings = silencer.keep(result.findings, source.path, source.text)
+        result = self.linter.lint(source, cases=self.cases, fixes=not self.cases)
+        findings = self.workspace.silencer.keep(result.findings, source.path, source.text)
         if self.cases:
             return Result(findings, result.cases)
         return Result(findings)
 
     def _choose(self, paths: Sequence[str], named: Collection[str]) -> list[str]:
-        def is_needed(path: str) -> bool:
-            if path in named:
-                return True
-            return (self.cases or self.workspace.requires(path)) and self.files.is_test_file(path)
-
-        return sorted(worth_parsing(paths, self.workspace.taxonomy, self.files, is_needed))
+        return sorted(path for path in paths if path in named or self.linter.must_parse(path, cases=self.cases))
 
     def _check_in_batches(self, paths: Sequence[str]) -> Iterator[list[Result]]:
         batches = [paths[start : start + _FILES_PER_BATCH] for start in range(0, len(paths), _FILES_PER_BATCH)]
@@ -71,7 +63,7 @@ class Scanner:
         results = []
         for path in paths:
             try:
-                results.append(self.check(self.files.checked_source(path)))
+                results.append(self.check(self.linter.files.checked_source(path)))
             except Unparsable as error:
                 results.append(Result(self.workspace.silencer.keep([unparsable(path, error)], path)))
         return results

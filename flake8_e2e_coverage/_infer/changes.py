@@ -1,137 +1,196 @@
-"""What a statement that changes a name's value in place makes of it."""
+"""What a value becomes when statements change it in place."""
 
 from __future__ import annotations
 
 import ast
+import itertools
 import operator
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, NamedTuple
 
-from .._source.bindings import Event, last_name
-from . import classes, containers
-from .calls import as_dict
-from .marks import operand
-from .values import Applied, Defined, Either, Map, Ref, Seq, Unknown, Value, is_container, unknown
+from .._source.bindings import Event
+from .._source.syntax import argument_nodes, last_name, own_expressions
+from . import classes, containers, marks, standard
+from .values import Applied, Defined, Map, MarkValue, Ref, Seq, Unknown, Value, constant, is_mutable, perhaps, unknown
 
 if TYPE_CHECKING:
-    from .scope import Context
+    from .context import Context
 
-_ONLY_READ = ("debug", "info", "warning", "error", "dump", "dumps", "pprint")
-
-
-def changed(name: str, value: Value, event: Event, context: Context, *, sure: bool) -> Value:
-    context.evaluator.spend(1)
-    node = event.node
-    if event.kind in ("pass", "attribute") and not _is_about(name, value, node, context):
-        return value
-    if event.kind == "pass" and isinstance(node, ast.Call):
-        return _passed(value, node, event, context)
-    forced = context.evaluator.resolve_import(value)
-    if isinstance(forced, Defined) and event.kind != "augment":
-        return _with_attribute(forced, event, context, sure=sure)
-    if event.kind == "attribute" or (event.kind != "augment" and isinstance(forced, Ref)):
-        return value
-    if event.kind == "touch" and not (is_container(forced) or isinstance(forced, Unknown)):
-        return value
-    followed = _follow(name, forced, event, context) if sure or name == "pytestmark" else None
-    if followed and not sure:
-        return _perhaps_longer(forced, followed) or unknown(forced.origin, followed)
-    return followed or unknown(forced.origin, forced, *_operands(name, event, context))
+# Calls that are known to leave their arguments alone, as loggers' methods do.
+_READ_ONLY_CALLS = ("debug", "info", "warning", "error", "dump", "dumps", "pprint")
 
 
-def _is_about(name: str, value: Value, node: ast.AST, context: Context) -> bool:
-    """Tell whether a statement handles this value, by this name or by another for the same function or class."""
-    operands = (
-        [*node.args, *(k.value for k in node.keywords)] if isinstance(node, ast.Call) else ast.iter_child_nodes(node)
-    )
-    names = [each for each in operands if isinstance(each, ast.Name)]
-    if any(each.id == name for each in names):
-        return True
-    return isinstance(value, Defined) and any(
-        getattr(context.infer(each), "node", None) is value.node for each in names
-    )
+class Change(NamedTuple):
+    event: Event
+    context: Context
+    # False where it stands under a condition or in a loop.
+    is_sure: bool
 
 
-def _perhaps_longer(marks: Value, longer: Value) -> Value | None:
-    """Marks that a module may add to its ``pytestmark`` leave those that it surely has."""
-    if isinstance(marks, Seq) and isinstance(longer, Seq) and all(map(operator.is_, marks.items, longer.items)):
-        return marks._replace(items=(*marks.items, Either(longer.origin, longer.items[len(marks.items) :])))
+def apply(name: str, value: Value, changes: Sequence[Change]) -> Value:
+    for are_additions, run in itertools.groupby(changes, _is_sure_addition):
+        group = list(run)
+        evaluator = group[0].context.evaluator
+        if are_additions and isinstance(start := evaluator.resolve_import(value), Seq) and start.kind == "list":
+            # Joined in one go, a long table is not copied for each row.
+            additions = [_addition(name, change) for change in group]
+            value = containers.add(
+                group[-1].context.origin(group[-1].event.step.statement), [start, *additions], evaluator
+            )
+            continue
+        for change in group:
+            value = _apply_one(name, value, change)
+    return value
+
+
+def _is_sure_addition(change: Change) -> bool:
+    return change.is_sure and _added_node(change.event) is not None
+
+
+def _added_node(event: Event) -> ast.expr | None:
+    """Return what ``append``, ``extend`` or ``+=`` is given."""
+    match event.kind, event.node:
+        case "augment", ast.AugAssign(op=ast.Add(), value=added):
+            return added
+        case "method", ast.Call(func=ast.Attribute(attr="append" | "extend"), args=[added]):
+            return added
     return None
 
 
-def _follow(name: str, value: Value, event: Event, context: Context) -> Value | None:
-    node, evaluator = event.node, context.evaluator
-    origin = context.origin(event.step.statement)
-    match event.kind, value, node:
-        case "augment", Map(), ast.AugAssign(op=ast.BitOr(), value=other):
-            return containers.merged(
-                origin,
-                [containers.mapping(each, evaluator) for each in (value, context.infer_lazily(other))],
-                evaluator,
-            )
-        case "augment", _, ast.AugAssign(op=ast.Add(), value=other):
-            return containers.added(origin, [value, operand(name, other, context)], evaluator)
-        case "method", Seq(kind="list"), ast.Call(func=ast.Attribute(attr="append" | "extend" as method), args=[other]):
-            addition = operand(name, other, context)
-            return containers.added(
-                origin, [value, Seq(origin, "list", (addition,)) if method == "append" else addition], evaluator
-            )
-        case "method", Map(), ast.Call(func=ast.Attribute(attr="update")) as call:
-            return containers.merged(
-                origin, [containers.mapping(value, evaluator), as_dict(call, origin, context)], evaluator
-            )
+def _addition(name: str, change: Change) -> Value:
+    node = _added_node(change.event)
+    assert node is not None
+    added = marks.infer_for_name(name, node, change.context)
+    if isinstance(change.event.node, ast.Call) and last_name(change.event.node) == "append":
+        return Seq(change.context.origin(change.event.step.statement), "list", (added,))
+    return added
+
+
+def _apply_one(name: str, value: Value, change: Change) -> Value:
+    event, context, is_sure = change
+    context.evaluator.budget.spend(1)
+    if event.kind in ("pass", "attribute") and not _is_about(name, value, change):
+        return value
+    if event.kind == "pass" and isinstance(event.node, ast.Call):
+        return _after_passing(name, value, event.node, change)
+    resolved = context.evaluator.resolve_import(value)
+    if event.kind != "augment":
+        if isinstance(resolved, Defined):
+            return _with_attribute(resolved, change)
+        if event.kind == "attribute" or isinstance(resolved, Ref):
+            return value
+        if event.kind == "mutate" and not is_mutable(resolved) and not isinstance(resolved, Unknown):
+            return value
+    if is_sure and (followed := _follow(name, resolved, change)):
+        return followed
+    if name == "pytestmark" and (followed := _follow(name, resolved, change)):
+        return _perhaps_longer(resolved, followed)
+    return unknown(resolved.origin, resolved, *_operands(name, change))
+
+
+def _is_about(name: str, value: Value, change: Change) -> bool:
+    """Tell whether a statement handles this value, by this name or by another for the same function or class."""
+    node = change.event.node
+    operands: Sequence[ast.AST] = list(ast.iter_child_nodes(node))
+    if isinstance(node, ast.Call):
+        operands = argument_nodes(node)
+    names = [operand for operand in operands if isinstance(operand, ast.Name)]
+    if any(each.id == name for each in names):
+        return True
+    if not isinstance(value, Defined):
+        return False
+    return any(isinstance(other, Defined) and other.node is value.node for other in map(change.context.infer, names))
+
+
+def _perhaps_longer(before: Value, after: Value) -> Value:
+    """Marks that a module may add to its ``pytestmark`` leave those that it surely has."""
+    if isinstance(before, Seq) and isinstance(after, Seq) and all(map(operator.is_, before.items, after.items)):
+        added = after._replace(items=after.items[len(before.items) :])
+        return before._replace(items=(*before.items, perhaps(after.origin, added)))
+    return unknown(before.origin, after)
+
+
+def _follow(name: str, value: Value, change: Change) -> Value | None:
+    """Return the value after a change, or None for a change that is not followed."""
+    event, context, _ = change
+    evaluator, origin = context.evaluator, context.origin(event.step.statement)
+    if _added_node(event) and (event.kind == "augment" or (isinstance(value, Seq) and value.kind == "list")):
+        return containers.add(origin, [value, _addition(name, change)], evaluator)
+    match event.kind, value, event.node:
+        case "augment", Map() as before, ast.AugAssign(op=ast.BitOr(), value=other):
+            return containers.merge(origin, [before, containers.mapping(context.infer(other), evaluator)], evaluator)
+        case "method", Map() as before, ast.Call(func=ast.Attribute(attr="update")) as call:
+            return containers.merge(origin, [before, standard.make_dict(call, origin, context)], evaluator)
         case "item", Map() | Seq(), ast.Subscript(slice=index):
-            return _with_item(value, context.infer(index), _operands(name, event, context)[0], context)
+            return _with_item(value, context.infer(index), _operands(name, change)[0], context)
     return None
 
 
 def _with_item(container: Value, index: Value, item: Value, context: Context) -> Value | None:
     if isinstance(container, Map):
-        addition = containers.single(index.origin, index, item, context.evaluator)
-        return containers.merged(container.origin, [container, addition], context.evaluator)
-    position = getattr(index, "value", None)
-    if (
-        isinstance(container, Seq)
-        and container.whole
-        and position in range(-len(container.items), len(container.items))
-    ):
-        items = list(container.items)
-        items[int(position or 0)] = item
-        return container._replace(items=tuple(items))
-    return None
+        addition = containers.one_entry(index.origin, index, item, context.evaluator)
+        return containers.merge(container.origin, [container, addition], context.evaluator)
+    number = constant(index)
+    if not isinstance(container, Seq) or not container.complete or not isinstance(number, int):
+        return None
+    items = list(container.items)
+    if not -len(items) <= number < len(items):
+        return None
+    items[number] = item
+    return container._replace(items=tuple(items))
 
 
-def _operands(name: str, event: Event, context: Context) -> list[Value]:
-    """Fold what a change brings in."""
-    if isinstance(event.node, ast.Call):
-        nodes = [*event.node.args, *(keyword.value for keyword in event.node.keywords)]
-    else:
-        nodes = [node] if (node := getattr(event.step.statement, "value", None)) else []
-    return [operand(name, node, context) for node in nodes]
+def _operands(name: str, change: Change) -> list[Value]:
+    """Infer what a change brings in."""
+    nodes = own_expressions(change.event.step.statement)
+    if isinstance(change.event.node, ast.Call):
+        nodes = argument_nodes(change.event.node)
+    return [marks.infer_for_name(name, node, change.context) for node in nodes]
 
 
-def _passed(value: Value, call: ast.Call, event: Event, context: Context) -> Value:
-    origin = context.origin(call)
+def _after_passing(name: str, value: Value, call: ast.Call, change: Change) -> Value:
+    """Return what is left of a value that was given to a call."""
+    context = change.context
     if isinstance(value, Defined):
-        # The callee may be a mark, which changes the function that it is given.
-        return value._replace(
-            marks=(*value.marks, Applied(origin, Unknown(origin, callee=context.infer_lazily(call.func))))
-        )
-    if is_container(value) and isinstance(event.step.statement, ast.Expr) and last_name(call) not in _ONLY_READ:
-        callee = context.infer_lazily(call.func)
-        if not (isinstance(callee, Ref) and callee.parts[0] in ("builtins", "pytest")):
-            return unknown(value.origin, value, callee=callee)
-    return value
+        return value._replace(marks=(*value.marks, _possible_mark(name, call, change)))
+    if not is_mutable(value) or not isinstance(change.event.step.statement, ast.Expr):
+        return value
+    callee = context.infer_lazily(call.func)
+    if last_name(call) in _READ_ONLY_CALLS or (isinstance(callee, Ref) and callee.parts[0] in ("builtins", "pytest")):
+        return value
+    return unknown(value.origin, value, *_other_arguments(name, call, context), callee=callee)
 
 
-def _with_attribute(defined: Defined, event: Event, context: Context, *, sure: bool) -> Value:
-    target = event.node.func if isinstance(event.node, ast.Call) else event.node
+def _possible_mark(name: str, call: ast.Call, change: Change) -> Applied:
+    """A mark changes the function that it is called with, whatever becomes of the result."""
+    context = change.context
+    origin = context.origin(call)
+    callee = context.infer_lazily(call.func)
+    if change.is_sure and isinstance(callee, MarkValue) and len(call.args) == 1 and not call.keywords:
+        return Applied(context.origin(call.func), callee)
+    return Applied(origin, Unknown(origin, _other_arguments(name, call, context), callee))
+
+
+def _other_arguments(name: str, call: ast.Call, context: Context) -> tuple[Value, ...]:
+    others = [node for node in argument_nodes(call) if not (isinstance(node, ast.Name) and node.id == name)]
+    return tuple(map(context.infer_lazily, others))
+
+
+def _with_attribute(defined: Defined, change: Change) -> Value:
+    """Follow ``f.a = x``. After ``f.a.b = x`` or ``f.a.append(x)``, ``f.a`` is unknown."""
+    event = change.event
+    target = event.node
+    if isinstance(target, ast.Call):
+        target = target.func
     while isinstance(target, ast.Attribute | ast.Subscript) and not isinstance(target.value, ast.Name):
         target = target.value
     if not isinstance(target, ast.Attribute):
         return defined
-    operands = _operands(target.attr, event, context)
-    if sure and event.kind == "attribute" and isinstance(event.step.statement, ast.Assign | ast.AnnAssign):
+    operands = _operands(target.attr, change)
+    if change.is_sure and event.kind == "attribute" and isinstance(event.step.statement, ast.Assign | ast.AnnAssign):
         value = operands[0]
     else:
-        value = unknown(context.origin(target), *filter(None, [classes.own(defined, target.attr)]), *operands)
+        if before := classes.own_attribute(defined, target.attr):
+            operands.append(before)
+        value = unknown(change.context.origin(target), *operands)
     return defined._replace(attributes={**defined.attributes, target.attr: value})

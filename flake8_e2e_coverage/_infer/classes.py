@@ -3,69 +3,82 @@
 from __future__ import annotations
 
 import ast
-import operator
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple, cast
+from typing import TYPE_CHECKING, NamedTuple
 
-from .values import Const, Defined, Either, Member, Origin, Ref, Unknown, Value, is_named, unknown
+from .values import Const, Defined, Member, Origin, Ref, Unknown, Value, arms_of, is_named, unknown
 
 if TYPE_CHECKING:
-    from .scope import Context, Scope
+    from .context import Context
+    from .scope import Scope
 
 _ENUMS = frozenset({"Enum", "IntEnum", "StrEnum", "Flag", "IntFlag"})
 
 
 class Class(NamedTuple):
-    scope: Scope
-    # The project's classes that it inherits from, in method resolution order, and the names of all other bases.
-    ancestors: tuple[Defined, ...]
-    foreign: frozenset[str]
-    # False if a base is one of several classes, depending on a condition.
-    sure: bool = True
-
-
-def build(defined: Defined) -> Class:
-    node, context = defined.node, defined.context
-    assert isinstance(node, ast.ClassDef)
-    key = "class", (node, context.scope)
-    if key not in context.evaluator.memo:
-        scope = context.enter(node)
-        # What a class sees if its bases lead back to it.
-        context.evaluator.memo[key] = Class(scope, (), frozenset())
-        found = [_base(base.value if isinstance(base, ast.Subscript) else base, context) for base in node.bases]
-        bases = [next(filter(is_class, reversed(options(base))), base) for base in found]
-        known = [base for base in bases if is_class(base) and isinstance(base, Defined) and base.node is not node]
-        foreign = frozenset(base.dotted for base in bases if isinstance(base, Ref))
-        orders = [list(lineage(base)) for base in known]
-        inherited = foreign.union(*(build(base).foreign for base in known))
-        sure = all(map(operator.is_, found, bases)) and all(build(base).sure for base in known)
-        context.evaluator.memo[key] = Class(scope, _linearize([*orders, known]), inherited, sure)
-    return cast(Class, context.evaluator.memo[key])
-
-
-def _base(node: ast.expr, context: Context) -> Value:
-    """A mark that is put on a base later reaches its subclasses too."""
-    now, later = context.infer(node), context.evaluator.resolve_import(context.eventually(node))
-    same = isinstance(now, Defined) and any(each.node is now.node for each in options(later))
-    return later if same else now
-
-
-def options(value: Value) -> list[Defined]:
-    """Return the functions and classes that a value is, may be, or wraps."""
-    inner = value.arms if isinstance(value, Either) else value.parts if isinstance(value, Unknown) else (value,)
-    return [each for each in inner if isinstance(each, Defined)]
+    # The project's classes that it inherits from, in method resolution order.
+    ancestors: tuple[Defined, ...] = ()
+    # The dotted names of the bases from outside the project, its ancestors' too.
+    foreign_bases: frozenset[str] = frozenset()
+    # The bases that a call makes or a condition chooses, its ancestors' too.
+    unsure_bases: tuple[Value, ...] = ()
 
 
 def is_class(value: Value) -> bool:
     return isinstance(value, Defined) and isinstance(value.node, ast.ClassDef)
 
 
-def lineage(defined: Defined) -> tuple[Defined, ...]:
-    return (defined, *build(defined).ancestors)
+def body_scope(defined: Defined) -> Scope:
+    scopes = defined.context.scope.class_scopes
+    if defined.node not in scopes:
+        scopes[defined.node] = defined.context.enter(defined, {})
+    return scopes[defined.node]
 
 
-def _linearize(orders: Sequence[list[Defined]]) -> tuple[Defined, ...]:
-    """Python's C3 order. Where Python would refuse the bases, the first candidate wins."""
+def build_class(defined: Defined) -> Class:
+    built = defined.context.scope.classes
+    if defined.node not in built:
+        # This stands if its bases lead back to it, or a limit is reached.
+        built[defined.node] = Class(unsure_bases=(Unknown(defined.origin),))
+        built[defined.node] = _build(defined)
+    return built[defined.node]
+
+
+def _build(defined: Defined) -> Class:
+    assert isinstance(defined.node, ast.ClassDef)
+    bases: list[Defined] = []
+    foreign: set[str] = set()
+    unsure: list[Value] = []
+    for node in defined.node.bases:
+        base = _infer_base(node, defined.context)
+        if isinstance(base, Ref):
+            foreign.add(base.dotted)
+        elif not is_class(base):
+            unsure.append(base._replace(origin=defined.context.origin(node)))
+        candidates = [each for each in definitions_in(base) if is_class(each) and each.node is not defined.node]
+        bases += candidates[-1:]
+    for built in map(build_class, bases):
+        foreign |= built.foreign_bases
+        unsure += built.unsure_bases[:1]
+    return Class(_linearize(bases), frozenset(foreign), tuple(unsure))
+
+
+def _infer_base(node: ast.expr, context: Context) -> Value:
+    """A mark that is put on a base later reaches its subclasses too."""
+    if isinstance(node, ast.Subscript):  # `Generic[T]`
+        node = node.value
+    now = context.infer(node)
+    later = context.evaluator.resolve_import(context.infer_after_import(node))
+    if isinstance(now, Defined) and any(each.node is now.node for each in definitions_in(later)):
+        return later
+    return now
+
+
+def _linearize(bases: Sequence[Defined]) -> tuple[Defined, ...]:
+    """Return Python's C3 order. Where Python would refuse the bases, the first candidate wins."""
+    if len(bases) == 1:
+        return lineage(bases[0])
+    orders = [*map(lineage, bases), bases]
     result: list[Defined] = []
     while orders := [order for order in orders if order]:
         later = {each.node for order in orders for each in order[1:]}
@@ -75,57 +88,115 @@ def _linearize(orders: Sequence[list[Defined]]) -> tuple[Defined, ...]:
     return tuple(result)
 
 
-def own(defined: Defined, name: str) -> Value | None:
-    """Return an attribute that is not inherited."""
+def definitions_in(value: Value) -> list[Defined]:
+    """Return the functions and classes that a value is, may be, or wraps."""
+    candidates = arms_of(value)
+    if isinstance(value, Unknown):
+        candidates = value.parts
+    return [each for each in candidates if isinstance(each, Defined)]
+
+
+def lineage(defined: Defined) -> tuple[Defined, ...]:
+    """Return a class and its ancestors. A function has none."""
+    if not is_class(defined):
+        return (defined,)
+    return (defined, *build_class(defined).ancestors)
+
+
+def own_attribute(defined: Defined, name: str) -> Value | None:
     if name in defined.attributes:
         return defined.attributes[name]
-    return build(defined).scope.find(name, None) if is_class(defined) else None
+    if is_class(defined):
+        return body_scope(defined).find(name, None)
+    return None
 
 
 def own_names(defined: Defined) -> list[str]:
-    scope = build(defined).scope
-    return [*filter(scope.holds, scope.names()), *defined.attributes]
+    return [*body_scope(defined).names(), *defined.attributes]
 
 
-def find(defined: Defined, name: str) -> Value | None:
-    holders = lineage(defined) if is_class(defined) else (defined,)
-    return next((value for holder in holders if (value := own(holder, name)) is not None), None)
+def find_attribute(defined: Defined, name: str) -> Value | None:
+    for holder in lineage(defined):
+        if (value := own_attribute(holder, name)) is not None:
+            return value
+    return None
 
 
 def attribute(defined: Defined, name: str, origin: Origin) -> Value:
-    value = find(defined, name)
+    value = find_attribute(defined, name)
     if value is None:
         return Unknown(origin)
-    if isinstance(value, Defined) or name.startswith("_") or not _is_enum(defined):
-        return value._replace(origin=origin) if isinstance(value, Unknown) else value
-    foreign = build(defined).foreign
-    plain = any(base.endswith("StrEnum") for base in foreign)
-    value = defined.context.evaluator.resolve_import(value)
-    if find(defined, "__new__") or find(defined, "_generate_next_value_"):
+    if not isinstance(value, Defined) and not name.startswith("_") and is_enum(defined):
+        return _enum_member(defined, name, defined.context.evaluator.resolve_import(value), origin)
+    if isinstance(value, Unknown):
+        return value._replace(origin=origin)
+    return value
+
+
+def behind_instance_attribute(instance: Value, name: str) -> list[Value]:
+    """Return what an attribute of ``Class(...)`` may come from: the class's own, and the constructor."""
+    if not isinstance(instance, Unknown) or not isinstance(instance.callee, Defined) or not is_class(instance.callee):
+        return []
+    found = find_attribute(instance.callee, name), find_attribute(instance.callee, "__init__")
+    return [each for each in found if each]
+
+
+def is_enum(defined: Defined) -> bool:
+    return is_class(defined) and any(base.rpartition(".")[2] in _ENUMS for base in build_class(defined).foreign_bases)
+
+
+def _enum_member(enum: Defined, name: str, value: Value, origin: Origin) -> Value:
+    bases = build_class(enum).foreign_bases
+    is_str_enum = any(base.endswith("StrEnum") for base in bases)
+    is_string = is_str_enum or "builtins.str" in bases
+    if find_attribute(enum, "__new__") or find_attribute(enum, "_generate_next_value_"):
         return unknown(origin, value)
     if isinstance(value, Unknown) and is_named(value.callee, "enum.auto"):
-        if plain:
+        if not is_string:
+            return Member(origin, _first_name(enum, name), Unknown(origin), is_string=False, prints_as_value=False)
+        if is_str_enum:
             value = Const(origin, name.lower())
-        elif "builtins.str" not in foreign:
-            return Member(origin, name, Unknown(origin), textual=False, plain=False)
     if isinstance(value, Unknown | Ref):
         return unknown(origin, value)
-    printed_as_value = plain and not find(defined, "__str__") and not find(defined, "__format__")
-    return Member(origin, name, value, textual=plain or "builtins.str" in foreign, plain=printed_as_value)
+    prints_as_value = is_str_enum and not find_attribute(enum, "__str__") and not find_attribute(enum, "__format__")
+    return Member(origin, _first_name(enum, name), value, is_string, prints_as_value)
 
 
-def _is_enum(defined: Defined) -> bool:
-    return is_class(defined) and any(base.rpartition(".")[2] in _ENUMS for base in build(defined).foreign)
+def _first_name(enum: Defined, name: str) -> str:
+    """A member with the value of an earlier one is an alias, and goes by that one's name."""
+    return _first_names(enum).get(name, name)
 
 
-def members(defined: Defined) -> list[Value] | None:
-    """Return an Enum's members, or None for anything else."""
-    if not _is_enum(defined):
-        return None
-    scope = build(defined).scope
-    bindings = ((name, scope.last_binding(name)) for name in scope.names() if not name.startswith("_"))
-    return [
-        attribute(defined, name, Origin(scope.source, event.node))
-        for name, event in bindings
-        if event and event.kind == "assign"
-    ]
+def _first_names(enum: Defined) -> dict[str, str]:
+    scope = body_scope(enum)
+    if scope.enum_names is None:
+        first: dict[object, str] = {}
+        names = {}
+        for name in scope.names():
+            binding = scope.last_binding(name)
+            if binding and binding.kind == "assign" and not name.startswith("_"):
+                names[name] = first.setdefault(_member_identity(scope, name), name)
+        scope.enum_names = names
+    return scope.enum_names
+
+
+def _member_identity(scope: Scope, name: str) -> object:
+    value = scope.evaluator.resolve_import(
+        scope.find(name, None) or Unknown(scope.before(None).origin(scope.source.tree))
+    )
+    if isinstance(value, Const):
+        return Const, value.value
+    # `B = A`, where `A = auto()`, is the same call.
+    if isinstance(value, Unknown) and value.callee:
+        return value.callee.origin.node
+    return name
+
+
+def enum_members(enum: Defined) -> list[Value]:
+    """Return what iterating over an Enum yields, which leaves out aliases."""
+    scope = body_scope(enum)
+    members = []
+    for name in dict.fromkeys(_first_names(enum).values()):
+        if binding := scope.last_binding(name):
+            members.append(attribute(enum, name, Origin(scope.source, binding.node)))
+    return members

@@ -1,77 +1,33 @@
-"""Truth values, and which probes they hang on."""
+"""Truth values, and which probes they depend on."""
 
 from __future__ import annotations
 
 import ast
-import contextlib
 import operator
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any
 
 from .._model.declarations import Pair
-from .values import Condition, Const, Defined, Map, Origin, Ref, Seq, Value, constant, truth_of, unknown, within
+from .._source.syntax import own_expressions
+from .values import (
+    Condition,
+    Const,
+    Defined,
+    Map,
+    MarkValue,
+    Member,
+    Origin,
+    Ref,
+    Seq,
+    Value,
+    constant,
+    truth_of,
+    unknown,
+    walk,
+)
 
 if TYPE_CHECKING:
-    from .evaluator import Evaluator
-    from .scope import Context
-
-
-def probed(callee: Value, evaluator: Evaluator) -> frozenset[Pair]:
-    """Return the values for which ``PROBES`` lists a function, under any name that it goes by."""
-    for each in evaluator.import_chain(callee) if evaluator.probes else ():
-        names = evaluator.full_names(each)
-        if isinstance(each, Defined):
-            # PROBES may name it by a package that re-exports it.
-            namesakes = (name for name in evaluator.probes if name.endswith("." + each.node.name))
-            names += [name for name in namesakes if _node(evaluator.resolve_import(evaluator.ref(name))) is each.node]
-        if pairs := _union(evaluator.probes.get(name, ()) for name in names):
-            return pairs
-    return frozenset()
-
-
-def _node(value: Value) -> ast.AST | None:
-    return value.node if isinstance(value, Defined) else None
-
-
-def _union(groups: Iterable[Iterable[Pair]]) -> frozenset[Pair]:
-    return frozenset(pair for group in groups for pair in group)
-
-
-def as_condition(value: Value) -> Condition:
-    """A probe that is used in some way that cannot be read may push a value either way."""
-    if isinstance(value, Condition):
-        return value
-    inside = _union(c.maybe_needs | c.maybe_unless for c in within([value]) if isinstance(c, Condition))
-    return Condition(value.origin, maybe_needs=inside, maybe_unless=inside)
-
-
-def negated(origin: Origin, value: Value) -> Value:
-    if isinstance(value, Condition):
-        return Condition(origin, value.unless, value.needs, value.maybe_unless, value.maybe_needs)
-    truth = truth_of(value)
-    return unknown(origin, value) if truth is None else Const(origin, not truth)
-
-
-def combined(node: ast.BoolOp, origin: Origin, context: Context) -> Value:
-    is_or = isinstance(node.op, ast.Or)
-    operands = [context.infer(operand) for operand in node.values]
-    if not any(isinstance(operand, Condition) for operand in operands):
-        for operand in operands[:-1]:
-            if truth_of(operand) is None:
-                return unknown(origin, *operands)
-            if truth_of(operand) == is_or:
-                return operand
-        return operands[-1]
-    parts = [as_condition(operand) for operand in operands]
-    needs, unless = [part.needs for part in parts], [part.unless for part in parts]
-    return Condition(
-        origin,
-        needs[0].intersection(*needs) if is_or else _union(needs),
-        _union(unless) if is_or else unless[0].intersection(*unless),
-        _union(part.maybe_needs for part in parts),
-        _union(part.maybe_unless for part in parts),
-    )
-
+    from .context import Context
 
 _COMPARISONS: dict[type, Callable[[Any, Any], object]] = {
     ast.Eq: operator.eq,
@@ -83,45 +39,147 @@ _COMPARISONS: dict[type, Callable[[Any, Any], object]] = {
     ast.In: lambda item, items: item in items,
     ast.NotIn: lambda item, items: item not in items,
 }
-_TYPES = {"str": str, "int": int, "list": list, "tuple": tuple, "set": set, "dict": dict}
+_SEQUENCE_TYPES = {"list": list, "tuple": tuple, "set": set}
+_BUILT_IN_TYPES = {f"builtins.{kind.__name__}": kind for kind in (str, int, bool, list, tuple, set, dict)}
 
 
-def compared(node: ast.Compare, origin: Origin, context: Context) -> Value:
-    """Fold the comparisons that filter a comprehension, or choose by a helper's argument."""
-    operands = [context.infer_lazily(operand) for operand in (node.left, *node.comparators)]
-    if len(operands) == 2 and isinstance(operands[0], Const | Seq | Map):
-        left, right, kind = operands[0], context.evaluator.resolve_import(operands[1]), type(node.ops[0])
-        if kind in (ast.Is, ast.IsNot) and isinstance(right, Const) and right.value is None:
-            return Const(origin, (isinstance(left, Const) and left.value is None) == (kind is ast.Is))
-        with contextlib.suppress(KeyError, TypeError):
-            return Const(origin, _COMPARISONS[kind](_plain(left), _plain(right)))
-    return unknown(origin, *operands)
+def _union(groups: Iterable[Iterable[Pair]]) -> frozenset[Pair]:
+    return frozenset(pair for group in groups for pair in group)
 
 
-def _plain(value: Value) -> object:
+def as_condition(value: Value) -> Condition:
+    """A probe that is used in some way that cannot be read may push a value either way."""
+    if isinstance(value, Condition):
+        return value
+    inside = _union(each.maybe_needs | each.maybe_unless for each in walk([value]) if isinstance(each, Condition))
+    return Condition(value.origin, maybe_needs=inside, maybe_unless=inside)
+
+
+def negate(origin: Origin, value: Value) -> Value:
+    if isinstance(value, Condition):
+        return Condition(origin, value.unless, value.needs, value.maybe_unless, value.maybe_needs)
+    truth = truth_of(value)
+    if truth is None:
+        return unknown(origin, value)
+    return Const(origin, not truth)
+
+
+def infer_and_or(node: ast.BoolOp, origin: Origin, context: Context) -> Value:
+    is_or = isinstance(node.op, ast.Or)
+    operands = [context.infer(operand) for operand in node.values]
+    if any(isinstance(operand, Condition) for operand in operands):
+        return _combine([as_condition(operand) for operand in operands], origin, is_or=is_or)
+    for operand in operands[:-1]:
+        if truth_of(operand) is None:
+            return unknown(origin, *operands)
+        if truth_of(operand) == is_or:
+            return operand
+    return operands[-1]
+
+
+def _combine(parts: list[Condition], origin: Origin, *, is_or: bool) -> Condition:
+    needs = [part.needs for part in parts]
+    unless = [part.unless for part in parts]
+    maybe_needs = _union(part.maybe_needs for part in parts)
+    maybe_unless = _union(part.maybe_unless for part in parts)
+    if is_or:
+        return Condition(origin, needs[0].intersection(*needs), _union(unless), maybe_needs, maybe_unless)
+    return Condition(origin, _union(needs), unless[0].intersection(*unless), maybe_needs, maybe_unless)
+
+
+def infer_comparison(node: ast.Compare, origin: Origin, context: Context) -> Value:
+    operands = [context.infer(operand) for operand in (node.left, *node.comparators)]
+    result = None
+    if len(operands) == 2:
+        result = _compare(operands[0], node.ops[0], operands[1])
+    if result is None:
+        return unknown(origin, *operands)
+    return Const(origin, result)
+
+
+def _compare(left: Value, comparison: ast.cmpop, right: Value) -> bool | None:
+    if isinstance(comparison, ast.Is | ast.IsNot):
+        is_singleton = isinstance(right, Const) and isinstance(right.value, bool | None)
+        if not is_singleton or not isinstance(left, Const | Seq | Map | Member | MarkValue | Defined):
+            return None
+        same = isinstance(left, Const) and left.value is constant(right)
+        return same == isinstance(comparison, ast.Is)
+    if isinstance(comparison, ast.In | ast.NotIn) and isinstance(right, Map) and right.rest is None:
+        right = Seq(right.origin, "list", tuple(entry.key for entry in right.entries.values()))
+    try:
+        return bool(_COMPARISONS[type(comparison)](_as_python(left), _as_python(right)))
+    except TypeError:
+        return None
+
+
+def _as_python(value: Value) -> object:
     """Return a constant, or a flat sequence of them, as Python has it. Raise ``TypeError`` for anything else."""
     if isinstance(value, Const):
         return value.value
     if isinstance(value, Seq) and all(isinstance(item, Const) for item in value.items):
-        return _TYPES[value.kind](map(constant, value.items))
+        return _SEQUENCE_TYPES[value.kind](map(constant, value.items))
     raise TypeError
 
 
-def is_instance(value: Value, types: Value, origin: Origin) -> Value | None:
-    names = [
-        each.dotted if isinstance(each, Ref) else "" for each in (types.items if isinstance(types, Seq) else [types])
-    ]
-    known = tuple(_TYPES[name[9:]] for name in names if name.startswith("builtins.") and name[9:] in _TYPES)
-    if len(known) < len(names) or not isinstance(value, Const | Seq | Map):
+def is_instance(value: Value, types: Value) -> bool | None:
+    listed = types.items if isinstance(types, Seq) else (types,)
+    known = tuple(_BUILT_IN_TYPES[t.dotted] for t in listed if isinstance(t, Ref) and t.dotted in _BUILT_IN_TYPES)
+    if len(known) < len(listed):
         return None
-    kind = type(value.value) if isinstance(value, Const) else _TYPES[value.kind] if isinstance(value, Seq) else dict
-    return Const(origin, issubclass(kind, known))
+    if isinstance(value, Const):
+        return isinstance(value.value, known)
+    if isinstance(value, Seq):
+        return _SEQUENCE_TYPES[value.kind] in known
+    if isinstance(value, Map):
+        return dict in known
+    if isinstance(value, MarkValue):
+        return False
+    return None
 
 
 def taken_arm(node: ast.IfExp, context: Context) -> ast.expr | None:
-    """Return the arm that a helper's arguments or a comprehension's variables choose.
+    """Return the arm that a helper's arguments or a comprehension's variables choose. Elsewhere both count."""
+    if context.scope.caller is None and context.scope.body is not None:
+        return None
+    truth = truth_of(context.infer(node.test))
+    if truth is None:
+        return None
+    if truth:
+        return node.body
+    return node.orelse
 
-    Elsewhere both arms count, since a switch at the top of a file is there to be turned.
-    """
-    truth = truth_of(context.infer(node.test)) if context.scope.caller or context.scope.body is None else None
-    return None if truth is None else node.body if truth else node.orelse
+
+def settled_truth(node: ast.expr, context: Context) -> bool | None:
+    """Return the truth of an expression that the literals and constants of its own file settle."""
+    if isinstance(node, ast.BoolOp):
+        decisive = isinstance(node.op, ast.Or)
+        truths = {settled_truth(operand, context) for operand in node.values}
+        if decisive in truths:
+            return decisive
+        if None in truths:
+            return None
+        return not decisive
+    if not is_self_contained(node, context):
+        return None
+    return truth_of(context.infer(node))
+
+
+def is_self_contained(node: ast.expr, context: Context) -> bool:
+    """Tell whether no other module of the project has a say in an expression. Others could change what they hold."""
+    pending: list[tuple[ast.AST, Context]] = [(node, context)]
+    seen = set()
+    while pending:
+        tree, around = pending.pop()
+        for name in {each.id for each in ast.walk(tree) if isinstance(each, ast.Name)}:
+            value = around.lookup(name, around.origin(tree))
+            if isinstance(value, Ref) and (value.folder or len(context.evaluator.finder.along(value.parts)) > 1):
+                return False
+            for scope, step in around.outward():
+                if name in scope.given and not isinstance(scope.given[name].origin.node, ast.Constant):
+                    return False
+                for event in scope.history(name, step):
+                    if (scope, event.step.statement) not in seen:
+                        seen.add((scope, event.step.statement))
+                        inputs = own_expressions(event.step.statement)
+                        pending += [(each, scope.before(event.step)) for each in inputs]
+    return True

@@ -1,4 +1,4 @@
-"""Building, joining and taking apart folded sequences and dicts."""
+"""Building, joining and taking apart strings, sequences and dicts."""
 
 from __future__ import annotations
 
@@ -8,13 +8,32 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from .._taxonomy.items import as_text
 from . import classes
-from .values import Const, Defined, Either, Entry, Map, Member, Origin, Seq, Unknown, Value, either, truth_of, unknown
+from .budget import MAX_ARMS, MAX_TEXT
+from .values import (
+    Const,
+    Defined,
+    Either,
+    Entry,
+    Map,
+    Member,
+    Origin,
+    Seq,
+    Unknown,
+    Value,
+    arms_of,
+    either,
+    text_of,
+    truth_of,
+    unknown,
+)
 
 if TYPE_CHECKING:
+    from .context import Context
     from .evaluator import Evaluator
-    from .scope import Context
 
-MAX_TEXT = 100_000
+# Copying is much cheaper than inferring, so this many items or characters count as one step.
+_ITEMS_PER_STEP = 16
+_CHARACTERS_PER_STEP = 1000
 
 
 class Bounds(NamedTuple):
@@ -32,47 +51,57 @@ def sequence(value: Value, evaluator: Evaluator) -> Seq:
         return value
     if isinstance(value, Map) and value.rest is None:
         return Seq(value.origin, "list", tuple(entry.key for entry in value.entries.values()))
-    if isinstance(value, Defined) and (members := classes.members(value)) is not None:
-        return Seq(value.origin, "list", tuple(members))
-    return Seq(
-        value.origin, "list", (value if isinstance(value, Unknown) else unknown(value.origin, value),), whole=False
-    )
+    if isinstance(value, Defined) and classes.is_enum(value):
+        return Seq(value.origin, "list", tuple(classes.enum_members(value)))
+    item = unknown(value.origin, value, *classes.behind_instance_attribute(value, "__iter__"))
+    return Seq(value.origin, "list", (item,), complete=False)
 
 
 def spread(nodes: Iterable[ast.expr], context: Context) -> tuple[tuple[Value, ...], bool]:
-    """Fold the elements of a display or the arguments of a call, and tell whether their number is known."""
+    """Infer the items of a display or the arguments of a call, and tell whether their number is known."""
     items: list[Value] = []
-    whole = True
+    complete = True
     for node in nodes:
         if isinstance(node, ast.Starred):
             inner = sequence(context.infer_lazily(node.value), context.evaluator)
-            context.evaluator.spend(len(inner.items))
+            context.evaluator.budget.spend(len(inner.items))
             items += inner.items
-            whole &= inner.whole
+            complete &= inner.complete
         else:
             items.append(context.infer_lazily(node))
-    return tuple(items), whole
+    return tuple(items), complete
 
 
-def distinct(members: Seq) -> Seq:
-    """Drop the constants that a set holds twice."""
-    by_value = {(item.value,) if isinstance(item, Const) else id(item): item for item in members.items}
-    return members._replace(items=tuple(by_value.values()))
+def as_set(members: Seq) -> Seq:
+    """Drop the constants that a sequence holds twice."""
+    distinct: dict[object, Value] = {}
+    for item in members.items:
+        if isinstance(item, Const):
+            distinct[Const, item.value] = item
+        else:
+            distinct[id(item)] = item
+    return Seq(members.origin, "set", tuple(distinct.values()), members.complete)
 
 
 def unpack(value: Value, length: int, evaluator: Evaluator) -> Sequence[Value]:
+    if isinstance(value, Either):
+        columns = zip(*(unpack(arm, length, evaluator) for arm in value.arms), strict=True)
+        return [either(value.origin, column) for column in columns]
     inner = sequence(value, evaluator)
-    if inner.whole and len(inner.items) == length and inner.kind != "set":
+    if inner.complete and len(inner.items) == length and inner.kind != "set":
         return inner.items
     return [unknown(value.origin, *inner.items)] * length
 
 
 def key_of(value: Value) -> Const | None:
     """Return a value as a dict's key, if it is known."""
-    if isinstance(value, Member):
-        text = value.value.value if isinstance(value.value, Const) and value.textual else (Member, value.name)
+    if isinstance(value, Const):
+        return value
+    if not isinstance(value, Member):
+        return None
+    if (text := text_of(value)) is not None:
         return Const(value.origin, text)
-    return value if isinstance(value, Const) else None
+    return Const(value.origin, (Member, value.name))
 
 
 def mapping(value: Value, evaluator: Evaluator) -> Map:
@@ -80,117 +109,137 @@ def mapping(value: Value, evaluator: Evaluator) -> Map:
     value = evaluator.resolve_import(value)
     if isinstance(value, Map):
         return value
-    if isinstance(value, Either) and all(isinstance(arm, Map) for arm in value.arms):
-        maps = [arm for arm in value.arms if isinstance(arm, Map)]
-        # A key that some arm lacks may or may not be given.
-        doubt = Unknown(value.origin, pending=True)
-        keys = {name: entry.key for each in maps for name, entry in each.entries.items()}
-        entries = {
-            name: Entry(
-                key, either(value.origin, [m.entries[name].value if name in m.entries else doubt for m in maps])
-            )
-            for name, key in keys.items()
-        }
-        return Map(value.origin, entries, next((each.rest for each in maps if each.rest), None))
-    return Map(value.origin, {}, value if isinstance(value, Unknown) else unknown(value.origin, value))
+    if isinstance(value, Unknown):
+        return Map(value.origin, {}, value)
+    maps = [arm for arm in arms_of(value) if isinstance(arm, Map)]
+    if len(maps) == len(arms_of(value)):
+        return _one_of(maps, value.origin)
+    return Map(value.origin, {}, unknown(value.origin, value))
 
 
-def merged(origin: Origin, maps: Iterable[Map], evaluator: Evaluator) -> Map:
+def _one_of(maps: Sequence[Map], origin: Origin) -> Map:
+    # A key that some arm lacks may or may not be given.
+    absent = Unknown(origin, pending=True)
+    keys = {name: entry.key for each in maps for name, entry in each.entries.items()}
+    entries = {}
+    for name, key in keys.items():
+        arms = [each.entries.get(name, Entry(key, absent)).value for each in maps]
+        entries[name] = Entry(key, either(origin, arms))
+    return Map(origin, entries, next((each.rest for each in maps if each.rest), None))
+
+
+def merge(origin: Origin, maps: Iterable[Map], evaluator: Evaluator) -> Map:
     entries: dict[object, Entry] = {}
     rest = None
     for each in maps:
-        evaluator.spend(len(each.entries))
+        evaluator.budget.spend(1 + len(each.entries) // _ITEMS_PER_STEP)
         if each.rest:
             # It may replace any earlier value, which is still checked but no longer sure.
-            doubt = Unknown(each.rest.origin, pending=True)
-            evaluator.spend(len(entries))
-            entries = {name: Entry(key, either(old.origin, [old, doubt])) for name, (key, old) in entries.items()}
-            rest = rest if rest and each.rest.pending else each.rest
+            replaced = Unknown(each.rest.origin, pending=True)
+            evaluator.budget.spend(len(entries))
+            entries = {name: Entry(key, either(old.origin, [old, replaced])) for name, (key, old) in entries.items()}
+            rest = merge_rests(rest, each.rest)
         entries.update(each.entries)
     return Map(origin, entries, rest)
 
 
-def single(origin: Origin, key: Value, value: Value, evaluator: Evaluator) -> Map:
+def merge_rests(first: Unknown | None, second: Unknown | None) -> Unknown | None:
+    """Make one of two unreadable ``**`` parts. It stands where the mistake is, if only one of them is a mistake."""
+    if first is None or second is None:
+        return first or second
+    if first.pending:
+        return second._replace(parts=(*second.parts, first))
+    return first._replace(parts=(*first.parts, second))
+
+
+def one_entry(origin: Origin, key: Value, value: Value, evaluator: Evaluator) -> Map:
     known = key_of(evaluator.resolve_import(key))
-    return Map(origin, {known.value: Entry(known, value)}) if known else Map(origin, {}, unknown(origin, key, value))
+    if known is None:
+        return Map(origin, {}, unknown(origin, key, value))
+    return Map(origin, {known.value: Entry(known, value)})
 
 
-def text_of(value: Value) -> str | None:
-    """Return the string that a value is."""
-    if isinstance(value, Member) and value.textual:
-        value = value.value
-    return value.value if isinstance(value, Const) and isinstance(value.value, str) else None
-
-
-def printed(origin: Origin, value: Value) -> Value:
+def as_string(origin: Origin, value: Value) -> Value:
     """Return ``str(value)``."""
     if isinstance(value, Either):
-        return either(origin, [printed(origin, arm) for arm in value.arms])
-    plain = value.value if isinstance(value, Member) and value.plain else value
-    text = as_text(plain.value) if isinstance(plain, Const) else None
-    return unknown(origin, value) if text is None else Const(origin, text)
+        return either(origin, [as_string(origin, arm) for arm in value.arms])
+    if isinstance(value, Member) and value.prints_as_value:
+        value = value.value
+    if isinstance(value, Const) and (text := as_text(value.value)) is not None:
+        return Const(origin, text)
+    return unknown(origin, value)
 
 
-def joined(origin: Origin, separator: str, parts: Sequence[Value], evaluator: Evaluator) -> Value:
+def join(origin: Origin, separator: str, parts: Sequence[Value], evaluator: Evaluator) -> Value:
     """Join strings. Where a part has several arms, so has the result."""
     results = [""]
-    for index, part in enumerate(parts):
-        arms = [evaluator.resolve_import(arm) for arm in (part.arms if isinstance(part, Either) else (part,))]
-        texts = [text for text in map(text_of, arms) if text is not None]
-        if len(texts) < len(arms) or len(results) * len(texts) > 64 or len(results[0]) + len(texts[0]) > MAX_TEXT:
+    gap = ""
+    for part in parts:
+        arms = [text_of(evaluator.resolve_import(arm)) for arm in arms_of(part)]
+        texts = [text for text in arms if text is not None]
+        if len(texts) < len(arms) or len(results) * len(texts) > MAX_ARMS or len(results[0]) + len(texts[0]) > MAX_TEXT:
             return unknown(origin, *parts)
-        results = [result + (separator if index else "") + text for result in results for text in texts]
-        evaluator.spend(1 + sum(map(len, results)) // 1000)
-    return Const(origin, results[0]) if len(results) == 1 else either(origin, [Const(origin, text) for text in results])
+        results = [result + gap + text for result in results for text in texts]
+        gap = separator
+        evaluator.budget.spend(1 + sum(map(len, results)) // _CHARACTERS_PER_STEP)
+    if len(results) == 1:
+        return Const(origin, results[0])
+    return either(origin, [Const(origin, text) for text in results])
 
 
-def added(origin: Origin, operands: Sequence[Value], evaluator: Evaluator) -> Value:
-    forced = [evaluator.resolve_import(operand) for operand in operands]
-    first = next((operand for operand in forced if isinstance(operand, Seq)), None)
+def add(origin: Origin, operands: Sequence[Value], evaluator: Evaluator) -> Value:
+    """Return ``a + b + ...``."""
+    resolved = [evaluator.resolve_import(operand) for operand in operands]
+    first = next((operand for operand in resolved if isinstance(operand, Seq)), None)
     if first is None:
-        return joined(origin, "", forced, evaluator)
-    parts = [sequence(operand, evaluator) for operand in forced]
-    evaluator.spend(sum(len(part.items) for part in parts) // 16)
-    return Seq(origin, first.kind, tuple(i for part in parts for i in part.items), all(part.whole for part in parts))
+        return join(origin, "", resolved, evaluator)
+    parts = [sequence(operand, evaluator) for operand in resolved]
+    evaluator.budget.spend(sum(len(part.items) for part in parts) // _ITEMS_PER_STEP)
+    items = tuple(item for part in parts for item in part.items)
+    return Seq(origin, first.kind, items, all(part.complete for part in parts))
 
 
 def subscript(origin: Origin, container: Value, index: Value, evaluator: Evaluator) -> Value:
     key = key_of(index)
-    if isinstance(container, Map) and key and key.value in container.entries:
+    if key is None:
+        return unknown(origin, container, index)
+    if isinstance(container, Map) and key.value in container.entries:
         return container.entries[key.value].value
-    if isinstance(container, Seq) and container.whole and container.kind != "set" and key:
+    if isinstance(container, Seq) and container.complete and container.kind != "set":
         if isinstance(key.value, Bounds):
             return Seq(origin, container.kind, container.items[slice(*key.value)])
         if isinstance(key.value, int) and -len(container.items) <= key.value < len(container.items):
             return container.items[key.value]
-    if isinstance(container, Defined) and key and isinstance(key.value, str) and classes.members(container):
+    if isinstance(container, Defined) and isinstance(key.value, str) and classes.is_enum(container):
         return evaluator.relocate(classes.attribute(container, key.value, origin), origin)
     return unknown(origin, container, index)
 
 
 def iterations(generators: Sequence[ast.comprehension], context: Context) -> Iterator[tuple[Context, bool]]:
-    """Yield a point inside each round of a comprehension, and whether that round surely happens once."""
+    """Yield a context inside each round of a comprehension, and whether that round surely happens once."""
     if not generators:
         yield context, True
         return
-    generator = generators[0]
-    source = sequence(context.infer_lazily(generator.iter), context.evaluator)
-    for item in source.items:
-        context.evaluator.spend(3)
-        variables = dict(_variables(generator.target, item, context.evaluator))
-        inside = context.having(variables)
+    generator, evaluator = generators[0], context.evaluator
+    iterated = sequence(context.infer_lazily(generator.iter), evaluator)
+    for item in iterated.items:
+        evaluator.budget.spend(3)  # opening a scope is worth about three nodes
+        variables = dict(_variables(generator.target, item, evaluator))
+        inside = context.with_variables(variables)
         truths = [truth_of(inside.infer(test)) for test in generator.ifs]
         if False in truths:
             continue
         if None in truths:
-            # A filter that cannot be read may be there to keep out the very value that would be wrong.
-            tested = {getattr(each, "id", "") for test in generator.ifs for each in ast.walk(test)}
-            inside = inside.having(
-                {n: Unknown(v.origin, (v,), pending=True) for n, v in variables.items() if n in tested}
-            )
-        sure = None not in truths and (source.whole or not isinstance(item, Unknown))
-        for deeper, also_sure in iterations(generators[1:], inside):
-            yield deeper, sure and also_sure
+            inside = inside.with_variables(_hide_filtered(variables, generator.ifs))
+        is_sure = None not in truths and (iterated.complete or not isinstance(item, Unknown))
+        for deeper, is_also_sure in iterations(generators[1:], inside):
+            yield deeper, is_sure and is_also_sure
+
+
+def _hide_filtered(variables: dict[str, Value], filters: Sequence[ast.expr]) -> dict[str, Value]:
+    """A filter that cannot be read may be there to keep out the very value that would be wrong."""
+    tested = {node.id for test in filters for node in ast.walk(test) if isinstance(node, ast.Name)}
+    return {name: Unknown(value.origin, (value,), pending=True) for name, value in variables.items() if name in tested}
 
 
 def _variables(target: ast.expr, value: Value, evaluator: Evaluator) -> Iterator[tuple[str, Value]]:

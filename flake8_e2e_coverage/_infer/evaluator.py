@@ -1,214 +1,252 @@
-"""The view from one checked file: what its imports lead to, and how much folding it may still do."""
+"""The project's modules as a checked file sees them, and what its imports lead to."""
 
 from __future__ import annotations
 
 import ast
+import contextlib
+import functools
 import os
-import re
-import sys
-from collections.abc import Callable, Iterator
-from typing import TypeVar
+import weakref
+from collections.abc import Callable, Collection, Iterator, Mapping
+from typing import NamedTuple, TypeVar
 
 from .._model.declarations import Pair
 from .._source.file import Source
-from .._source.files import Files, Module, package_base
-from .._taxonomy.schema import Taxonomy
-from . import clues
-from .scope import Context, Scope
-from .values import Defined, Origin, Ref, Unknown, Value, moved
+from .._source.files import Files
+from .._source.modules import MAX_SEARCH_PATHS, Module, ModuleFinder
+from .._support.paths import relative
+from . import expressions, marks, origins
+from .budget import MAX_IMPORT_CHAIN, Budget
+from .mentions import Mentions
+from .scope import Scope
+from .values import Defined, Origin, Ref, Unknown, Value
 
 T = TypeVar("T")
 U = TypeVar("U")
 
-# Steps for one declaration and for a whole file, beyond what its length earns. A step folds a node or builds an item.
-STEPS = 200_000
-FILE_STEPS = 1_000_000
-# The reader knows what these mean, so a project folder of the same name must not hide them.
-_KNOWN = frozenset({"abc", "builtins", "dataclasses", "enum", "functools", "os", "pytest", "sys", "typing", "unittest"})
-_SMALL = 20_000  # characters
-_PYTEST_NAMES = ("mark", "param", "fixture", "skip")
+_PYTEST_STAR_NAMES = ("mark", "param", "fixture", "skip")
 
 
-class OverBudget(Exception):
-    pass
+class Watch(NamedTuple):
+    """What the caller wants to know about marks. The evaluator knows no taxonomy."""
+
+    # The mark that takes only keywords.
+    marker: str = ""
+    # The marks whose arguments are inferred at once, and keep their origins.
+    with_arguments: Collection[str] = ()
+    # The values that each probe, by its dotted name, is a gate for.
+    probes: Mapping[str, Collection[Pair]] = {}
 
 
 class Evaluator:
-    def __init__(self, source: Source, taxonomy: Taxonomy, disk: Files) -> None:
-        self.source = source
-        self.taxonomy = taxonomy
-        self.disk = disk
-        self.pytest = disk.pytest(os.path.dirname(source.path))
-        self.opened: list[Scope] = []
-        self.top = Scope(self, source, source.tree)
-        self.probes: dict[str, set[Pair]] = {}
-        for name, dimension in taxonomy.of("gate").items():
-            for value, functions in dimension.probes.items():
-                for function in functions:
-                    self.probes.setdefault(function, set()).add((name, value))
-        # Results that other modules keep for the length of this view, by what they are and the node they are about.
-        self.memo: dict[tuple[str, object], object] = {}
-        self.depth = 0
-        # The calls that were found to make a watched mark and nothing else.
+    """Serves one checked file at a time, and remembers the other modules from one to the next."""
+
+    source: Source
+    top: Scope
+    budget: Budget
+
+    def __init__(self, finder: ModuleFinder, watch: Watch) -> None:
+        self.finder = finder
+        self.files = finder.files
+        self.watch = watch
+        # The calls in the checked file, and in its helpers, that were found to make a watched mark.
         self.mark_calls: set[ast.Call] = set()
-        self._scopes: dict[str, Scope | None] = {source.path: self.top}
-        self._modules: dict[tuple[tuple[str, ...], str], list[Module]] = {}
-        self._left = FILE_STEPS + 4 * len(source.text)
-        self._floor: int | None = None
+        # For each question put to `involves_marks`, the answer for each function.
+        self.mention_answers: dict[object, weakref.WeakKeyDictionary[Mentions, bool]] = {}
+        # Once a circle was cut or a limit reached, what is remembered depends on which file asked first.
+        self.depends_on_order = False
+        self._modules: dict[str, Scope | None] = {}
+        self._shared_scopes: list[Scope] = []
+        self._temporary_scopes: list[Scope] = []
+
+    def begin(self, source: Source) -> None:
+        self.source = source
+        self.budget = Budget(len(source.text))
+        self.top = Scope(self, source, source.tree)
+
+    def end(self) -> None:
+        """Forget the checked file."""
+        self.depends_on_order |= self.budget.was_exceeded
+        self.mark_calls = set()
+        _free(self._temporary_scopes)
 
     def close(self) -> None:
-        """Break the circles between scopes and values, so that the tree is freed at once and not by the collector."""
-        for scope in self.opened:
-            vars(scope).clear()
+        _free(self._shared_scopes)
         vars(self).clear()
 
-    def spend(self, steps: int) -> None:
-        self._left -= steps
-        if self._floor is not None and self._left < self._floor:
-            raise OverBudget
+    def register(self, scope: Scope) -> None:
+        if scope.is_temporary:
+            self._temporary_scopes.append(scope)
+        else:
+            self._shared_scopes.append(scope)
 
     def within_budget(self, work: Callable[[], T], otherwise: U) -> T | U:
-        """Do some folding within the budget.
+        return self.budget.run(work, otherwise)
 
-        Work inside other work gets half of what is left, so that one runaway value does not cost the marker around
-        it. When the file's budget is gone, there is still enough for a literal marker.
-        """
-        outer = self._floor
-        if outer is None:
-            self._floor = self._left - (STEPS + 2 * len(self.source.text) if self._left > 0 else 1000)
-        else:
-            self._floor = (self._left + outer) // 2
-        try:
-            return work()
-        except (OverBudget, RecursionError):
-            return otherwise
-        finally:
-            self._floor = outer
+    def module_scope(self, file: str) -> Scope | None:
+        if file not in self._modules:
+            self._modules[file] = None
+            if source := self.files.source(file):
+                self._modules[file] = Scope(self, source, source.tree)
+        return self._modules[file]
 
-    def scope(self, file: str) -> Scope | None:
-        if file not in self._scopes:
-            source = self.disk.source(file)
-            self._scopes[file] = Scope(self, source, source.tree) if source else None
-        return self._scopes[file]
+    def reference(self, dotted: str) -> Ref:
+        return Ref(Origin(self.source, self.source.tree), tuple(dotted.split(".")))
 
-    def modules(self, ref: Ref) -> list[Module]:
-        """Return the modules that the leading parts of a name stand for, after the package that it starts in."""
-        key = ref.parts, ref.folder
-        if key not in self._modules:
-            self._modules[key] = self._find_modules(ref)
-        return self._modules[key]
-
-    def _find_modules(self, ref: Ref) -> list[Module]:
-        if ref.folder:
-            init = os.path.join(ref.folder, "__init__.py")
-            found = [Module(init if os.path.isfile(init) else "", (ref.folder,))]
-        elif ref.parts[0] in _KNOWN or ref.parts[0] == "*":
-            return [Module("", ())]
-        else:
-            folders = self.disk.search_path(os.path.dirname(self.source.path))
-            # Only what pytest puts first on the path can hide the standard library.
-            found = [Module("", folders[:1] if ref.parts[0] in sys.stdlib_module_names else folders)]
-        for part in ref.parts:
-            module = self.disk.module(found[-1].folders, part)
-            if module is None:
-                break
-            found.append(module)
-        return found
-
-    def follow_import(self, ref: Ref) -> Value | None:
-        """Follow a name into the module that holds it. Return None for a module, or a name outside the project."""
-        modules = self.modules(ref)
-        depth = len(modules) - 1
-        if depth == len(ref.parts):
-            return self._namesake(modules)
-        if not modules[-1].file:
-            return None
-        scope = self.scope(modules[-1].file)
-        if scope is None:
-            return Unknown(ref.origin, may_hide_marks="mark" in (self.disk.text(modules[-1].file) or "mark"))
-        value = scope.find(ref.parts[depth], None)
-        for name in ref.parts[depth + 1 :]:
-            value = value and Context(scope, None).attribute(value, name, ref.origin)
-        return value
-
-    def _namesake(self, modules: list[Module]) -> Value | None:
-        """Return what ``from .cover import cover`` in a package puts in place of the submodule."""
-        name = os.path.basename(modules[-1].file).removesuffix(".py")
-        package = modules[-2].file if len(modules) > 1 else ""
-        if not package or not re.search(rf"from\s+[\w.]*\b{re.escape(name)}\s+import", self.disk.text(package) or ""):
-            return None
-        scope = self.scope(package)
-        value = scope and scope.find(name, None)
-        return value if isinstance(value, Ref) and value.parts[-2:] == (name, name) else None
-
-    def import_chain(self, value: Value) -> Iterator[Value]:
-        """Yield a value, then each that it leads to. A circle of imports leads to an unknown."""
-        for _ in range(64):
-            yield value
-            if not isinstance(value, Ref) or (following := self.follow_import(value)) is None:
-                return
-            value = following
-        yield Unknown(value.origin)
+    def module_file(self, ref: Ref) -> str:
+        """Return the file of the project's module that a name stands for, if it stands for one."""
+        modules = self.finder.along(ref.parts, ref.folder)
+        if len(modules) > len(ref.parts):
+            return modules[-1].file
+        return ""
 
     def resolve_import(self, value: Value) -> Value:
         """Follow an import to its end, and place what it yields at the expression that names it."""
         if not isinstance(value, Ref):
             return value
-        *_, end = self.import_chain(value)
-        return end._replace(origin=value.origin) if isinstance(end, Ref | Unknown) else self.relocate(end, value.origin)
+        end = self.import_chain(value)[-1]
+        if isinstance(end, Ref):
+            return marks.from_reference(end._replace(origin=value.origin))
+        if isinstance(end, Unknown):
+            return end._replace(origin=value.origin)
+        return self.relocate(end, value.origin)
 
-    def relocate(self, value: Value, origin: Origin) -> Value:
-        """Place the plain data in a value at a spot, where it comes from another file."""
+    def import_chain(self, value: Value) -> list[Value]:
+        """Return a value, and each that it leads to in turn."""
+        chain = [value]
+        while isinstance(last := chain[-1], Ref) and (following := self._follow_import(last)) is not None:
+            if len(chain) == MAX_IMPORT_CHAIN:
+                following = Unknown(last.origin, doubt="its imports run in a circle")
+            chain.append(following)
+        return chain
 
-        def is_foreign(inner: Value) -> bool:
-            self.spend(1)
-            return inner.origin.source is not origin.source and inner.origin.source is not self.source
+    def _follow_import(self, ref: Ref) -> Value | None:
+        """Go one module further. Return None for a module, and for a name outside the project."""
+        modules = self.finder.along(ref.parts, ref.folder)
+        attributes = ref.parts[len(modules) - 1 :]
+        if not attributes:
+            return self._replacement_of_submodule(modules, ref.parts[-1:])
+        file = modules[-1].file
+        if not file:
+            return None
+        scope = self.module_scope(file)
+        if scope is None:
+            return self._unparsable(file, ref.origin)
+        value = scope.find(attributes[0], None)
+        if value is None:
+            return self.unreadable_star(scope, ref.origin)
+        for name in attributes[1:]:
+            value = expressions.attribute(value, name, ref.origin, self)
+        return value
 
-        return moved(value, origin, is_foreign)
+    def _replacement_of_submodule(self, modules: list[Module], last_part: tuple[str, ...]) -> Value | None:
+        """Return what ``from .cover import cover`` in a package puts in place of the submodule ``cover``."""
+        if len(modules) < 2 or not modules[-2].file or not (package := self.module_scope(modules[-2].file)):
+            return None
+        value = package.find(last_part[0], None)
+        if isinstance(value, Ref) and value.parts[-2:] == last_part * 2:
+            return value
+        return None
 
-    def star(self, ref: Ref) -> list[str]:
+    def _unparsable(self, file: str, origin: Origin) -> Unknown:
+        return Unknown(origin, doubt=f"it needs {relative(file, self.files.root)}, which cannot be parsed")
+
+    def unreadable_star(self, scope: Scope, origin: Origin) -> Unknown | None:
+        """Return what a missing name is worth, if it may come by ``import *`` from a module that cannot be parsed."""
+        for ref in scope.star_modules():
+            if (file := self.module_file(ref)) and self.module_scope(file) is None:
+                return self._unparsable(file, origin)
+        return None
+
+    def star_names(self, ref: Ref) -> Collection[str]:
         """Return the names that ``from module import *`` binds."""
         if ref.parts == ("pytest",):
-            return list(_PYTEST_NAMES)
-        modules = self.modules(ref)
-        scope = self.scope(modules[-1].file) if len(modules) > len(ref.parts) and modules[-1].file else None
-        return scope.public_names() if scope else []
+            return _PYTEST_STAR_NAMES
+        if (file := self.module_file(ref)) and (scope := self.module_scope(file)):
+            return scope.public_names()
+        return ()
 
-    def may_lead_to(self, ref: Ref, clue: Callable[[str, str], bool]) -> bool:
-        """Tell, without parsing, whether a name is worth following.
+    def relocate(self, value: Value, origin: Origin) -> Value:
+        """Place the plain data in a value at an origin, where it comes from another file."""
 
-        It is if its module's path or text holds a clue, or if a small module may only be passing it on.
-        """
-        file, name = self._home(ref)
-        text = self.disk.text(file) or "" if file else ""
-        return bool(file) and (clue(file, text) or (len(text) < _SMALL and not clues.definition(text, name)))
+        def is_foreign(inner: Value) -> bool:
+            self.budget.spend(1)
+            return inner.origin.source is not origin.source and inner.origin.source is not self.source
 
-    def definition(self, value: Value) -> str:
-        """Return the text of the ``def`` or ``class`` that an imported name stands for, without parsing its module."""
-        if not isinstance(value, Ref) or len(self.modules(value)) != len(value.parts):
-            return ""
-        file, name = self._home(value)
-        return clues.definition(self.disk.text(file) or "", name) if file else ""
+        return origins.move_data(value, origin, is_foreign)
 
-    def _home(self, ref: Ref) -> tuple[str, str]:
-        """Return the project's file that should hold a name, if there is one, and the name within it."""
-        modules = self.modules(ref)
-        return ("", "") if len(modules) > len(ref.parts) else (modules[-1].file, ref.parts[len(modules) - 1])
+    def probed_values(self, callee: Value) -> frozenset[Pair]:
+        """Return the values that a function is a probe for, under any name that it goes by."""
+        if self.watch.probes:
+            for each in self.import_chain(callee):
+                if pairs := self._probes.get(self._identity(each)):
+                    return pairs
+        return frozenset()
 
-    def full_names(self, value: Value) -> list[str]:
-        """Return the dotted names that a reference or a function can go by."""
+    @functools.cached_property
+    def _probes(self) -> dict[str, frozenset[Pair]]:
+        found: dict[str, frozenset[Pair]] = {}
+        for dotted, pairs in self.watch.probes.items():
+            # A probe may be named by a package that only passes it on.
+            for name in {dotted, *map(self._identity, self.import_chain(self.reference(dotted)))} - {""}:
+                found[name] = found.get(name, frozenset()).union(pairs)
+        # Where the name that a test uses is listed itself, that entry alone counts.
+        return found | {dotted: frozenset(pairs) for dotted, pairs in self.watch.probes.items()}
+
+    def _identity(self, value: Value) -> str:
+        """Return the dotted name of a reference or of a module's function."""
         if isinstance(value, Ref) and not value.folder:
-            return [value.dotted]
+            return value.dotted
         if isinstance(value, Ref):
-            stem = os.path.join(value.folder, *value.parts)
-        elif isinstance(value, Defined) and value.context.scope.parent is None:
-            module = value.origin.source.path.removesuffix(".py").removesuffix(os.sep + "__init__")
-            stem = os.path.join(module, value.node.name)
-        else:
-            return []
-        folder = value.folder if isinstance(value, Ref) else os.path.dirname(value.origin.source.path)
-        bases = (package_base(folder), *self.disk.search_path(os.path.dirname(self.source.path)))
-        return [stem[len(base) + 1 :].replace(os.sep, ".") for base in bases if stem.startswith(base + os.sep)]
+            return self._dotted(value.folder, value.parts)
+        if isinstance(value, Defined) and value.context.scope.parent is None:
+            folder, file = os.path.split(value.origin.source.path)
+            return self._dotted(folder, (file.removesuffix(".py"), value.node.name)).replace(".__init__.", ".")
+        return ""
 
-    def ref(self, dotted: str) -> Ref:
-        return Ref(Origin(self.source, self.source.tree), tuple(dotted.split(".")))
+    def _dotted(self, folder: str, parts: tuple[str, ...]) -> str:
+        return os.path.relpath(os.path.join(folder, *parts), self.files.package_base(folder)).replace(os.sep, ".")
+
+
+def _free(scopes: list[Scope]) -> None:
+    """Break the circles between scopes and values, so that their trees are freed at once and not by the collector."""
+    for scope in scopes:
+        vars(scope).clear()
+    scopes.clear()
+
+
+class Evaluators:
+    """Lends each checked file an evaluator, if possible one that already knows the modules that it imports."""
+
+    def __init__(self, files: Files, watch: Watch) -> None:
+        self.files = files
+        self._watch = watch
+        self._idle: list[Evaluator] = []
+
+    @contextlib.contextmanager
+    def open(self, source: Source) -> Iterator[Evaluator]:
+        evaluator = self._take(self.files.search_path(os.path.dirname(source.path)))
+        evaluator.begin(source)
+        yield evaluator
+        evaluator.end()
+        if evaluator.depends_on_order or not self.files.shortcuts.shared_modules:
+            evaluator.close()
+            return
+        self._idle.insert(0, evaluator)
+        if len(self._idle) > MAX_SEARCH_PATHS:
+            self._idle.pop().close()
+
+    def open_for_good(self, source: Source) -> Evaluator:
+        """Return an evaluator of its own, for a caller that works on many files at once."""
+        evaluator = Evaluator(
+            ModuleFinder(self.files, self.files.search_path(os.path.dirname(source.path))), self._watch
+        )
+        evaluator.begin(source)
+        return evaluator
+
+    def _take(self, search_path: tuple[str, ...]) -> Evaluator:
+        for evaluator in self._idle:
+            if evaluator.finder.move_to(search_path):
+                self._idle.remove(evaluator)
+                return evaluator
+        return Evaluator(ModuleFinder(self.files, search_path), self._watch)

@@ -1,4 +1,4 @@
-"""Folding expressions to values. Nothing is executed, and what is not certain is unknown."""
+"""One function for each kind of expression."""
 
 from __future__ import annotations
 
@@ -10,13 +10,14 @@ from . import calls, classes, conditions, containers
 from .values import Const, Defined, Either, Map, MarkValue, Member, Origin, Ref, Seq, Unknown, Value, either, unknown
 
 if TYPE_CHECKING:
+    from .context import Context
     from .evaluator import Evaluator
-    from .scope import Context
 
 
 def infer_lazily(node: ast.expr, context: Context) -> Value:
-    context.scope.evaluator.spend(1)
-    return _FOLDERS.get(type(node), _opaque)(node, Origin(context.scope.source, node), context)
+    scope = context.scope
+    scope.evaluator.budget.spend(1)
+    return _BY_TYPE.get(type(node), _other)(node, Origin(scope.source, node), context)
 
 
 def attribute(value: Value, name: str, origin: Origin, evaluator: Evaluator) -> Value:
@@ -28,148 +29,178 @@ def attribute(value: Value, name: str, origin: Origin, evaluator: Evaluator) -> 
         return value
     if isinstance(value, Defined):
         return evaluator.relocate(classes.attribute(value, name, origin), origin)
-    if isinstance(value, Member) and name in ("name", "value"):
-        return evaluator.relocate(value.value, origin) if name == "value" else Const(origin, value.name)
+    if isinstance(value, Member) and name == "value":
+        return evaluator.relocate(value.value, origin)
+    if isinstance(value, Member) and name == "name":
+        return Const(origin, value.name)
     if isinstance(value, Either):
         return either(origin, [attribute(arm, name, origin, evaluator) for arm in value.arms])
-    return unknown(origin, value)
+    return unknown(origin, value, *classes.behind_instance_attribute(value, name))
 
 
-def _opaque(node: ast.expr, origin: Origin, context: Context) -> Value:
-    return unknown(
-        origin, *(context.infer_lazily(child) for child in ast.iter_child_nodes(node) if isinstance(child, ast.expr))
-    )
+def _other(node: ast.expr, origin: Origin, context: Context) -> Value:
+    operands = [child for child in ast.iter_child_nodes(node) if isinstance(child, ast.expr)]
+    return unknown(origin, *map(context.infer_lazily, operands))
+
+
+def _constant(node: ast.Constant, origin: Origin, context: Context) -> Value:
+    return Const(origin, node.value)
 
 
 def _name(node: ast.Name, origin: Origin, context: Context) -> Value:
     value = context.lookup(node.id, origin)
-    if isinstance(value, Ref) and isinstance(value.origin.node, ast.stmt):
+    if isinstance(value, Ref) and isinstance(value.origin.node, ast.stmt):  # straight from its import
         return Ref(origin, value.parts, value.folder)
+    if not isinstance(value, Unknown):
+        return value
     # An unknown is reported where it is used, unless it is a helper's argument.
-    if isinstance(value, Unknown) and not (
-        context.scope.body and context.scope.caller and context.scope.given.get(node.id) is value
-    ):
-        return value._replace(origin=origin)
-    return value
+    scope = context.scope
+    if scope.body and scope.caller and scope.given.get(node.id) is value:
+        return value
+    return value._replace(origin=origin)
 
 
-def _display(node: ast.List | ast.Tuple | ast.Set, origin: Origin, context: Context) -> Value:
-    items, whole = containers.spread(node.elts, context)
-    if isinstance(node, ast.Set):
-        return containers.distinct(Seq(origin, "set", items, whole))
-    return Seq(origin, "list" if isinstance(node, ast.List) else "tuple", items, whole)
+def _attribute(node: ast.Attribute, origin: Origin, context: Context) -> Value:
+    return attribute(context.infer_lazily(node.value), node.attr, origin, context.evaluator)
+
+
+def _subscript(node: ast.Subscript, origin: Origin, context: Context) -> Value:
+    return containers.subscript(origin, context.infer(node.value), context.infer(node.slice), context.evaluator)
+
+
+def _slice(node: ast.Slice, origin: Origin, context: Context) -> Value:
+    parts = [context.infer(part or ast.Constant(None)) for part in (node.lower, node.upper, node.step)]
+    bounds = [part.value for part in parts if isinstance(part, Const) and isinstance(part.value, int | None)]
+    if len(bounds) < 3 or bounds[2] == 0:
+        return unknown(origin, *parts)
+    return Const(origin, containers.Bounds(*bounds))
+
+
+def _list(node: ast.List, origin: Origin, context: Context) -> Value:
+    return Seq(origin, "list", *containers.spread(node.elts, context))
+
+
+def _tuple(node: ast.Tuple, origin: Origin, context: Context) -> Value:
+    return Seq(origin, "tuple", *containers.spread(node.elts, context))
+
+
+def _set(node: ast.Set, origin: Origin, context: Context) -> Value:
+    return containers.as_set(Seq(origin, "set", *containers.spread(node.elts, context)))
 
 
 def _dict(node: ast.Dict, origin: Origin, context: Context) -> Value:
-    parts = (
-        containers.single(origin, context.infer_lazily(key), context.infer_lazily(value), context.evaluator)
-        if key
-        else containers.mapping(context.infer_lazily(value), context.evaluator)
-        for key, value in zip(node.keys, node.values, strict=True)
-    )
-    return containers.merged(origin, parts, context.evaluator)
+    evaluator = context.evaluator
+    parts = []
+    for key, value in zip(node.keys, node.values, strict=True):
+        if key is None:
+            parts.append(containers.mapping(context.infer_lazily(value), evaluator))
+        else:
+            parts.append(containers.one_entry(origin, context.infer(key), context.infer_lazily(value), evaluator))
+    return containers.merge(origin, parts, evaluator)
 
 
-def _comprehension(node: ast.ListComp | ast.SetComp | ast.GeneratorExp, origin: Origin, context: Context) -> Value:
-    rounds = [(inside.infer_lazily(node.elt), sure) for inside, sure in containers.iterations(node.generators, context)]
-    items = tuple(item if sure else unknown(item.origin, item) for item, sure in rounds)
-    result = Seq(origin, "list", items, all(sure for _, sure in rounds))
-    return containers.distinct(result._replace(kind="set")) if isinstance(node, ast.SetComp) else result
+def _list_comprehension(node: ast.ListComp | ast.SetComp | ast.GeneratorExp, origin: Origin, context: Context) -> Seq:
+    items = []
+    complete = True
+    for inside, is_sure in containers.iterations(node.generators, context):
+        item = inside.infer_lazily(node.elt)
+        if not is_sure:
+            item = unknown(item.origin, item)
+            complete = False
+        items.append(item)
+    return Seq(origin, "list", tuple(items), complete)
+
+
+def _set_comprehension(node: ast.SetComp, origin: Origin, context: Context) -> Value:
+    return containers.as_set(_list_comprehension(node, origin, context))
 
 
 def _dict_comprehension(node: ast.DictComp, origin: Origin, context: Context) -> Value:
+    if node.value is None:  # `{**each for each in dicts}`
+        return unknown(
+            origin, *(inside.infer(node.key) for inside, _ in containers.iterations(node.generators, context))
+        )
     parts = []
-    for inside, sure in containers.iterations(node.generators, context):
-        key, value = inside.infer_lazily(node.key), inside.infer_lazily(node.value) if node.value else Unknown(origin)
-        parts.append(containers.single(origin, key if sure else unknown(origin, key), value, context.evaluator))
-    return containers.merged(origin, parts, context.evaluator)
+    for inside, is_sure in containers.iterations(node.generators, context):
+        key = inside.infer_lazily(node.key)
+        if not is_sure:
+            key = unknown(origin, key)
+        parts.append(containers.one_entry(origin, key, inside.infer_lazily(node.value), context.evaluator))
+    return containers.merge(origin, parts, context.evaluator)
 
 
 def _binary(node: ast.BinOp, origin: Origin, context: Context) -> Value:
-    # A long chain of one operator would overflow the stack if it were folded by recursion.
-    nodes = []
+    # A long chain of one operator would overflow the stack if it were inferred by recursion.
+    rights = []
     left: ast.expr = node
     while isinstance(left, ast.BinOp) and type(left.op) is type(node.op):
-        nodes.append(left.right)
+        rights.append(left.right)
         left = left.left
-    operands = [context.infer_lazily(each) for each in (left, *reversed(nodes))]
+    operands = [context.infer_lazily(each) for each in (left, *reversed(rights))]
+    evaluator = context.evaluator
     if isinstance(node.op, ast.Add):
-        return containers.added(origin, operands, context.evaluator)
-    if isinstance(node.op, ast.BitOr) and any(
-        isinstance(context.evaluator.resolve_import(each), Map) for each in operands
-    ):
-        return containers.merged(
-            origin, [containers.mapping(each, context.evaluator) for each in operands], context.evaluator
-        )
+        return containers.add(origin, operands, evaluator)
+    if isinstance(node.op, ast.BitOr) and any(isinstance(evaluator.resolve_import(each), Map) for each in operands):
+        return containers.merge(origin, [containers.mapping(each, evaluator) for each in operands], evaluator)
     return unknown(origin, *operands)
 
 
 def _unary(node: ast.UnaryOp, origin: Origin, context: Context) -> Value:
     operand = context.infer(node.operand)
     if isinstance(node.op, ast.Not):
-        return conditions.negated(origin, operand)
+        return conditions.negate(origin, operand)
     if isinstance(node.op, ast.USub) and isinstance(operand, Const) and isinstance(operand.value, int | float):
         return Const(origin, -operand.value)
     return unknown(origin, operand)
 
 
-def _format(node: ast.FormattedValue, origin: Origin, context: Context) -> Value:
+def _f_string(node: ast.JoinedStr, origin: Origin, context: Context) -> Value:
+    return containers.join(origin, "", [context.infer_lazily(part) for part in node.values], context.evaluator)
+
+
+def _placeholder(node: ast.FormattedValue, origin: Origin, context: Context) -> Value:
     value = context.infer(node.value)
     if node.format_spec or node.conversion not in (-1, ord("s")):
         return unknown(origin, value)
-    return containers.printed(origin, value)
-
-
-def _slice(node: ast.Slice, origin: Origin, context: Context) -> Value:
-    parts = [context.infer(part) if part else Const(origin, None) for part in (node.lower, node.upper, node.step)]
-    bounds = [part.value for part in parts if isinstance(part, Const) and isinstance(part.value, int | None)]
-    return Const(origin, containers.Bounds(*bounds)) if len(bounds) == 3 and bounds[2] != 0 else unknown(origin, *parts)
+    return containers.as_string(origin, value)
 
 
 def _choice(node: ast.IfExp, origin: Origin, context: Context) -> Value:
-    arm = conditions.taken_arm(node, context)
-    return (
-        context.infer_lazily(arm)
-        if arm
-        else either(origin, [context.infer_lazily(node.body), context.infer_lazily(node.orelse)])
-    )
+    if arm := conditions.taken_arm(node, context):
+        return context.infer_lazily(arm)
+    return either(origin, [context.infer_lazily(node.body), context.infer_lazily(node.orelse)])
+
+
+def _walrus(node: ast.NamedExpr, origin: Origin, context: Context) -> Value:
+    return context.infer_lazily(node.value)
 
 
 def _lambda(node: ast.Lambda, origin: Origin, context: Context) -> Value:
-    inside = context.having(
-        {a.arg: Unknown(origin, pending=True) for a in ast.walk(node.args) if isinstance(a, ast.arg)}
-    )
-    return Unknown(origin, (inside.infer_lazily(node.body),))
+    return Defined(origin, origin.source.as_function(node), context)
 
 
-_FOLDERS: dict[type, Callable[[Any, Origin, Context], Value]] = {
-    ast.Constant: lambda node, origin, context: Const(origin, node.value),
+_BY_TYPE: dict[type, Callable[[Any, Origin, Context], Value]] = {
+    ast.Constant: _constant,
     ast.Name: _name,
-    ast.Attribute: lambda node, origin, context: attribute(
-        context.infer_lazily(node.value), node.attr, origin, context.evaluator
-    ),
-    ast.Call: calls.call,
-    ast.List: _display,
-    ast.Tuple: _display,
-    ast.Set: _display,
+    ast.Attribute: _attribute,
+    ast.Subscript: _subscript,
+    ast.Slice: _slice,
+    ast.Call: calls.infer_call,
+    ast.List: _list,
+    ast.Tuple: _tuple,
+    ast.Set: _set,
     ast.Dict: _dict,
-    ast.ListComp: _comprehension,
-    ast.SetComp: _comprehension,
-    ast.GeneratorExp: _comprehension,
+    ast.ListComp: _list_comprehension,
+    ast.GeneratorExp: _list_comprehension,
+    ast.SetComp: _set_comprehension,
     ast.DictComp: _dict_comprehension,
     ast.BinOp: _binary,
     ast.UnaryOp: _unary,
-    ast.BoolOp: conditions.combined,
-    ast.Compare: conditions.compared,
+    ast.BoolOp: conditions.infer_and_or,
+    ast.Compare: conditions.infer_comparison,
     ast.IfExp: _choice,
-    ast.JoinedStr: lambda node, origin, context: containers.joined(
-        origin, "", [context.infer_lazily(v) for v in node.values], context.evaluator
-    ),
-    ast.FormattedValue: _format,
-    ast.Subscript: lambda node, origin, context: containers.subscript(
-        origin, context.infer(node.value), context.infer(node.slice), context.evaluator
-    ),
-    ast.Slice: _slice,
-    ast.NamedExpr: lambda node, origin, context: context.infer_lazily(node.value),
+    ast.JoinedStr: _f_string,
+    ast.FormattedValue: _placeholder,
+    ast.NamedExpr: _walrus,
     ast.Lambda: _lambda,
 }

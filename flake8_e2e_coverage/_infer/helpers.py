@@ -1,177 +1,192 @@
-"""Functions with a straight-line body that return marks. They are judged at each call."""
+"""Helpers: the project's functions that mention marks or probes, or are given some. They are inferred at each call."""
 
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, cast
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
-from .._source.bindings import Function, Step, last_name
-from .values import (
-    Applied,
-    Condition,
-    Const,
-    Defined,
-    Either,
-    Map,
-    MarkValue,
-    Origin,
-    Param,
-    Seq,
-    Unknown,
-    Value,
-    children,
-    either,
-    moved,
-    within,
-)
+from .._source.steps import LOOPS, arms_of
+from .._source.syntax import Function, defaults, last_name, parameters
+from . import mentions, origins
+from .budget import MAX_HELPER_DEPTH
+from .values import Condition, Const, Defined, Map, MarkValue, Origin, Seq, Unknown, Value, either, unknown, walk
 
 if TYPE_CHECKING:
-    from .scope import Context, Scope
+    from .context import Context
+    from .scope import Scope
 
-_MAX_DEPTH = 8
+# Decorators that leave a function's result as it is.
 _TRANSPARENT = ("cache", "lru_cache", "staticmethod", "classmethod")
 
 
-def standalone(function: Defined, *, pending: bool = True) -> Scope:
-    """Open a function's scope as no particular call would, to check what its body spells out."""
-    node, context = cast(Function, function.node), function.context
-    given: dict[str, Value] = {}
-    for parameter, default in _signature(node):
-        origin = context.origin(parameter)
-        given[parameter.arg] = Unknown(origin, pending=pending)
-        if pending and isinstance(default, ast.Constant) and isinstance(default.value, str):
-            given[parameter.arg] = either(origin, [context.infer_lazily(default), given[parameter.arg]])
-    for starred in filter(None, (node.args.vararg, node.args.kwarg)):
-        given[starred.arg] = Unknown(context.origin(starred), pending=pending)
-    return context.enter(node, given)
-
-
 def call(
-    function: Defined, positional: Sequence[Value], keywords: Map, origin: Origin, context: Context
+    function: Defined, positional: Sequence[Value], keywords: Map, origin: Origin, caller: Context
 ) -> Value | None:
-    """Return the marks, or the probe's answer, that a call gives. Return None if it gives something else."""
-    evaluator = context.evaluator
-    returning = _return_of(function)
-    if "classmethod" in map(last_name, function.node.decorator_list):
+    """Return what a helper gives, or None if the function is none or the call cannot be followed."""
+    if not isinstance(function.node, ast.FunctionDef):
+        return None
+    if not mentions.involves_any_mark([function, *positional, keywords], caller.evaluator):
+        return None
+    scope = open_call(function, positional, keywords, origin, caller)
+    if scope is None:
+        return None
+    return result_at_call(scope, origin)
+
+
+def open_call(
+    function: Defined, positional: Sequence[Value], keywords: Map, origin: Origin, caller: Context
+) -> Scope | None:
+    node = function.node
+    decorators = [last_name(each) for each in node.decorator_list]
+    if not isinstance(node, ast.FunctionDef) or not set(decorators).issubset(_TRANSPARENT):
+        return None
+    if _is_too_deep(node, caller):
+        return None
+    if "classmethod" in decorators:
         # It may be called on a subclass, whose attributes differ.
         positional = [Unknown(origin, pending=True), *positional]
-    given = _bind(function, positional, keywords, origin) if returning and evaluator.depth < _MAX_DEPTH else None
-    if returning is None or given is None:
+    given = bind_arguments(function, positional, keywords, origin)
+    if given is None:
         return None
-    evaluator.depth += 1
-    try:
-        result = _result(function.context.enter(function.node, given, caller=context), returning)
-        if isinstance(result, Unknown | Defined) or not any(
-            isinstance(v, MarkValue | Condition) for v in within([result])
-        ):
-            return None
-        key = "settled", function.node
-        if key not in evaluator.memo:
-            evaluator.memo[key] = set()  # for a helper that calls itself
-            evaluator.memo[key] = set(_signs(_result(standalone(function), returning)))
-    finally:
-        evaluator.depth -= 1
-    return _Mover(function, origin, cast("set[object]", evaluator.memo[key])).move(result)
+    return function.context.enter(function, given, caller)
 
 
-def _result(scope: Scope, returning: Step) -> Value:
-    return scope.before(returning).infer(cast(ast.expr, cast(ast.Return, returning.statement).value))
+def _is_too_deep(function: Function, caller: Context | None) -> bool:
+    """Tell whether a function calls itself, or the calls are nested beyond the limit."""
+    for _ in range(MAX_HELPER_DEPTH):
+        if caller is None:
+            return False
+        if caller.scope.body is function and caller.scope.caller:
+            return True
+        caller = caller.scope.caller
+    return True
 
 
-def _return_of(function: Defined) -> Step | None:
-    node = function.node
-    if not isinstance(node, ast.FunctionDef) or any(last_name(d) not in _TRANSPARENT for d in node.decorator_list):
-        return None
-    for step in function.origin.source.bindings(node).steps:
-        if step.block:
-            return None
-        if isinstance(step.statement, ast.Return):
-            return step if step.statement.value else None
-    return None
-
-
-def _signature(node: Function) -> Iterator[tuple[ast.arg, ast.expr | None]]:
-    ordered = [*node.args.posonlyargs, *node.args.args]
-    yield from zip(ordered, [*[None] * (len(ordered) - len(node.args.defaults)), *node.args.defaults], strict=True)
-    yield from zip(node.args.kwonlyargs, node.args.kw_defaults, strict=True)
-
-
-def _bind(function: Defined, positional: Sequence[Value], keywords: Map, origin: Origin) -> dict[str, Value] | None:
+def bind_arguments(
+    function: Defined, positional: Sequence[Value], keywords: Map, origin: Origin
+) -> dict[str, Value] | None:
     """Match arguments to parameters. Return None where Python would raise."""
-    node = cast(Function, function.node)
-    ordered = [parameter.arg for parameter in (*node.args.posonlyargs, *node.args.args)]
-    given = dict(zip(ordered, positional, strict=False))
+    assert isinstance(function.node, Function)
+    signature, default_of = function.node.args, defaults(function.node)
+    by_position = [parameter.arg for parameter in (*signature.posonlyargs, *signature.args)]
+    given = dict(zip(by_position, positional, strict=False))
     left = dict(keywords.entries)
-    for parameter, default in _signature(node):
-        name = parameter.arg
-        if name in left and parameter not in node.args.posonlyargs:
-            if name in given:
+    for parameter in (*signature.args, *signature.kwonlyargs):
+        if parameter.arg in left:
+            if parameter.arg in given:
                 return None
-            given[name] = left.pop(name).value
-        elif name not in given:
-            value = keywords.rest or (default and function.context.infer_lazily(default))
-            if not value:
-                return None
-            given[name] = value
-    if (len(positional) > len(ordered) and not node.args.vararg) or (left and not node.args.kwarg):
+            given[parameter.arg] = left.pop(parameter.arg).value
+    for name in (*by_position, *(parameter.arg for parameter in signature.kwonlyargs)):
+        if name in given:
+            continue
+        if keywords.rest:
+            given[name] = keywords.rest
+        elif name in default_of:
+            given[name] = function.context.infer_lazily(default_of[name])
+        else:
+            return None
+    surplus = tuple(positional[len(by_position) :])
+    if (surplus and not signature.vararg) or (left and not signature.kwarg):
         return None
-    if node.args.vararg:
-        given[node.args.vararg.arg] = Seq(origin, "tuple", tuple(positional[len(ordered) :]))
-    if node.args.kwarg:
-        given[node.args.kwarg.arg] = Map(origin, left, keywords.rest)
+    if signature.vararg:
+        given[signature.vararg.arg] = Seq(origin, "tuple", surplus)
+    if signature.kwarg:
+        given[signature.kwarg.arg] = Map(origin, left, keywords.rest)
     return given
 
 
-def _sign(value: Value) -> object:
-    return value.origin.node, value.value if isinstance(value, Const) else type(value)
+def result_at_call(scope: Scope, origin: Origin) -> Value | None:
+    """Return what a call gives, with what the helper made of its arguments placed at the call."""
+    function = scope.owner
+    assert function is not None
+    results = _results(scope, origin)
+    if not results:
+        return None
+    # Which of several plain values a function picks says nothing; that it asked a probe may.
+    if len(results) > 1 and not any(isinstance(each, MarkValue | Condition | Defined) for each in walk(results)):
+        return None
+    mover = origins.CallMover(function, origin, _already_reported(function))
+    arms = []
+    for result in results:
+        if isinstance(result, Unknown):
+            # Whatever the function mentions may be in it.
+            result = unknown(origin, *scope.given.values(), callee=function)
+        arms.append(mover.move(result))
+    if len(arms) == 1:
+        return arms[0]
+    return either(origin, arms)
 
 
-def _signs(result: Value) -> Iterator[object]:
-    """Yield a sign of each thing that is judged in the helper's body, whatever the call."""
-    for value in within([result]):
-        if isinstance(value, Applied):
-            if not any(isinstance(m, MarkValue) and m.keywords and m.keywords.rest for m in within([value])):
-                yield _sign(value)
-        elif isinstance(value, MarkValue) and value.keywords:
-            yield from (_sign(entry.key) for entry in value.keywords.entries.values())
-            pending = [*value.positional, *children(value.keywords)]
-            for inner in (*pending, *(child for each in within(pending) for child in children(each))):
-                if not (isinstance(inner, Unknown) and inner.pending):
-                    yield _sign(inner)
+def _results(scope: Scope, origin: Origin) -> list[Value]:
+    assert scope.body is not None
+    results: list[Value] = []
+    if _find_exits(scope.body.body, scope):
+        if not scope.exits:  # a generator, or a function that works by its side effects
+            return []
+        results.append(Const(origin, None))
+    for step in scope.exits:
+        assert isinstance(step.statement, ast.Return)
+        if step.statement.value:
+            results.append(scope.before(step).infer(step.statement.value))
+        else:
+            results.append(Const(origin, None))
+    return results
 
 
-class _Mover:
-    """Moves to the call what the helper made of its arguments, since only the call can be mended."""
-
-    def __init__(self, function: Defined, call: Origin, settled: set[object]) -> None:
-        self.function = function
-        self.call = call
-        self.settled = settled
-
-    def move(self, value: Value) -> Value:
-        self.function.context.evaluator.spend(1)
-        if isinstance(value, MarkValue):
-            keywords = value.keywords and cast(Map, moved(value.keywords, self.call, self.should_move))
-            positional = tuple(self.move(moved(each, self.call, self.should_move)) for each in value.positional)
-            return value._replace(positional=positional, keywords=keywords)
-        if isinstance(value, Seq):
-            return value._replace(items=tuple(map(self.move, value.items)))
-        if isinstance(value, Either):
-            return value._replace(arms=tuple(map(self.move, value.arms)))
-        if isinstance(value, Param):
-            return value._replace(marks=tuple(cast(Applied, self.move(use)) for use in value.marks))
-        if isinstance(value, Applied):
-            return Applied(self.call if self.should_move(value) else value.origin, self.move(value.value))
-        return value
-
-    def should_move(self, value: Value) -> bool:
-        (source, node), helper = value.origin, self.function
-        self.function.context.evaluator.spend(1)
-        if _sign(value) in self.settled:
+def _find_exits(statements: Sequence[ast.stmt], scope: Scope) -> bool:
+    """Note each ``return`` that can be reached, and tell whether the end of the statements can be."""
+    for statement in statements:
+        if isinstance(statement, ast.Return):
+            scope.exits.append(scope.bindings.step_of[statement])
+        if isinstance(statement, ast.Return | ast.Raise) or not _can_get_past(statement, scope):
             return False
-        if source is not self.call.source and source is not helper.context.evaluator.source:
-            return True
-        line = getattr(node, "lineno", 0)
-        inside = source is helper.origin.source and helper.node.lineno <= line <= (helper.node.end_lineno or 0)
-        return inside and not isinstance(node, ast.Constant | ast.keyword)
+    return True
+
+
+def _can_get_past(statement: ast.stmt, scope: Scope) -> bool:
+    arms = arms_of(statement)
+    if isinstance(statement, ast.If) and len(arms) == 2 and (truth := scope.decide(statement)) is not None:
+        if truth:
+            return _find_exits(statement.body, scope)
+        return _find_exits(statement.orelse, scope)
+    optional = [_find_exits(arm.statements, scope) for arm in arms if arm.number is not None]
+    if not all([_find_exits(arm.statements, scope) for arm in arms if arm.number is None]):  # noqa: C419 (each has exits)
+        return False
+    may_run_no_arm = isinstance(statement, (*LOOPS, ast.Match, ast.With))
+    return not optional or any(optional) or may_run_no_arm
+
+
+def open_without_arguments(function: Defined, *, pending: bool = True) -> Scope:
+    """Open a function's scope as no particular call would, to check what its body spells out.
+
+    Its parameters are ``pending`` if calls will come at which to judge them.
+    """
+    assert isinstance(function.node, Function)
+    context, default_of = function.context, defaults(function.node)
+    given: dict[str, Value] = {}
+    for parameter in parameters(function.node):
+        origin = context.origin(parameter)
+        given[parameter.arg] = Unknown(origin, pending=pending)
+        default = default_of.get(parameter.arg)
+        if pending and isinstance(default, ast.Constant) and isinstance(default.value, str):
+            given[parameter.arg] = either(origin, [context.infer(default), given[parameter.arg]])
+    return context.enter(function, given)
+
+
+def _already_reported(function: Defined) -> set[object]:
+    """Return a key for each value that is reported in the helper itself, so that calls do not repeat it."""
+    known = function.context.scope.reported_in_helper
+    if function.node not in known:
+        known[function.node] = set()  # for helpers that call each other
+        scope = open_without_arguments(_apart_from_any_call(function))
+        known[function.node] = set(origins.keys_of_checked_values(_results(scope, function.origin)))
+    return known[function.node]
+
+
+def _apart_from_any_call(function: Defined) -> Defined:
+    """Return an inner function as it is when the function around it has no arguments either."""
+    scope, step = function.context
+    if scope.owner is None or not isinstance(scope.body, Function):
+        return function
+    return function._replace(context=open_without_arguments(_apart_from_any_call(scope.owner)).before(step))

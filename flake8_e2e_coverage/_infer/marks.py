@@ -1,4 +1,4 @@
-"""Building marks and parameters the way pytest's own calls do."""
+"""Building marks and parameters the way that pytest's own calls do."""
 
 from __future__ import annotations
 
@@ -6,133 +6,231 @@ import ast
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from .._source.bindings import last_name
+from .._source.syntax import LAMBDA_NAME, find_argument, last_name
 from . import conditions, containers
-from .values import Applied, Const, Defined, Entry, Map, MarkValue, Origin, Param, Seq, Unknown, Value, either, unknown
+from .budget import LIMIT_REACHED
+from .values import (
+    Applied,
+    Call,
+    Const,
+    Defined,
+    Entry,
+    Map,
+    MarkValue,
+    Origin,
+    Param,
+    Ref,
+    Seq,
+    Unknown,
+    Value,
+    arms_of,
+    either,
+    unknown,
+)
 
 if TYPE_CHECKING:
-    from .scope import Context
+    from .context import Context
+
+FIXTURE = "pytest.fixture"
+_UNITTEST_DECORATORS = ("skip", "skipIf", "skipUnless", "expectedFailure")
+# The decorators that are treated as marks, by each name that they can be imported under.
+_LIKE_MARKS = {
+    **dict.fromkeys(["pytest.fixture", "pytest.yield_fixture", "pytest_asyncio.fixture"], FIXTURE),
+    **{
+        f"{module}.{name}": f"unittest.{name}"
+        for module in ("unittest", "unittest.case")
+        for name in _UNITTEST_DECORATORS
+    },
+}
+# The keyword and the index of the argument that holds the parameters.
+_ROWS_ARGUMENT = {"parametrize": ("argvalues", 1), FIXTURE: ("params", None)}
+
+
+def from_reference(ref: Ref) -> Value:
+    if not ref.folder and (name := _LIKE_MARKS.get(ref.dotted)):
+        return MarkValue(ref.origin, name)
+    return ref
 
 
 def applied(node: ast.expr, context: Context) -> Iterator[Applied]:
-    """Fold an expression that pytest takes for marks, keeping the spot of each that it lists."""
-    if isinstance(node, ast.List | ast.Tuple | ast.Set):
-        for element in node.elts:
-            yield from applied(element.value if isinstance(element, ast.Starred) else element, context)
-    elif isinstance(node, ast.BinOp) and isinstance(node.op, ast.Add):
-        yield from applied(node.left, context)
-        yield from applied(node.right, context)
-    elif isinstance(node, ast.Call) and last_name(node) == "compose":
-        yield from applied(ast.List(node.args), context)
-    elif isinstance(node, ast.IfExp) and (taken := conditions.taken_arm(node, context)):
-        yield from applied(taken, context)
-    elif isinstance(node, ast.IfExp):
-        origin = context.origin(node)
-        arms = [Seq(origin, "list", tuple(applied(arm, context))) for arm in (node.body, node.orelse)]
-        yield Applied(origin, either(origin, arms))
-    else:
-        value = context.infer_lazily(node)
-        yield Applied(
-            context.origin(node),
-            value if context.evaluator.definition(value) else context.evaluator.resolve_import(value),
-        )
+    """Infer an expression that pytest takes for marks, keeping the origin of each that it lists."""
+    match node:
+        case ast.List(elts=items) | ast.Tuple(elts=items) | ast.Set(elts=items):
+            for item in items:
+                yield from applied(item, context)
+        case ast.Starred():
+            yield from applied(node.value, context)
+        case ast.BinOp(op=ast.Add()):
+            yield from applied(node.left, context)
+            yield from applied(node.right, context)
+        case ast.Call() if last_name(node) == "compose":
+            for argument in node.args:
+                yield from applied(argument, context)
+        case ast.IfExp() if taken := conditions.taken_arm(node, context):
+            yield from applied(taken, context)
+        case ast.IfExp():
+            origin = context.origin(node)
+            arms = [Seq(origin, "list", tuple(applied(arm, context))) for arm in (node.body, node.orelse)]
+            yield Applied(origin, either(origin, arms))
+        case _:
+            yield Applied(context.origin(node), context.infer(node))
 
 
-def operand(name: str, node: ast.expr, context: Context) -> Value:
-    """Fold what is assigned or added to a name."""
-    return (
-        Seq(context.origin(node), "list", tuple(applied(node, context)))
-        if name == "pytestmark"
-        else context.infer_lazily(node)
-    )
+def infer_for_name(name: str, node: ast.expr, context: Context) -> Value:
+    """Infer what is assigned or added to a name. What goes into ``pytestmark`` is thereby applied."""
+    if name == "pytestmark":
+        return Seq(context.origin(node), "list", tuple(applied(node, context)))
+    return context.infer_lazily(node)
 
 
-def param(node: ast.Call, origin: Origin, context: Context) -> Param:
-    marks: list[Applied] = []
+def make_param(node: ast.Call, origin: Origin, context: Context) -> Param:
+    uses: list[Applied] = []
     for keyword in node.keywords:
         if keyword.arg == "marks":
-            marks += applied(keyword.value, context)
+            uses += applied(keyword.value, context)
         elif keyword.arg is None:
             extra = containers.mapping(context.infer_lazily(keyword.value), context.evaluator)
-            found = extra.entries["marks"].value if "marks" in extra.entries else extra.rest
-            marks += [Applied(context.origin(keyword.value), found)] if found else []
-    return Param(origin, tuple(marks))
+            if "marks" in extra.entries:
+                uses.append(Applied(context.origin(keyword.value), extra.entries["marks"].value))
+            elif extra.rest:
+                uses.append(Applied(context.origin(keyword.value), extra.rest))
+    return Param(origin, tuple(uses), Call(node, context))
 
 
-def keywords(node: ast.Call, origin: Origin, context: Context) -> tuple[Map, tuple[Const, ...]]:
-    """Fold a call's keywords, and return those that it gives twice as well."""
+def infer_keywords(node: ast.Call, origin: Origin, context: Context) -> tuple[Map, tuple[Const, ...]]:
+    """Return a call's keywords, and those that it gives twice."""
     entries: dict[object, Entry] = {}
     repeated = []
     rest = None
     for keyword in node.keywords:
-        value = _guarded(keyword.value, context)
+        value = _infer_apart(keyword.value, context)
         if keyword.arg:
             given = [Entry(Const(context.origin(keyword), keyword.arg), value)]
         else:
-            extra = containers.mapping(
-                context.evaluator.relocate(value, context.origin(keyword.value)), context.evaluator
-            )
+            value = context.evaluator.relocate(value, context.origin(keyword.value))
+            extra = containers.mapping(value, context.evaluator)
             given = list(extra.entries.values())
-            rest = rest if rest and not rest.pending else extra.rest or rest
+            rest = containers.merge_rests(rest, extra.rest)
         for entry in given:
             if entries.setdefault(entry.key.value, entry) is not entry:
                 repeated.append(entry.key._replace(origin=context.origin(keyword)))
     return Map(origin, entries, rest), tuple(repeated)
 
 
-def _guarded(node: ast.expr, context: Context) -> Value:
+def _infer_apart(node: ast.expr, context: Context) -> Value:
+    """Infer an argument so that, if it is over the budget, the others are still read."""
     if isinstance(node, ast.Constant):
         return context.infer_lazily(node)
-    return context.evaluator.within_budget(
-        lambda: context.infer_lazily(node), Unknown(context.origin(node), may_hide_marks=True)
-    )
+    lost = Unknown(context.origin(node), doubt=LIMIT_REACHED)
+    return context.evaluator.within_budget(lambda: context.infer_lazily(node), lost)
 
 
 def call(mark: MarkValue, node: ast.Call, origin: Origin, context: Context) -> Value:
+    if decorated := _decorate(mark, node, origin, context):
+        return decorated
+    called = mark._replace(calls=(*mark.calls, Call(node, context)))
+    if mark.name in context.evaluator.watch.with_arguments:
+        return _with_arguments(called, node, origin, context)
+    if mark.name in _ROWS_ARGUMENT:
+        lost = Unknown(origin, doubt=LIMIT_REACHED)
+        rows = context.evaluator.within_budget(lambda: _infer_rows(called, origin), lost)
+        return called._replace(rows=rows)
+    return called
+
+
+def _with_arguments(mark: MarkValue, node: ast.Call, origin: Origin, context: Context) -> MarkValue:
     evaluator = context.evaluator
-    if len(node.args) == 1 and not node.keywords and (result := _application(mark, node, origin, context)):
-        return result
-    if mark.name == "parametrize":
-        # Only the rows can carry marks.
-        rows = [*node.args[1:2], *(keyword.value for keyword in node.keywords if keyword.arg == "argvalues")]
-        if rows and not any(isinstance(argument, ast.Starred) for argument in node.args):
-            table = evaluator.within_budget(
-                lambda: context.eventually(_without_data(rows[0])), Unknown(origin, may_hide_marks=True)
-            )
-            return MarkValue(mark.origin, mark.name, True, (Const(origin, None), table))
-    elif (
-        mark.name not in evaluator.taxonomy.watched
-        and mark.name != "xfail"
-        and not (mark.name == "skipif" and evaluator.probes)
-    ):
-        return MarkValue(mark.origin, mark.name, True)
     positional, _ = evaluator.within_budget(lambda: containers.spread(node.args, context), ((Unknown(origin),), False))
-    given, repeated = keywords(node, origin, context)
-    merged = containers.merged(origin, [mark.keywords, given], evaluator) if mark.keywords else given
-    return MarkValue(mark.origin, mark.name, True, mark.positional + positional, merged, mark.repeated + repeated)
+    keywords, repeated = infer_keywords(node, origin, context)
+    if mark.keywords:
+        keywords = containers.merge(origin, [mark.keywords, keywords], evaluator)
+    return mark._replace(positional=mark.positional + positional, keywords=keywords, repeated=mark.repeated + repeated)
 
 
-def _without_data(rows: ast.expr) -> ast.expr:
-    """A row that is a plain tuple carries no marks, so there is no need to fold what is in it."""
-    if not isinstance(rows, ast.List | ast.Tuple):
-        return rows
-    blank = ast.Constant(None)
-    return ast.copy_location(ast.List([blank if isinstance(row, ast.Tuple) else row for row in rows.elts]), rows)
+def all_arguments(mark: MarkValue) -> tuple[tuple[Value, ...], Map]:
+    """Return the positional arguments and the keywords of any mark, watched or not."""
+    if mark.keywords is None:
+        for node, context in mark.calls:
+            mark = _with_arguments(mark, node, context.origin(node), context)
+    return mark.positional, mark.keywords or Map(mark.origin, {})
 
 
-def _application(mark: MarkValue, node: ast.Call, origin: Origin, context: Context) -> Value | None:
-    """Return what ``mark(function)`` gives, or None if the argument is an argument of the mark."""
-    if not isinstance(node.args[0], ast.Name | ast.Attribute | ast.Call | ast.Lambda) or last_name(node) == "with_args":
+def find_mark_argument(mark: MarkValue, keyword: str, index: int | None = None) -> Value | None:
+    """Return one argument of a mark. Unless ``*`` or ``**`` may hold it, the others are not inferred."""
+    if not mark.calls:
+        return None
+    node, context = mark.calls[-1]
+    if len(mark.calls) == 1 and (argument := find_argument(node, keyword, index)):
+        return context.infer(argument)
+    if len(mark.calls) == 1 and not _has_stars(node):
+        return None
+    positional, keywords = all_arguments(mark)
+    if keyword in keywords.entries:
+        return context.evaluator.resolve_import(keywords.entries[keyword].value)
+    if index is None or not positional:
+        return keywords.rest
+    if index < len(positional) and not any(isinstance(each, Unknown) for each in positional[:index]):
+        return context.evaluator.resolve_import(positional[index])
+    return unknown(mark.origin, *positional, keywords)
+
+
+def _has_stars(node: ast.Call) -> bool:
+    return any(isinstance(each, ast.Starred) for each in node.args) or any(each.arg is None for each in node.keywords)
+
+
+def _infer_rows(mark: MarkValue, origin: Origin) -> Value | None:
+    keyword, index = _ROWS_ARGUMENT[mark.name]
+    node, context = mark.calls[-1]
+    argument = find_argument(node, keyword, index)
+    if argument is None or len(mark.calls) > 1:
+        return find_mark_argument(mark, keyword, index)
+    if isinstance(argument, ast.List | ast.Tuple):
+        return _infer_listed_rows(argument, context)
+    rows = context.evaluator.resolve_import(context.infer_after_import(argument))
+    is_empty = isinstance(rows, Seq | Map) and not containers.sequence(rows, context.evaluator).items
+    if is_empty and not conditions.is_self_contained(argument, context):  # another module may fill it
+        return Unknown(origin)
+    return rows
+
+
+def _infer_listed_rows(node: ast.List | ast.Tuple, context: Context) -> Value:
+    """To pytest a row that is a tuple is plain data, so there is no need to infer what is in it."""
+    rows: list[Value] = []
+    complete = True
+    for row in node.elts:
+        if isinstance(row, ast.Tuple):
+            rows.append(Unknown(context.origin(row)))
+        else:
+            items, is_known = containers.spread([row], context)
+            rows += items
+            complete &= is_known
+    if not rows and not conditions.is_self_contained(node, context):
+        return Unknown(context.origin(node))
+    return Seq(context.origin(node), "list", tuple(rows), complete)
+
+
+def _decorate(mark: MarkValue, node: ast.Call, origin: Origin, context: Context) -> Value | None:
+    """Return what ``mark(function)`` gives, or None if this call only adds arguments to the mark."""
+    if len(node.args) != 1 or node.keywords or last_name(node) == "with_args":
+        return None
+    if not isinstance(node.args[0], ast.Name | ast.Attribute | ast.Call | ast.Lambda):
         return None
     target = context.infer(node.args[0])
     use = Applied(context.origin(node.func), mark)
-    if isinstance(target, Defined):
-        return target._replace(marks=(*target.marks, use))
-    # A wrapper's parameter, or the like: the marker takes no positional arguments, so this can only be a test.
-    if (
-        isinstance(target, Unknown)
-        and mark.name == context.evaluator.taxonomy.marker
-        and (mark.called or target.pending)
-    ):
+    # pytest takes a lambda for an argument.
+    functions = [arm for arm in arms_of(target) if isinstance(arm, Defined) and arm.node.name != LAMBDA_NAME]
+    marked = [function._replace(marks=(*function.marks, use)) for function in functions]
+    if len(marked) == len(arms_of(target)) == 1:
+        return marked[0]
+    if marked:
+        return either(origin, marked)
+    if isinstance(target, Unknown) and _can_only_be_a_test(target, mark, context):
         return unknown(origin, use, target)
     return None
+
+
+def _can_only_be_a_test(argument: Unknown, mark: MarkValue, context: Context) -> bool:
+    """Tell a function that cannot be read, such as a wrapper's parameter, from an argument that cannot."""
+    if any(isinstance(part, Defined | Applied) for part in argument.parts) and mark.calls:
+        return True
+    return mark.name == context.evaluator.watch.marker and (bool(mark.calls) or argument.pending)

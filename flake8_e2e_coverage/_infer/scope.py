@@ -3,289 +3,323 @@
 from __future__ import annotations
 
 import ast
-import bisect
-import builtins
-import os
-from collections.abc import Mapping
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Collection, Iterator, Mapping
+from typing import TYPE_CHECKING
 
-from .._source.bindings import (
-    BINDING,
-    Body,
-    Definition,
-    Event,
-    Function,
-    Step,
-    always_before,
-    exclusive,
-    loops,
-    step_number,
-)
+from .._source.bindings import Event, count_before, step_number
 from .._source.file import Source
-from . import expressions
-from .changes import changed
-from .containers import unpack
-from .marks import operand
-from .values import Const, Defined, Origin, Ref, Seq, Unknown, Value, constant, either, is_container, unknown
+from .._source.modules import folder_of_relative_import
+from .._source.steps import Block, Step, are_exclusive, arms_of, loops_in
+from .._source.syntax import Body, Definition, Function
+from . import changes, containers, marks
+from .context import Context
+from .values import Applied, Const, Defined, Origin, Ref, Seq, Value, either, is_mutable, text_of, truth_of, unknown
 
 if TYPE_CHECKING:
+    from .classes import Class
     from .evaluator import Evaluator
+    from .mentions import Mentions
 
-
-class Context(NamedTuple):
-    """A point in a scope: just before a statement, or at the end."""
-
-    scope: Scope
-    step: Step | None
-
-    @property
-    def evaluator(self) -> Evaluator:
-        return self.scope.evaluator
-
-    def origin(self, node: ast.AST) -> Origin:
-        return Origin(self.scope.source, node)
-
-    def infer_lazily(self, node: ast.expr) -> Value:
-        """Fold an expression, leaving imports unfollowed where its value does not depend on them."""
-        return expressions.infer_lazily(node, self)
-
-    def infer(self, node: ast.expr) -> Value:
-        return self.evaluator.resolve_import(expressions.infer_lazily(node, self))
-
-    def attribute(self, value: Value, name: str, origin: Origin) -> Value:
-        return expressions.attribute(value, name, origin, self.evaluator)
-
-    def having(self, variables: Mapping[str, Value]) -> Context:
-        """Step into a comprehension."""
-        return Context(
-            Scope(self.evaluator, self.scope.source, None, self._outside_classes(), variables, self.scope.caller), None
-        )
-
-    def _outside_classes(self) -> Context:
-        """A class's names are not seen from the scopes inside it."""
-        context = self
-        while isinstance(context.scope.body, ast.ClassDef) and context.scope.parent:
-            context = context.scope.parent
-        return context
-
-    def enter(self, body: Definition, given: Mapping[str, Value] | None = None, caller: Context | None = None) -> Scope:
-        """Open the scope of a class or function that is defined here."""
-        outer = self._outside_classes()
-        if isinstance(body, Function):
-            # A function sees the names around it as they are when it is called.
-            now = caller
-            while now and now.scope is not outer.scope:
-                now = now.scope.caller or now.scope.parent
-            outer = now or Context(outer.scope, None)
-        return Scope(self.evaluator, self.scope.source, body, outer, given, caller)
-
-    def eventually(self, node: ast.expr) -> Value:
-        """Fold an expression whose object pytest looks at only after the import, when later changes to it show."""
-        context: Context | None = self
-        while context and isinstance(node, ast.Name):
-            if context.scope.find(node.id, context.step) is not None:
-                return Context(context.scope, context.scope.bindings.after_changes(node.id, context.step)).infer_lazily(
-                    node
-                )
-            context = context.scope.parent
-        return self.infer_lazily(node)
-
-    def lookup(self, name: str, origin: Origin) -> Value:
-        context: Context | None = self
-        while context:
-            if (value := context.scope.find(name, context.step)) is not None:
-                return value
-            if isinstance(context.scope.body, Function) and context.scope.bindings.binds(name):
-                return Unknown(origin)
-            context = context.scope.parent
-        # Any other name may come from a star import that cannot be followed.
-        return Ref(origin, ("builtins" if hasattr(builtins, name) else "*", name))
+_NO_STATEMENTS = ast.Module(body=[], type_ignores=[])
 
 
 class Scope:
-    """``given`` holds a function's arguments or a comprehension's variables. A comprehension has no body."""
-
     def __init__(
         self,
         evaluator: Evaluator,
         source: Source,
         body: Body | None,
         parent: Context | None = None,
-        given: Mapping[str, Value] | None = None,
         caller: Context | None = None,
     ) -> None:
-        evaluator.opened.append(self)
         self.evaluator = evaluator
         self.source = source
+        # None for a comprehension.
         self.body = body
+        self.bindings = source.bindings(body or _NO_STATEMENTS)
         self.parent = parent
-        self.given = given or {}
         self.caller = caller
-        self.bindings = source.bindings(body or _EMPTY)
+        # The function or class whose scope this is.
+        self.owner: Defined | None = None
+        # A function's arguments, or a comprehension's variables.
+        self.given: Mapping[str, Value] = {}
+        # The `return` statements that this call of a function can reach.
+        self.exits: list[Step] = []
+        # Whether it is forgotten with the checked file.
+        self.is_temporary: bool = source is evaluator.source or any(
+            around.scope.is_temporary for around in (parent, caller) if around
+        )
+        evaluator.register(self)
+        # What has been worked out about the definitions in this scope.
+        self.class_scopes: dict[Definition, Scope] = {}
+        self.classes: dict[Definition, Class] = {}
+        self.decorators: dict[Definition, tuple[Applied, ...]] = {}
+        self.mentions: dict[Definition, Mentions] = {}
+        self.reported_in_helper: dict[Definition, set[object]] = {}
+        # For the body of an Enum: each member, with the first that has the same value.
+        self.enum_names: dict[str, str] | None = None
         self._values: dict[object, Value | None] = {}
-        self._busy: set[object] = set()
-        self._stars: dict[ast.AST, dict[str, None]] = {}
+        self._in_progress: set[object] = set()
+        self._decided: dict[ast.If, bool | None] = {}
+        self._public_names: dict[str, None] | None = None
+        self._star_names: dict[ast.AST, Collection[str]] = {}
+
+    def inner(
+        self, owner: Defined | None, parent: Context, given: Mapping[str, Value], caller: Context | None
+    ) -> Scope:
+        body = owner.node if owner else None
+        scope = Scope(self.evaluator, self.source, body, parent, caller)
+        scope.owner = owner
+        scope.given = given
+        return scope
 
     def before(self, step: Step | None) -> Context:
         return Context(self, step)
 
+    def exit_after(self, step: Step | None) -> Step | None:
+        """Return the point at which the scope is left after a step. None is its end."""
+        return next((each for each in self.exits if step and each.number >= step.number), None)
+
     def find(self, name: str, step: Step | None) -> Value | None:
-        """Return what this scope itself binds the name to."""
-        if name not in self.bindings.events and not self.bindings.stars:
+        """Return what this scope itself binds a name to, just before a step."""
+        stars = self.bindings.star_imports
+        if name not in self.bindings.events and not stars:
             return self.given.get(name)
-        events = self.bindings.events.get(name, [])
-        stars = self.bindings.stars
-        ends = [
-            bisect.bisect_left(each, step.number, key=step_number) if step else len(each) for each in (events, stars)
-        ]
-        key = name, *ends, step.block if step else ()
-        if key in self._busy:  # a circle of imports
+        block = step.block if step else ()
+        key = name, count_before(self.bindings.events.get(name, []), step), count_before(stars, step), block
+        if key in self._in_progress:  # a circle of imports
+            self.evaluator.depends_on_order = True
             return None
         if key not in self._values:
-            self._busy.add(key)
+            self._in_progress.add(key)
             try:
-                self._values[key] = self._resolve(name, step, *ends)
+                self._values[key] = self._resolve(name, step, block)
             finally:
-                self._busy.discard(key)
+                self._in_progress.discard(key)
         return self._values[key]
 
     def last_binding(self, name: str) -> Event | None:
-        """Return the last event that binds a name."""
-        history = self._history(name, len(self.bindings.events.get(name, ())), len(self.bindings.stars))
-        return next((event for event in reversed(history) if event.kind in BINDING), None)
+        return next((event for event in reversed(self.history(name, None)) if event.binds), None)
 
-    def holds(self, name: str) -> bool:
-        """Tell whether a name may still be bound at the end."""
+    def names(self) -> list[str]:
+        """Return the names that may be bound at the end."""
+        starred = [name for star in self.bindings.star_imports for name in self._names_from(star)]
+        return [name for name in dict.fromkeys([*starred, *self.bindings.events]) if self._is_bound_at_end(name)]
+
+    def _is_bound_at_end(self, name: str) -> bool:
         binding = self.last_binding(name)
         return binding is not None and (binding.kind != "delete" or bool(binding.step.block))
 
-    def names(self) -> list[str]:
-        starred = (name for star in self.bindings.stars for name in self._starred(star))
-        return list(dict.fromkeys([*starred, *self.bindings.events]))
+    def public_names(self) -> Collection[str]:
+        """Return the names that a star import takes from this module."""
+        if self._public_names is None:
+            listed = None
+            if "__all__" in self.bindings.events:
+                listed = self.find("__all__", None)
+            if isinstance(listed, Seq) and listed.complete:
+                self._public_names = dict.fromkeys(filter(None, map(text_of, listed.items)))
+            else:
+                self._public_names = dict.fromkeys(name for name in self.names() if not name.startswith("_"))
+        return self._public_names
 
-    def public_names(self) -> list[str]:
-        listed = self.find("__all__", None) if "__all__" in self.bindings.events else None
-        if isinstance(listed, Seq) and listed.whole:
-            return [name for name in map(constant, listed.items) if isinstance(name, str)]
-        return [name for name in self.names() if not name.startswith("_") and self.holds(name)]
+    def star_modules(self) -> Iterator[Ref]:
+        return map(self._imported, self.bindings.star_imports)
 
-    def _starred(self, star: Event) -> dict[str, None]:
-        if star.node not in self._stars:
-            self._stars[star.node] = {}  # for modules that import each other's stars
-            self._stars[star.node] = dict.fromkeys(self.evaluator.star(self._imported(star)))
-        return self._stars[star.node]
+    def _names_from(self, star: Event) -> Collection[str]:
+        if star.node in self._in_progress:  # modules that import each other's stars
+            self.evaluator.depends_on_order = True
+            return ()
+        if star.node not in self._star_names:
+            self._in_progress.add(star.node)
+            try:
+                self._star_names[star.node] = self.evaluator.star_names(self._imported(star))
+            finally:
+                self._in_progress.discard(star.node)
+        return self._star_names[star.node]
 
-    def _history(self, name: str, events: int, stars: int) -> list[Event]:
-        """Return the events from the last sure binding on."""
-        own = self.bindings.events.get(name, [])
-        start = next((i for i in reversed(range(events)) if own[i].kind in BINDING and not own[i].step.block), None)
-        history = own[start or 0 : events]
-        for star in reversed(self.bindings.stars[:stars]):
-            if start is not None and star.step.number < history[0].step.number:
+    def history(self, name: str, step: Step | None) -> list[Event]:
+        """Return what happens to a name before a step, from its last unconditional binding on."""
+        events = self.bindings.events.get(name, [])
+        history = []
+        start = -1
+        for index in reversed(range(count_before(events, step))):
+            history.append(events[index])
+            if events[index].binds and not events[index].step.block:
+                start = events[index].step.number
                 break
-            if name in self._starred(star):
+        history.reverse()
+        stars = self.bindings.star_imports
+        for star in reversed(stars[: count_before(stars, step)]):
+            if star.step.number < start:
+                break
+            if name in self._names_from(star):
                 history = sorted([*history, star], key=step_number)
                 if not star.step.block:
                     break
         return history
 
-    def _resolve(self, name: str, step: Step | None, events: int, stars: int) -> Value | None:
-        block = step.block if step else ()
-        bound: list[Event] = []
-        changes: list[tuple[Event, bool]] = []
-        settled = False
-        for event in reversed(self._history(name, events, stars)):
-            if exclusive(event.step.block, block):
+    def decide(self, statement: ast.If) -> bool | None:
+        """Return the truth of a condition, if a call's arguments settle it.
+
+        Elsewhere both arms count, since a switch at the top of a file is there to be turned.
+        """
+        if self.caller is None:
+            return None
+        if statement not in self._decided:
+            self._decided[statement] = truth_of(self.before(self.bindings.step_of[statement]).infer(statement.test))
+        return self._decided[statement]
+
+    def has_run(self, earlier: Block, later: Block) -> bool | None:
+        """Tell whether a statement in one block has run by the time that another is reached. None means perhaps."""
+        if are_exclusive(earlier, later):
+            return False
+        answer: bool | None = True
+        for depth, (statement, arm) in enumerate(earlier):
+            if later[depth : depth + 1] == ((statement, arm),):
                 continue
-            sure = always_before(event.step.block, block)
-            if event.kind not in BINDING:
-                changes.append((event, sure))
+            passed = None
+            if all(statement is not around for around, _ in later):
+                passed = self._arm_passed(statement)
+            if passed is None:
+                answer = None
+            elif passed != arm:
+                return False
+        return answer
+
+    def _arm_passed(self, statement: ast.stmt) -> int | None:
+        """Return the arm that was taken to get past an ``if`` or a ``try``, if only one can have been."""
+        if isinstance(statement, ast.If) and (truth := self.decide(statement)) is not None:
+            return 0 if truth else 1
+        if not isinstance(statement, ast.If | ast.Try):
+            return None
+        open_arms = []
+        for statements, number in arms_of(statement):
+            leaves = statements and isinstance(statements[-1], ast.Return | ast.Raise)
+            if number is not None and not leaves:
+                open_arms.append(number)
+        if len(open_arms) == 1:
+            return open_arms[0]
+        return None
+
+    def _resolve(self, name: str, step: Step | None, block: Block) -> Value | None:
+        bindings: list[Event] = []
+        later_changes: list[changes.Change] = []
+        sure_binding = None
+        for event in reversed(self.history(name, step)):
+            has_run = self.has_run(event.step.block, block)
+            if has_run is False:
                 continue
-            bound.append(event)
-            if settled := sure:
+            if not event.binds:
+                later_changes.append(changes.Change(event, self.before(event.step), bool(has_run)))
+                continue
+            bindings.append(event)
+            if has_run:
+                sure_binding = event
                 break
-        candidates = [self._bound(name, event) for event in reversed(bound) if event.kind != "delete"]
-        if not settled and (before := self._inherited(name, changed=bool(changes))) is not None:
-            candidates.insert(0, before)
+        candidates = [self._bound_value(name, event) for event in reversed(bindings) if event.kind != "delete"]
+        if not sure_binding and (earlier := self._value_from_outside(name, is_changed=bool(later_changes))):
+            candidates.insert(0, earlier)
         if not candidates:
             return None
-        value = self._merge(candidates, imports=all(event.kind == "import" for event in bound))
-        for event, sure in reversed(changes):
-            value = changed(name, value, event, Context(self, event.step), sure=sure)
-        # In a loop, what comes later has also come before.
-        around = loops(block) - (loops(bound[-1].step.block) if settled else set())
-        if around and any(e.kind != "pass" and around & loops(e.step.block) for e in self._later(name, events)):
+        value = self._merge(candidates, all_imports=all(event.kind == "import" for event in bindings))
+        value = changes.apply(name, value, later_changes[::-1])
+        if self._changes_on_earlier_pass(name, step, sure_binding):
             return unknown(value.origin, value)
-        return self._unless_changed_by_functions(name, value) if self.parent is None else value
+        return self._unless_changed_by_functions(name, value)
 
-    def _later(self, name: str, events: int) -> list[Event]:
-        return self.bindings.events.get(name, [])[events:]
+    def _changes_on_earlier_pass(self, name: str, step: Step | None, sure_binding: Event | None) -> bool:
+        """A later assignment in the same loop can reach this line on the next pass."""
+        if step is None or not step.block:
+            return False
+        loops = loops_in(step.block)
+        if sure_binding:
+            loops -= loops_in(sure_binding.step.block)
+        events = self.bindings.events.get(name, [])
+        later = events[count_before(events, step) :]
+        return any(event.kind != "pass" and loops & loops_in(event.step.block) for event in later)
 
-    def _inherited(self, name: str, *, changed: bool) -> Value | None:
+    def _value_from_outside(self, name: str, *, is_changed: bool) -> Value | None:
         """Return what a name holds before this scope binds it."""
         if name in self.given:
             return self.given[name]
-        outer = changed and self.parent and not (isinstance(self.body, Function) and self.bindings.binds(name))
-        return self.parent.lookup(name, Origin(self.source, _EMPTY)) if outer and self.parent else None
+        if not is_changed or self.parent is None or (isinstance(self.body, Function) and self.bindings.is_local(name)):
+            return None
+        return self.parent.lookup(name, Origin(self.source, _NO_STATEMENTS))
 
-    def _merge(self, candidates: list[Value], *, imports: bool) -> Value:
+    def _merge(self, candidates: list[Value], *, all_imports: bool) -> Value:
+        """Return the value of a name that several statements may have bound."""
         if len(candidates) == 1:
             return candidates[0]
-        origin = candidates[-1].origin
         # `try: import pytest` and `except ImportError: pytest = None`: a file that uses it has it.
         real = [value for value in candidates if not (isinstance(value, Const) and value.value is None)]
-        if real and all(isinstance(value, Ref) and value[1:] == real[0][1:] for value in real):
+        if all(isinstance(value, Ref) for value in real) and len({value[1:] for value in real}) == 1:
             return real[0]
-        if imports:  # the same thing, tried under two names
-            found = [self.evaluator.resolve_import(value) for value in candidates]
-            ends = {id(list(self.evaluator.import_chain(value))[-1]): value for value in candidates}
-            inside = [value for value, end in zip(candidates, found, strict=True) if not isinstance(end, Ref)]
-            if len(inside) == 1 or (inside and len(ends) == 1):
-                return inside[0]
+        if all_imports and (only := self._only_import_that_works(candidates)):
+            return only
+        origin = candidates[-1].origin
         if all(isinstance(value, Defined) for value in candidates):
             return either(origin, candidates)
         return unknown(origin, *candidates)
 
+    def _only_import_that_works(self, candidates: list[Value]) -> Value | None:
+        """Return the project's one object, where the same thing is tried under several names."""
+        ends = [self.evaluator.import_chain(value)[-1] for value in candidates]
+        found = {id(end): value for value, end in zip(candidates, ends, strict=True) if not isinstance(end, Ref)}
+        if len(found) == 1:
+            return found.popitem()[1]
+        return None
+
     def _unless_changed_by_functions(self, name: str, value: Value) -> Value:
-        if isinstance(value, Ref | Defined) or not (is_container(value) or self.source.declares_globals):
+        if self.parent or isinstance(value, Ref | Defined):
+            return value
+        if not is_mutable(value) and not self.source.may_contain("global"):
             return value
         changers = [
-            Defined(Origin(self.source, body), body, Context(self, None))
-            for how, body in self.source.changed_by_functions.get(name, ())
-            if (how == "rebinds" or is_container(value)) and not isinstance(body, ast.Module)
+            Defined(Origin(self.source, function), function, self.before(None))
+            for function in self.source.changed_by_functions.get(name, ())
+            if is_mutable(value) or name in self.source.bindings(function).declared_outer
         ]
-        return unknown(value.origin, value, *changers) if changers else value
+        if changers:
+            return unknown(value.origin, value, *changers)
+        return value
 
-    def _bound(self, name: str, event: Event) -> Value:
-        context, node = Context(self, event.step), event.node
-        if event.kind == "import":
+    def _bound_value(self, name: str, event: Event) -> Value:
+        context, node = self.before(event.step), event.node
+        if isinstance(node, ast.alias):
             ref = self._imported(event)
-            return ref._replace(parts=(*ref.parts, name)) if getattr(node, "name", "") == "*" else ref
-        if isinstance(node, Function | ast.ClassDef):
+            if node.name == "*":
+                return ref._replace(parts=(*ref.parts, name))
+            return ref
+        if isinstance(node, Definition):
             return Defined(context.origin(node), node, context)
         if event.kind == "assign" and isinstance(node, ast.expr):
-            value = context.infer_lazily(node) if event.path else operand(name, node, context)
-            for index, length in event.path:
-                value = unpack(value, length, self.evaluator)[index]
-            return value
-        # A loop's variable, or the like. What it comes from tells whether marks are involved.
-        binding = getattr(event.step.statement, "iter", None) or getattr(node, "value", None)
-        return unknown(
-            context.origin(node), *([context.infer_lazily(binding)] if isinstance(binding, ast.expr) else [])
-        )
+            return _assigned_value(name, node, event, context)
+        # What such a variable comes from tells whether marks are involved.
+        if isinstance(event.step.statement, ast.For | ast.AsyncFor):
+            return unknown(context.origin(node), context.infer_lazily(event.step.statement.iter))
+        if isinstance(node, ast.NamedExpr):
+            return unknown(context.origin(node), context.infer_lazily(node.value))
+        if isinstance(event.step.statement, ast.Assign):
+            return unknown(context.origin(node), context.infer_lazily(event.step.statement.value))
+        return unknown(context.origin(node))
 
     def _imported(self, event: Event) -> Ref:
         statement, alias = event.step.statement, event.node
         assert isinstance(alias, ast.alias)
         origin = Origin(self.source, statement)
         if not isinstance(statement, ast.ImportFrom):
-            parts = tuple(alias.name.split("."))
-            return Ref(origin, parts if alias.asname else parts[:1])
-        folder = self.source.path if statement.level else ""
-        for _ in range(statement.level):
-            folder = os.path.dirname(folder)
-        module = statement.module.split(".") if statement.module else []
-        return Ref(origin, (*module, *([] if alias.name == "*" else [alias.name])), folder)
+            if alias.asname:
+                return Ref(origin, tuple(alias.name.split(".")))
+            return Ref(origin, (alias.name.partition(".")[0],))
+        parts = [*(statement.module or "").split("."), alias.name]
+        folder = folder_of_relative_import(self.source.path, statement.level)
+        return Ref(origin, tuple(part for part in parts if part not in ("", "*")), folder)
 
 
-_EMPTY = ast.Module(body=[], type_ignores=[])
+def _assigned_value(name: str, node: ast.expr, event: Event, context: Context) -> Value:
+    if not event.unpacking:
+        return marks.infer_for_name(name, node, context)
+    value = context.infer_lazily(node)
+    for index, length in event.unpacking:
+        value = containers.unpack(value, length, context.evaluator)[index]
+    return value

@@ -1,17 +1,18 @@
-"""What an expression can fold to. Every value knows the spot that produces it."""
+"""What an expression can be inferred to be. Every value knows the syntax that produces it."""
 
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Literal, NamedTuple, Union
 
 from .._model.declarations import Pair, Position
-from .._source.bindings import Definition
 from .._source.file import Source
+from .._source.syntax import Definition
+from .budget import MAX_ARMS
 
 if TYPE_CHECKING:
-    from .scope import Context
+    from .context import Context
 
 
 class Origin(NamedTuple):
@@ -24,27 +25,29 @@ class Origin(NamedTuple):
 
 
 class Const(NamedTuple):
+    """``"moe"``, ``2`` or ``None``."""
+
     origin: Origin
     value: object
 
 
 class Member(NamedTuple):
-    """An Enum member. It is ``textual`` if it is also a ``str``, and ``plain`` if it also prints as one."""
+    """``Arch.MOE``, where ``Arch`` is an Enum."""
 
     origin: Origin
     name: str
     value: Value
-    textual: bool
-    plain: bool
+    is_string: bool
+    prints_as_value: bool
 
 
 class Seq(NamedTuple):
-    """A sequence. If it is not ``whole``, its unknown items stand for any number of items."""
+    """``[a, b]``. After ``[a, *unknown]`` it is not complete: each unknown item then stands for any number."""
 
     origin: Origin
     kind: Literal["list", "tuple", "set"]
     items: tuple[Value, ...]
-    whole: bool = True
+    complete: bool = True
 
 
 class Entry(NamedTuple):
@@ -53,7 +56,7 @@ class Entry(NamedTuple):
 
 
 class Map(NamedTuple):
-    """A dict, or the keywords of a call. ``rest`` is what an unreadable ``**`` may add."""
+    """``{"arch": a}``, or the keywords of a call. ``rest`` is what an unreadable ``**`` may add."""
 
     origin: Origin
     entries: Mapping[object, Entry]
@@ -61,18 +64,18 @@ class Map(NamedTuple):
 
 
 class Either(NamedTuple):
+    """``a if unknown else b``."""
+
     origin: Origin
     arms: tuple[Value, ...]
 
 
 class Ref(NamedTuple):
-    """An imported or built-in name that has not been followed, or cannot be.
-
-    ``folder`` is where a relative import starts.
-    """
+    """``os.path``: an imported or built-in name that has not been followed, or that leads out of the project."""
 
     origin: Origin
     parts: tuple[str, ...]
+    # Where a relative import starts.
     folder: str = ""
 
     @property
@@ -81,7 +84,7 @@ class Ref(NamedTuple):
 
 
 class Defined(NamedTuple):
-    """A function or class, with the attributes and marks that were put on it afterwards."""
+    """A function, lambda or class, with the attributes and marks that were put on it after its definition."""
 
     origin: Origin
     node: Definition
@@ -90,31 +93,47 @@ class Defined(NamedTuple):
     marks: tuple[Applied, ...] = ()
 
 
+class Call(NamedTuple):
+    """A call whose arguments can be inferred later, if anybody needs them."""
+
+    node: ast.Call
+    context: Context
+
+
 class MarkValue(NamedTuple):
-    """``pytest.mark.name``, with the arguments of all calls to it so far."""
+    """``pytest.mark.name(...)``, after all calls to it so far.
+
+    A few decorators that are no marks, but matter to pytest in the same way, are one too, under their dotted names.
+    """
 
     origin: Origin
     name: str
-    called: bool = False
+    calls: tuple[Call, ...] = ()
+    # These three are filled in only for marks whose arguments are watched.
     positional: tuple[Value, ...] = ()
     keywords: Map | None = None
     repeated: tuple[Const, ...] = ()
+    # The parameters of a `parametrize` or of a fixture.
+    rows: Value | None = None
 
 
 class Applied(NamedTuple):
-    """Something in a position where pytest expects a mark."""
+    """Something that stands where pytest expects a mark."""
 
     origin: Origin
     value: Value
 
 
 class Param(NamedTuple):
+    """``pytest.param(..., marks=...)``."""
+
     origin: Origin
     marks: tuple[Applied, ...]
+    call: Call | None = None
 
 
 class Condition(NamedTuple):
-    """A truth value that depends on probes.
+    """``not env.has_cuda()``: a truth value that depends on probes.
 
     It is true only if all of ``needs`` hold, and is true whenever one of ``unless`` fails. ``maybe_needs`` and
     ``maybe_unless`` are the probes that push it the same way without settling it.
@@ -128,17 +147,16 @@ class Condition(NamedTuple):
 
 
 class Unknown(NamedTuple):
-    """What cannot be known without running code.
-
-    ``parts`` are its operands and ``callee`` what was called, kept to tell whether marks are involved. It is
-    ``pending`` if it only awaits a helper's arguments, and ``suspect`` if it may hide marks that are not in its parts.
-    """
+    """``os.environ["ARCH"]``: what cannot be known without running code."""
 
     origin: Origin
+    # Its operands and what was called, kept to tell whether marks are involved.
     parts: tuple[Value, ...] = ()
     callee: Value | None = None
+    # Whether it only awaits a helper's arguments, and so is no mistake.
     pending: bool = False
-    may_hide_marks: bool = False
+    # Why it may hide marks that are not among its parts, if it may.
+    doubt: str = ""
 
 
 Value = Union[  # noqa: UP007 (the members refer to it before it exists)
@@ -150,19 +168,31 @@ def children(value: Value) -> tuple[Value, ...]:
     if isinstance(value, Seq):
         return value.items
     if isinstance(value, Unknown):
-        return value.parts if value.callee is None else (value.callee, *value.parts)
+        return (*present(value.callee), *value.parts)
     if isinstance(value, Map):
-        return (*(entry.value for entry in value.entries.values()), *([value.rest] if value.rest else []))
+        return (*(entry.value for entry in value.entries.values()), *present(value.rest))
     if isinstance(value, Either):
         return value.arms
     if isinstance(value, Param | Defined):
         return value.marks
-    return (value.value,) if isinstance(value, Applied) else ()
+    if isinstance(value, Applied):
+        return (value.value,)
+    if isinstance(value, MarkValue):
+        return present(value.rows)
+    return ()
 
 
-def within(values: Iterable[Value], seen: dict[int, Value] | None = None) -> Iterator[Value]:
+def present(value: Value | None) -> tuple[Value, ...]:
+    """Return the value alone in a tuple, or an empty one for None."""
+    if value is None:
+        return ()
+    return (value,)
+
+
+def walk(values: Iterable[Value], seen: dict[int, Value] | None = None) -> Iterator[Value]:
     """Yield the values and all inside them but constants, once each however often they are shared."""
-    seen = {} if seen is None else seen
+    if seen is None:
+        seen = {}
     pending = list(values)
     while pending:
         value = pending.pop()
@@ -174,58 +204,69 @@ def within(values: Iterable[Value], seen: dict[int, Value] | None = None) -> Ite
 
 def unknown(origin: Origin, *operands: Value, callee: Value | None = None) -> Unknown:
     parts = tuple(operand for operand in operands if not isinstance(operand, Const))
-    return Unknown(origin, parts, callee, pending=any(map(_is_pending, (*parts, callee) if callee else parts)))
+    return Unknown(origin, parts, callee, pending=any(map(_is_pending, (*parts, *present(callee)))))
 
 
 def _is_pending(value: Value) -> bool:
-    inner = children(value) if isinstance(value, Seq | Map | Either) else ()
-    return any(isinstance(each, Unknown) and each.pending for each in (value, *inner))
+    if isinstance(value, Seq | Map | Either):
+        return any(isinstance(child, Unknown) and child.pending for child in children(value))
+    return isinstance(value, Unknown) and value.pending
+
+
+def arms_of(value: Value) -> tuple[Value, ...]:
+    if isinstance(value, Either):
+        return value.arms
+    return (value,)
 
 
 def either(origin: Origin, arms: Iterable[Value]) -> Value:
-    flat = {id(each): each for arm in arms for each in (arm.arms if isinstance(arm, Either) else (arm,))}
-    return Either(origin, tuple(flat.values())) if len(flat) <= 64 else unknown(origin, *flat.values())
+    flat = {id(each): each for arm in arms for each in arms_of(arm)}
+    if len(flat) > MAX_ARMS:
+        return unknown(origin, *flat.values())
+    return Either(origin, tuple(flat.values()))
 
 
-def moved(value: Value, origin: Origin, should_move: Callable[[Value], bool]) -> Value:
-    """Give a new spot to the plain data in a value. Marks keep theirs: they are checked where they are written."""
-    if not isinstance(value, Const | Member | Seq | Map | Either | Unknown | Ref):
-        return value
-    if should_move(value):
-        value = value._replace(origin=origin)
-    if isinstance(value, Seq):
-        return value._replace(items=tuple(moved(item, origin, should_move) for item in value.items))
-    if isinstance(value, Either):
-        return value._replace(arms=tuple(moved(arm, origin, should_move) for arm in value.arms))
-    if isinstance(value, Map):
-        entries = {
-            name: Entry(key._replace(origin=origin) if should_move(key) else key, moved(inner, origin, should_move))
-            for name, (key, inner) in value.entries.items()
-        }
-        rest = value.rest._replace(origin=origin) if value.rest and should_move(value.rest) else value.rest
-        return Map(value.origin, entries, rest)
-    return value
+def perhaps(origin: Origin, marks: Value) -> Either:
+    """Return marks that may or may not be applied."""
+    return Either(origin, (marks, Seq(origin, "list", ())))
 
 
 def constant(value: Value | None) -> object:
     """Return the Python value of a constant, or else None."""
-    return value.value if isinstance(value, Const) else None
+    if isinstance(value, Const):
+        return value.value
+    return None
+
+
+def text_of(value: Value) -> str | None:
+    """Return the string that a value is."""
+    if isinstance(value, Member) and value.is_string:
+        value = value.value
+    if isinstance(value, Const) and isinstance(value.value, str):
+        return value.value
+    return None
 
 
 def truth_of(value: Value) -> bool | None:
-    if isinstance(value, Seq) and value.whole:
+    if isinstance(value, Const):
+        return bool(value.value)
+    if isinstance(value, Seq) and value.complete:
         return bool(value.items)
     if isinstance(value, Map) and value.rest is None:
         return bool(value.entries)
-    return bool(value.value) if isinstance(value, Const) else None
+    if isinstance(value, MarkValue):
+        return True
+    return None
 
 
 def is_named(value: Value | None, *names: str) -> bool:
     return isinstance(value, Ref) and value.dotted in names
 
 
-def is_container(value: Value) -> bool:
+def is_mutable(value: Value) -> bool:
     """Tell whether a change in place can reach it."""
     if isinstance(value, Seq) and value.kind == "tuple":
         return any(isinstance(item, Seq | Map) for item in value.items)
-    return isinstance(value, Seq | Map) or (isinstance(value, Either) and any(map(is_container, value.arms)))
+    if isinstance(value, Either):
+        return any(map(is_mutable, value.arms))
+    return isinstance(value, Seq | Map)

@@ -91,7 +91,7 @@ class Enforcer:
 
     def _file(self, path: str) -> tuple[Comments, list[str]]:
         if path not in self._files:
-            text = self._suite.disk.text(path) or ""
+            text = self._suite.files.text(path) or ""
             self._files[path] = self._silencer.comments(text), text.split("\n")
         return self._files[path]
 

@@ -55,6 +55,13 @@ def _without(marks: Iterable[pytest.Mark], others: Iterable[pytest.Mark]) -> lis
     return left
 
 
+def always_skips(mark: pytest.Mark) -> bool:
+    """A live condition may be true on this machine alone."""
+    if mark.name == "xfail":
+        return not mark.args and "condition" not in mark.kwargs
+    return mark.name == "skip"
+
+
 def converted(mark: pytest.Mark, position: Position) -> Mark:
     positional = [(_written(value, position),) for value in mark.args]
     keywords = []

@@ -37,7 +37,7 @@ class Skipper:
     @contextlib.contextmanager
     def _project_on_path(self, item: pytest.Item) -> Iterator[None]:
         """pytest does not always put the project root on the path, and probes are imported from there."""
-        folders = self._suite.disk.search_path(os.path.dirname(item.path))
+        folders = self._suite.files.search_path(os.path.dirname(item.path))
         added = [folder for folder in folders if folder not in sys.path]
         sys.path += added
         try:

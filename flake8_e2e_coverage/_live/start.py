@@ -58,10 +58,7 @@ def _output_path(config: pytest.Config, output: str) -> str:
 
 
 def _register_marks(config: pytest.Config, taxonomy: Taxonomy) -> None:
-    marks = {taxonomy.marker: "what the test exercises"}
-    marks.update((dimension.mark, f"the test's {dimension.name}") for dimension in taxonomy.of("args").values())
-    for dimension in taxonomy.of("mark").values():
-        marks.update((name, text or f"a value of {dimension.name}") for name, text in (dimension.values or {}).items())
+    marks = {taxonomy.marker: "what the test exercises", **taxonomy.marks}
     for name, description in marks.items():
         config.addinivalue_line("markers", f"{name}: {' '.join(description.split())}")
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import itertools
 import os
 from collections.abc import Sequence
@@ -12,11 +11,11 @@ import pytest
 
 from .._config.pytest_settings import mark_names
 from .._config.settings import Settings, is_required
-from .._infer.evaluator import Evaluator
 from .._model.declarations import Mark, Position, Reading, Test
 from .._model.results import Case
 from .._readers.claims import cases_of
 from .._readers.python.collection import collect
+from .._readers.python.reader import PythonReader
 from .._source.file import Unparsable
 from .._source.files import Files
 from .._support.paths import relative
@@ -37,7 +36,8 @@ class Suite:
 
     def __init__(self, taxonomy: Taxonomy, settings: Settings, config: pytest.Config, *, placed: bool) -> None:
         self.taxonomy = taxonomy
-        self.disk = Files(taxonomy.root)
+        self.files = Files(taxonomy.root)
+        self._reader = PythonReader(taxonomy, self.files)
         self._require = settings.require
         self._config = config
         self._reads_source = placed or bool(taxonomy.gated_dimensions)
@@ -95,8 +95,8 @@ class Suite:
 
     def _mark(self, mark: pytest.Mark, position: Position) -> Mark:
         """A mark that many tests share stays at the first of them, so that its faults are listed once."""
-        if mark.name not in self.taxonomy.watched and mark.name != "xfail":
-            return Mark(mark.name, position, called=True)
+        if mark.name not in self.taxonomy.watched:
+            return Mark(mark.name, position, called=True, skips=marks.always_skips(mark))
         if id(mark) not in self._marks:
             self._marks[id(mark)] = mark, marks.converted(mark, position)
         return self._marks[id(mark)][1]
@@ -104,10 +104,8 @@ class Suite:
     def _static_tests(self, path: str) -> dict[str, Test]:
         if path not in self._static:
             try:
-                with contextlib.closing(
-                    Evaluator(self.disk.checked_source(path), self.taxonomy, self.disk)
-                ) as evaluator:
-                    tests = collect(evaluator)
+                with self._reader.evaluators.open(self.files.checked_source(path)) as evaluator:
+                    tests = collect(self._reader, evaluator)
             except Unparsable:  # another plugin's kind of file, or one that has changed since it was imported
                 tests = []
             self._static[path] = {test.id: test for test in tests}
@@ -118,7 +116,7 @@ def _static_skips(static: Test | None) -> tuple[Mark, ...]:
     """unittest's skip leaves no live mark, but the static reader gives one for it."""
     if static is None:
         return ()
-    return tuple(mark for mark in itertools.chain(*static.levels) if mark.name == "skip" and mark.certain)
+    return tuple(mark for mark in itertools.chain(*static.levels) if mark.skips and mark.certain)
 
 
 def _first_line(item: pytest.Item) -> Position:

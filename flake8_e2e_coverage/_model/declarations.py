@@ -92,6 +92,10 @@ class Mark(NamedTuple):
     # What it is applied to, where that can never be a test.
     misplaced: str = ""
     certain: bool = True
+    # Why it is not certain, if there is more to say than that it stands under a condition.
+    doubt: str = ""
+    # Whether it switches the test off on every machine.
+    skips: bool = False
     gates: tuple[Pair, ...] = ()
 
 

@@ -28,11 +28,6 @@ class CaseBuilder(FoundValues):
             if labels.kind in source.kinds:
                 source.find_values(labels, self)
 
-    def add_name(self, name: str) -> bool:
-        """Add what a test's id alone claims, and tell whether any pattern matches it."""
-        self.add_labels(Labels("name", name))
-        return self.name_matches
-
     def case(
         self, test: str, position: Position, kind: Kind, status: Status, *, labelled: bool, required: bool
     ) -> Case:
@@ -130,7 +125,7 @@ def _distinct_rows(table: Iterable[_Marks], taxonomy: Taxonomy, registered: Coll
 
 
 def _can_affect_case(mark: Mark, taxonomy: Taxonomy, registered: Collection[str]) -> bool:
-    if not mark.certain or mark.gates or mark.name in ("skip", "xfail"):
+    if not mark.certain or mark.gates or mark.skips:
         return True
     if mark.name in taxonomy.watched or mark.name in taxonomy.marks:
         return True
@@ -145,7 +140,7 @@ def _without_positions(mark: Mark) -> object:
 
     keywords = tuple((keyword.name.text, value_key(keyword.arms)) for keyword in mark.keywords)
     positional = tuple(map(value_key, mark.positional))
-    return mark.name, mark.called, mark.certain, mark.gates, mark.rest is None, keywords, positional
+    return mark.name, mark.called, mark.certain, mark.skips, mark.gates, mark.rest is None, keywords, positional
 
 
 def _cases_of_parameter(
@@ -157,7 +152,7 @@ def _cases_of_parameter(
     has_misspelt_marker = any(taxonomy.misspells_marker(mark.name, registered) for mark in marks)
     labelled = bool(markers) or has_misspelt_marker
     status: Status = "active"
-    if any(map(_always_skips, certain_marks)):
+    if any(mark.skips for mark in certain_marks):
         status = "skipped"
     # Each marker is a claim of its own. A test with none still has one claim, from its other marks.
     claiming: list[Mark | None] = [marker for marker in markers if marker.certain]
@@ -184,10 +179,3 @@ def _winning_markers(levels: Sequence[_Marks], taxonomy: Taxonomy) -> list[Mark]
         if markers:
             return markers
     return []
-
-
-def _always_skips(mark: Mark) -> bool:
-    if mark.name == "xfail":
-        has_condition = any(keyword.name.text == "condition" for keyword in mark.keywords)
-        return not (has_condition or mark.positional or mark.rest)
-    return mark.name == "skip"

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from .._model.declarations import Position, Reading
+from .._model.declarations import Labels, Position, Reading
 from .._model.results import Status
 from .claims import CaseBuilder
 from .table import Listing
@@ -32,10 +32,10 @@ def reading_of(tests: Iterable[ListedTest], listing: Listing) -> Reading:
     cases = []
     for test in tests:
         builder = CaseBuilder(listing.taxonomy)
-        matched = builder.add_name(test.name)
+        builder.add_labels(Labels("name", test.name))
         position = Position(listing.path, test.line, 1)
         status: Status = "active"
         if test.disabled:
             status = "skipped"
-        cases.append(builder.case(test.name, position, "name", status, labelled=matched, required=False))
+        cases.append(builder.case(test.name, position, "name", status, labelled=builder.name_matches, required=False))
     return Reading(cases=tuple(cases))

@@ -1,281 +1,229 @@
-"""Where the statements of one module, class or function bind and change names. This is syntax only."""
+"""Where the statements of one module, class or function bind and change names."""
 
 from __future__ import annotations
 
 import ast
 import bisect
-from collections.abc import Iterator, Sequence
-from typing import Literal, NamedTuple, cast
+import functools
+from typing import Literal, NamedTuple
 
-from .text import Lines
+from .steps import Step, steps_of
+from .syntax import Body, Definition, Function, own_expressions, parameters, root_name
 
-Function = ast.FunctionDef | ast.AsyncFunctionDef
-Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
-Body = ast.Module | Definition
-# The enclosing statements that may not run all their arms, each with the arm taken.
-Block = tuple[tuple[ast.stmt, int], ...]
-
-BINDING = frozenset({"assign", "define", "import", "delete", "opaque"})
+# The methods whose effect on a list or a dict the evaluator follows, and all that have one.
 FOLLOWED_METHODS = frozenset({"append", "extend", "update"})
 _CHANGING_METHODS = FOLLOWED_METHODS | {
     *("add", "clear", "discard", "insert", "pop", "popitem", "remove", "reverse", "setdefault", "sort"),
     *("difference_update", "intersection_update", "symmetric_difference_update", "__setitem__", "__delitem__"),
 }
-_IMPORTS = (ast.Import, ast.ImportFrom)
-_ASSIGNMENTS = (ast.Assign, ast.AnnAssign)
-_LOOPS = (ast.For, ast.AsyncFor, ast.While)
 
-
-class Step(NamedTuple):
-    number: int
-    block: Block
-    statement: ast.stmt
+Kind = Literal[
+    "assign",  # x = 1
+    "define",  # def x(): ...
+    "import",  # import x
+    "delete",  # del x
+    "opaque",  # for x in xs: ...
+    "augment",  # x += [1]
+    "method",  # x.append(1)
+    "item",  # x[0] = 1
+    "attribute",  # x.y = 1
+    "mutate",  # x.pop(), or any other change that is not followed
+    "pass",  # f(x)
+]
+_BINDING_KINDS = frozenset({"assign", "define", "import", "delete", "opaque"})
+# For `a, (x, b) = ...`: the index of the target and the number of targets, at each depth.
+Unpacking = tuple[tuple[int, int], ...]
 
 
 class Event(NamedTuple):
-    """One thing done to a name.
+    """One thing that a statement does to a name."""
 
-    ``method``, ``item``, ``attribute`` and ``augment`` are changes that can be followed. ``touch`` is any other change
-    to a container, and ``pass`` hands the name to a call.
-    """
-
-    kind: Literal[
-        "assign", "define", "import", "delete", "opaque", "augment", "method", "item", "attribute", "touch", "pass"
-    ]
+    kind: Kind
     step: Step
     node: ast.AST
-    # For unpacking: the index and the number of targets at each depth.
-    path: tuple[tuple[int, int], ...] = ()
+    unpacking: Unpacking = ()
+
+    @property
+    def binds(self) -> bool:
+        """Whether the name gets another object, as opposed to its object being changed."""
+        return self.kind in _BINDING_KINDS
 
 
 def step_number(event: Event) -> int:
     return event.step.number
 
 
-def always_before(earlier: Block, later: Block) -> bool:
-    return later[: len(earlier)] == earlier
-
-
-def exclusive(one: Block, other: Block) -> bool:
-    """Tell whether two blocks are different arms of one ``if`` or ``match``."""
-    for (statement, arm), (other_statement, other_arm) in zip(one, other, strict=False):
-        if statement is not other_statement or isinstance(statement, _LOOPS):
-            return False
-        if arm != other_arm:
-            return isinstance(statement, ast.If | ast.Match)
-    return False
-
-
-def loops(block: Block) -> set[ast.stmt]:
-    return {statement for statement, _ in block if isinstance(statement, _LOOPS)}
-
-
-def last_name(node: ast.expr) -> str:
-    """Return ``c`` for ``c``, ``a.b.c`` and ``a.b.c()``."""
-    node = node.func if isinstance(node, ast.Call) else node
-    return node.attr if isinstance(node, ast.Attribute) else node.id if isinstance(node, ast.Name) else ""
-
-
-def root_name(node: ast.expr) -> str:
-    """Return ``a`` for ``a.b[0].c``."""
-    while isinstance(node, ast.Attribute | ast.Subscript):
-        node = node.value
-    return node.id if isinstance(node, ast.Name) else ""
-
-
-def parameters(function: Function) -> list[ast.arg]:
-    arguments = function.args
-    every = *arguments.posonlyargs, *arguments.args, arguments.vararg, *arguments.kwonlyargs, arguments.kwarg
-    return [argument for argument in every if argument]
-
-
-def _at_import(test: ast.expr) -> bool | None:
-    """Return what a condition is when pytest imports the file, if that is always the same."""
-    match test:
-        case ast.Constant(value=value):
-            return bool(value)
-        case ast.Name(id="TYPE_CHECKING") | ast.Attribute(attr="TYPE_CHECKING"):
-            return False
-        case ast.UnaryOp(op=ast.Not(), operand=ast.Name() | ast.Attribute() as operand):
-            return None if (inner := _at_import(operand)) is None else not inner
-        case ast.Compare(left=left, ops=[ast.Eq() | ast.NotEq() as operator], comparators=[right]):
-            for name, text in (left, right), (right, left):
-                if getattr(name, "id", "") == "__name__" and getattr(text, "value", "") == "__main__":
-                    return isinstance(operator, ast.NotEq)
-    return None
-
-
-def _arms(statement: ast.stmt) -> Iterator[tuple[Sequence[ast.stmt], int | None]]:
-    """Yield the bodies of a compound statement, numbering those that may not run."""
-    if isinstance(statement, ast.If) and (taken := _at_import(statement.test)) is not None:
-        yield statement.body if taken else statement.orelse, None
-    elif isinstance(statement, ast.With | ast.AsyncWith):
-        suppresses = any(last_name(item.context_expr) in ("suppress", "raises") for item in statement.items)
-        yield statement.body, 0 if suppresses else None
-    elif isinstance(statement, ast.Match):
-        yield from ((case.body, arm) for arm, case in enumerate(statement.cases))
-    elif isinstance(statement, (ast.If, *_LOOPS)):
-        yield statement.body, 0
-        yield statement.orelse, 1
-    elif hasattr(statement, "finalbody"):  # try, or try with except*
-        attempt = cast(ast.Try, statement)
-        yield [*attempt.body, *attempt.orelse], 0 if attempt.handlers else None
-        yield from ((handler.body, arm) for arm, handler in enumerate(attempt.handlers, 1))
-        yield attempt.finalbody, None
+def count_before(events: list[Event], step: Step | None) -> int:
+    """Count the events that come before a step. No step means the end."""
+    if step is None:
+        return len(events)
+    return bisect.bisect_left(events, step.number, key=step_number)
 
 
 class Bindings:
-    def __init__(self, body: Body, *, walruses: Lines) -> None:
-        self.steps: list[Step] = []
+    def __init__(self, body: Body, *, may_have_walrus: bool) -> None:
+        self.steps = steps_of(body)
         self.events: dict[str, list[Event]] = {}
-        self.stars: list[Event] = []
+        self.star_imports: list[Event] = []
         self.definitions: list[Definition] = []
+        # The names that are declared `global` or `nonlocal`.
         self.declared_outer: set[str] = set()
-        self._parameters = {a.arg for a in parameters(body)} if isinstance(body, Function) else set()
+        self._parameters: set[str] = set()
+        if isinstance(body, Function):
+            self._parameters = {parameter.arg for parameter in parameters(body)}
         # Names that share an object after `a = b` or `a = b[k]`, so that changing one changes both.
-        self._twins: dict[str, set[str]] = {}
-        pending: list[tuple[ast.stmt, Block]] = [(statement, ()) for statement in reversed(body.body)]
-        while pending:
-            statement, block = pending.pop()
-            step = Step(len(self.steps), block, statement)
-            self.steps.append(step)
-            if walruses and not isinstance(statement, Definition) and walruses.touch(statement):
-                self._note_walruses(step)
-            if not self._note(step):
-                for inner, arm in reversed(list(_arms(statement))):
-                    inner_block = block if arm is None else (*block, (statement, arm))
-                    pending += [(each, inner_block) for each in reversed(inner)]
+        self._aliases: dict[str, set[str]] = {}
+        for step in self.steps:
+            if may_have_walrus and not isinstance(step.statement, Definition):
+                self._record_walruses(step)
+            self._record(step)
 
-    def binds(self, name: str) -> bool:
-        """Tell whether the name is this function's own."""
+    @functools.cached_property
+    def step_of(self) -> dict[ast.stmt, Step]:
+        return {step.statement: step for step in self.steps}
+
+    def is_local(self, name: str) -> bool:
         if name in self.declared_outer:
             return False
-        return name in self._parameters or any(event.kind in BINDING for event in self.events.get(name, ()))
+        return name in self._parameters or any(event.binds for event in self.events.get(name, ()))
 
     def after_changes(self, name: str, step: Step | None) -> Step | None:
         """Return the point after the last change to the object that a name holds at a step."""
+        if step is None:
+            return None
         events = self.events.get(name, [])
         last = None
-        for event in events[bisect.bisect_left(events, step.number, key=step_number) :] if step else ():
-            if event.kind not in BINDING:
+        for index in range(count_before(events, step), len(events)):
+            event = events[index]
+            if not event.binds:
                 last = event.step
             elif not (last is event.step and isinstance(event.node, ast.Call)):  # `Base = mark(Base)` keeps the object
                 break
-        return Step(last.number + 1, step.block, last.statement) if last and step else step
+        if last is None:
+            return step
+        return Step(last.number + 1, step.block, last.statement)
 
-    def outer_changes(self) -> Iterator[tuple[str, str]]:
-        """Yield each name of an outer scope that this function rebinds or changes."""
-        for name, events in self.events.items():
-            if name in self.declared_outer:
-                yield name, "rebinds"
-            elif not self.binds(name) and any(event.kind in ("method", "item", "touch") for event in events):
-                yield name, "changes"
+    def changed_outer_names(self) -> list[str]:
+        """Return the names of outer scopes whose objects this function changes in place."""
+        return [
+            name
+            for name, events in self.events.items()
+            if not self.is_local(name) and any(event.kind in ("method", "item", "mutate") for event in events)
+        ]
 
-    def _note(self, step: Step) -> bool:
-        """Record a statement's events, and tell whether it is simple."""
+    def _record(self, step: Step) -> None:
         statement = step.statement
-        if isinstance(statement, Definition):
-            self.definitions.append(statement)
-            self._add(statement.name, Event("define", step, statement))
-        elif isinstance(statement, _IMPORTS):
-            for alias in statement.names:
-                if alias.name == "*":
-                    self.stars.append(Event("import", step, alias))
-                else:
-                    self._add(alias.asname or alias.name.partition(".")[0], Event("import", step, alias))
-        elif isinstance(statement, ast.Expr):
-            self._note_call(statement.value, step)
-        elif isinstance(statement, _ASSIGNMENTS):
-            if statement.value:
-                self._note_call(statement.value, step)
-                self._note_assignment(statement, statement.value, step)
-        elif isinstance(statement, ast.AugAssign):
-            if isinstance(statement.target, ast.Name):
-                self._change(statement.target.id, Event("augment", step, statement))
-            else:
-                self._note_target(statement.target, None, step)
-        elif isinstance(statement, ast.Delete):
-            for target in statement.targets:
-                self._note_target(target, None, step)
-        elif isinstance(statement, ast.Global | ast.Nonlocal):
-            self.declared_outer.update(statement.names)
+        match statement:
+            case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef():
+                self.definitions.append(statement)
+                self._add(statement.name, Event("define", step, statement))
+            case ast.Import() | ast.ImportFrom():
+                for alias in statement.names:
+                    self._record_import(alias, step)
+            case ast.Expr():
+                self._record_call(statement.value, step)
+            case ast.Assign():
+                self._record_assignment(statement.targets, statement.value, step)
+            case ast.AnnAssign(value=ast.expr() as value):
+                self._record_assignment([statement.target], value, step)
+            case ast.AugAssign(target=ast.Name(id=name)):
+                self._add_change(name, Event("augment", step, statement))
+            case ast.AugAssign():
+                self._record_target(statement.target, None, step)
+            case ast.Delete():
+                for target in statement.targets:
+                    self._record_target(target, None, step)
+            case ast.Global() | ast.Nonlocal():
+                self.declared_outer.update(statement.names)
+            case ast.For() | ast.AsyncFor():
+                self._record_target(statement.target, None, step)
+                self._record_alias(statement.target, statement.iter)
+            case ast.With() | ast.AsyncWith():
+                for item in statement.items:
+                    if item.optional_vars:
+                        self._record_target(item.optional_vars, None, step)
+            case ast.Match():
+                for case in statement.cases:
+                    self._record_pattern(case.pattern, step)
+
+    def _record_import(self, alias: ast.alias, step: Step) -> None:
+        event = Event("import", step, alias)
+        if alias.name == "*":
+            self.star_imports.append(event)
         else:
-            self._note_header(step)
-            return False
-        return True
+            self._add(alias.asname or alias.name.partition(".")[0], event)
 
-    def _note_header(self, step: Step) -> None:
-        statement = step.statement
-        if isinstance(statement, ast.For | ast.AsyncFor):
-            self._note_target(statement.target, None, step)
-            self._pair(statement.target, statement.iter)
-        elif isinstance(statement, ast.With | ast.AsyncWith):
-            for item in statement.items:
-                if item.optional_vars:
-                    self._note_target(item.optional_vars, None, step)
-        elif isinstance(statement, ast.Match):
-            for node in (node for case in statement.cases for node in ast.walk(case.pattern)):
-                if name := getattr(node, "name", None) or getattr(node, "rest", None):
+    def _record_pattern(self, pattern: ast.pattern, step: Step) -> None:
+        for node in ast.walk(pattern):
+            match node:
+                case ast.MatchAs(name=str(name)) | ast.MatchStar(name=str(name)) | ast.MatchMapping(rest=str(name)):
                     self._add(name, Event("opaque", step, node))
 
-    def _note_walruses(self, step: Step) -> None:
-        for child in ast.iter_child_nodes(step.statement):
-            for node in ast.walk(child) if isinstance(child, ast.expr) else ():
+    def _record_walruses(self, step: Step) -> None:
+        for expression in own_expressions(step.statement):
+            for node in ast.walk(expression):
                 if isinstance(node, ast.NamedExpr):
                     self._add(node.target.id, Event("opaque", step, node))
 
-    def _note_assignment(self, statement: ast.Assign | ast.AnnAssign, value: ast.expr, step: Step) -> None:
-        targets = statement.targets if isinstance(statement, ast.Assign) else [statement.target]
+    def _record_assignment(self, targets: list[ast.expr], value: ast.expr, step: Step) -> None:
+        self._record_call(value, step)
         for target in targets:
-            self._note_target(target, value, step)
-            self._pair(target, value)
-            self._pair(target, targets[0])
+            self._record_target(target, value, step)
+            self._record_alias(target, value)
+            self._record_alias(target, targets[0])
 
-    def _note_target(
-        self, target: ast.expr, value: ast.expr | None, step: Step, path: tuple[tuple[int, int], ...] = ()
-    ) -> None:
-        if isinstance(target, ast.Name):
-            if value:
-                self._add(target.id, Event("assign", step, value, path))
-            else:
-                self._add(target.id, Event("delete" if isinstance(target.ctx, ast.Del) else "opaque", step, target))
-        elif isinstance(target, ast.Tuple | ast.List):
-            starred = any(isinstance(element, ast.Starred) for element in target.elts)
-            for index, element in enumerate(target.elts):
-                self._note_target(element, None if starred else value, step, (*path, (index, len(target.elts))))
-        elif isinstance(target, ast.Starred):
-            self._note_target(target.value, None, step)
-        elif isinstance(target, ast.Subscript | ast.Attribute) and (name := root_name(target)):
-            direct = isinstance(target.value, ast.Name)
-            if isinstance(target, ast.Attribute) and direct:
-                self._change(name, Event("attribute", step, target))
-            else:
-                self._change(name, Event("item" if direct and value and not path else "touch", step, target))
+    def _record_target(self, target: ast.expr, value: ast.expr | None, step: Step, unpacking: Unpacking = ()) -> None:
+        match target:
+            case ast.Name(ctx=ast.Del()):
+                self._add(target.id, Event("delete", step, target))
+            case ast.Name() if value is None:
+                self._add(target.id, Event("opaque", step, target))
+            case ast.Name() if value is not None:
+                self._add(target.id, Event("assign", step, value, unpacking))
+            case ast.Tuple(elts=elements) | ast.List(elts=elements):
+                if any(isinstance(element, ast.Starred) for element in elements):
+                    value = None
+                for index, element in enumerate(elements):
+                    self._record_target(element, value, step, (*unpacking, (index, len(elements))))
+            case ast.Starred():
+                self._record_target(target.value, None, step)
+            case ast.Attribute(value=ast.Name(id=name)):
+                self._add_change(name, Event("attribute", step, target))
+            case ast.Subscript(value=ast.Name(id=name)) if value and not unpacking:
+                self._add_change(name, Event("item", step, target))
+            case _ if name := root_name(target):
+                self._add_change(name, Event("mutate", step, target))
 
-    def _note_call(self, call: ast.expr, step: Step) -> None:
+    def _record_call(self, call: ast.expr, step: Step) -> None:
         if isinstance(call, ast.ListComp):  # [cases.append(x) for x in ...]
             call = call.elt
         if not isinstance(call, ast.Call):
             return
         if isinstance(call.func, ast.Attribute) and call.func.attr in _CHANGING_METHODS:
-            alone = isinstance(step.statement, ast.Expr) and step.statement.value is call
-            followed = alone and isinstance(call.func.value, ast.Name) and call.func.attr in FOLLOWED_METHODS
-            if name := root_name(call.func.value):
-                self._change(name, Event("method" if followed else "touch", step, call))
+            self._record_method(call, call.func, step)
             return
         for argument in (*call.args, *(keyword.value for keyword in call.keywords if keyword.arg)):
             if isinstance(argument, ast.Name):
-                self._change(argument.id, Event("pass", step, call))
+                self._add_change(argument.id, Event("pass", step, call))
 
-    def _pair(self, target: ast.expr, value: ast.expr) -> None:
+    def _record_method(self, call: ast.Call, method: ast.Attribute, step: Step) -> None:
+        stands_alone = isinstance(step.statement, ast.Expr) and step.statement.value is call
+        if stands_alone and isinstance(method.value, ast.Name) and method.attr in FOLLOWED_METHODS:
+            self._add_change(method.value.id, Event("method", step, call))
+        elif name := root_name(method.value):
+            self._add_change(name, Event("mutate", step, call))
+
+    def _record_alias(self, target: ast.expr, value: ast.expr) -> None:
         if isinstance(target, ast.Name) and (name := root_name(value)) and name != target.id:
-            self._twins.setdefault(name, set()).add(target.id)
-            self._twins.setdefault(target.id, set()).add(name)
+            self._aliases.setdefault(name, set()).add(target.id)
+            self._aliases.setdefault(target.id, set()).add(name)
 
-    def _change(self, name: str, event: Event) -> None:
+    def _add_change(self, name: str, event: Event) -> None:
         self._add(name, event)
-        for twin in self._twins.get(name, ()):
-            self._add(twin, event if event.kind in ("attribute", "pass") else event._replace(kind="touch"))
+        if event.kind not in ("attribute", "pass"):
+            event = event._replace(kind="mutate")
+        for alias in self._aliases.get(name, ()):
+            self._add(alias, event)
 
     def _add(self, name: str, event: Event) -> None:
         self.events.setdefault(name, []).append(event)

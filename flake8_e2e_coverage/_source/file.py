@@ -3,19 +3,24 @@
 from __future__ import annotations
 
 import ast
+import bisect
 import codecs
 import functools
 import io
+import itertools
 import os
 import re
 import tokenize
+import unicodedata
 import warnings
 
 from .._model.declarations import Position
 from .._support.paths import read_bytes, unix_lines
-from .bindings import Bindings, Body
-from .text import Lines, occurrences
+from .bindings import Bindings
+from .shortcuts import ALL_SHORTCUTS, Shortcuts
+from .syntax import Body, Function, function_from_lambda
 
+# Python's parser needs some hundred times a file's size in memory.
 MAX_BYTES = 64 * 2**20
 BUILD_FILES = ("BUILD", "BUILD.bazel")
 _OPENING = re.compile(r"""[rRuU]?("{3}|'{3}|"|')""")
@@ -70,71 +75,86 @@ def parse(text: str) -> ast.Module:
         raise Unparsable(f"ValueError: {error}") from None
 
 
-class Source:
-    """Holds only what follows from the text, so that it can be shared between checks."""
+def searchable(text: str) -> str:
+    """Return the text with its names spelt as the parser reads them: to Python, the ligature in ``ﬁle`` is ``fi``."""
+    return unicodedata.normalize("NFKC", text)
 
-    def __init__(self, path: str, text: str, tree: ast.Module | None = None) -> None:
+
+class Source:
+    """Holds only what follows from the text."""
+
+    def __init__(
+        self, path: str, text: str, tree: ast.Module | None = None, shortcuts: Shortcuts = ALL_SHORTCUTS
+    ) -> None:
         self.path = path
         self.text = text
         self.tree = tree or parse(text)
+        self._shortcuts = shortcuts
         self._is_ascii = text.isascii()
+        self._words: dict[str, bool] = {}
         self._bindings: dict[Body, Bindings] = {}
+        self._lambdas: dict[ast.Lambda, ast.FunctionDef] = {}
+        self._columns: dict[int, list[int]] = {}
 
     @functools.cached_property
     def lines(self) -> list[str]:
         return self.text.split("\n")
 
-    @functools.cached_property
-    def sets_test_flag(self) -> bool:
-        return "__test__" in self.text
-
-    @functools.cached_property
-    def declares_globals(self) -> bool:
-        return "global " in self.text
+    def may_contain(self, word: str) -> bool:
+        """Tell whether it is worth searching the tree for a keyword, an operator or a name."""
+        if word not in self._words:
+            self._words[word] = not self._shortcuts.missing_words or word in searchable(self.text)
+        return self._words[word]
 
     def bindings(self, body: Body) -> Bindings:
         if body not in self._bindings:
-            self._bindings[body] = Bindings(body, walruses=self._walruses)
+            self._bindings[body] = Bindings(body, may_have_walrus=self.may_contain(":="))
         return self._bindings[body]
 
-    @functools.cached_property
-    def _walruses(self) -> Lines:
-        return Lines(self.text, occurrences(self.text, ":="))
+    def as_function(self, node: ast.Lambda) -> ast.FunctionDef:
+        if node not in self._lambdas:
+            self._lambdas[node] = function_from_lambda(node)
+        return self._lambdas[node]
 
     @functools.cached_property
-    def changed_by_functions(self) -> dict[str, list[tuple[str, Body]]]:
-        """Map each outer name that a function may rebind or change to how, and to that function."""
-        changed: dict[str, list[tuple[str, Body]]] = {}
+    def changed_by_functions(self) -> dict[str, list[Function]]:
+        """Map each outer name to the functions that rebind it or change its object."""
+        changers: dict[str, list[Function]] = {}
         pending = list(self.bindings(self.tree).definitions)
         while pending:
-            body = pending.pop()
+            definition = pending.pop()
             # A test runs after collection, too late to change a mark.
-            if not body.name.startswith("test"):
-                bindings = self.bindings(body)
-                pending += bindings.definitions
-                for name, how in () if isinstance(body, ast.ClassDef) else bindings.outer_changes():
-                    changed.setdefault(name, []).append((how, body))
-        return changed
+            if definition.name.startswith("test"):
+                continue
+            bindings = self.bindings(definition)
+            pending += bindings.definitions
+            if isinstance(definition, Function):
+                for name in {*bindings.changed_outer_names(), *(bindings.events.keys() & bindings.declared_outer)}:
+                    changers.setdefault(name, []).append(definition)
+        return changers
 
     def position(self, node: ast.AST) -> Position:
-        if self._is_ascii:
-            return Position(self.path, getattr(node, "lineno", 1), getattr(node, "col_offset", 0) + 1)
+        # A module has no position of its own.
         return self._position(getattr(node, "lineno", 1), getattr(node, "col_offset", 0))
 
     def end(self, node: ast.expr) -> Position:
         return self._position(node.end_lineno or 1, node.end_col_offset or 0)
 
     def _position(self, line: int, offset: int) -> Position:
-        text = self.lines[line - 1] if line <= len(self.lines) else ""
-        if not text.isascii():  # ast counts UTF-8 bytes
-            offset = len(text.encode("utf-8", "surrogatepass")[:offset].decode("utf-8", "ignore"))
-        return Position(self.path, line, offset + 1)
+        """Turn the parser's offset in UTF-8 bytes into a column in characters."""
+        if self._is_ascii or line > len(self.lines) or self.lines[line - 1].isascii():
+            return Position(self.path, line, offset + 1)
+        if line not in self._columns:
+            sizes = (len(char.encode("utf-8", "surrogatepass")) for char in self.lines[line - 1])
+            self._columns[line] = list(itertools.accumulate(sizes))
+        return Position(self.path, line, bisect.bisect_right(self._columns[line], offset) + 1)
 
     def segment(self, node: ast.expr) -> str:
-        if node.lineno == node.end_lineno and (text := self.lines[node.lineno - 1]).isascii():
-            return text[node.col_offset : node.end_col_offset]
+        """Return the text of an expression."""
         start, end = self.position(node), self.end(node)
-        lines = self.lines[start.line - 1 : end.line] or [""]
+        if start.line == end.line:
+            return self.lines[start.line - 1][start.column - 1 : end.column - 1]
+        lines = self.lines[start.line - 1 : end.line]
         lines[-1] = lines[-1][: end.column - 1]
         return "\n".join(lines)[start.column - 1 :]
 
@@ -146,13 +166,6 @@ class Source:
         if segment[1:-1] == value:
             return segment[0]
         match = _OPENING.match(segment)
-        return match[0] if match and segment == match[0] + value + match[1] else None
-
-
-@functools.lru_cache(maxsize=1024)
-def shared_source(path: str, text: str) -> Source | None:
-    """Parse a module that others import, once for as long as its text stays the same."""
-    try:
-        return Source(path, text)
-    except Unparsable:
+        if match and segment == match[0] + value + match[1]:
+            return match[0]
         return None

@@ -3,28 +3,23 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
-from typing import NamedTuple
 
 from .._config.pytest_settings import PytestConfig, config_in
 from .._support.errors import UserError
 from .._support.paths import is_inside, upward
-from .file import Source, Unparsable, read_text, shared_source
-
-
-class Module(NamedTuple):
-    """A module's file, unless it is a namespace package, and the folders of its submodules."""
-
-    file: str
-    folders: tuple[str, ...]
+from .file import Source, Unparsable, read_text
+from .shortcuts import ALL_SHORTCUTS, Shortcuts
 
 
 class Files:
-    def __init__(self, root: str) -> None:
+    def __init__(self, root: str, shortcuts: Shortcuts = ALL_SHORTCUTS) -> None:
         self.root = root
-        self._modules: dict[tuple[tuple[str, ...], str], Module | None] = {}
+        self.shortcuts = shortcuts
+        # Why each module that was needed could not be read.
+        self.failures: dict[str, Unparsable] = {}
         self._texts: dict[str, str | None] = {}
-        self._parsed: set[str] = set()
+        self._sources: dict[str, Source | None] = {}
+        self._entries: dict[str, dict[str, os.DirEntry[str]]] = {}
         self._configs: dict[str, PytestConfig] = {}
         self._search_paths: dict[str, tuple[str, ...]] = {}
 
@@ -37,18 +32,36 @@ class Files:
         return self._texts[path]
 
     def source(self, path: str) -> Source | None:
-        self._parsed.add(path)
-        text = self.text(path)
-        return None if text is None else shared_source(path, text)
+        """Parse a module that others import, and keep it for the rest of the run."""
+        if path not in self._sources:
+            try:
+                self._sources[path] = self.checked_source(path)
+            except Unparsable as error:
+                self._sources[path] = None
+                self.failures[path] = error
+        return self._sources[path]
 
     def checked_source(self, path: str) -> Source:
-        """Parse a file in order to check it. Its tree is kept only if something has needed it before."""
-        if path in self._parsed and (source := self.source(path)):
-            return source
+        """Parse a file in order to check it. Its tree is not kept, since most test files are needed only once."""
+        if kept := self._sources.get(path):
+            return Source(path, kept.text, kept.tree, self.shortcuts)
         try:
-            return Source(path, self._texts.pop(path, None) or read_text(path))
+            return Source(path, self._texts.get(path) or read_text(path), shortcuts=self.shortcuts)
         except UserError as error:
             raise Unparsable(str(error)) from None
+
+    def entries(self, folder: str) -> dict[str, os.DirEntry[str]]:
+        """Return what a folder holds, by name."""
+        if folder not in self._entries:
+            try:
+                self._entries[folder] = {entry.name: entry for entry in os.scandir(folder)}
+            except (OSError, ValueError):  # nothing can be imported from it either
+                self._entries[folder] = {}
+        return self._entries[folder]
+
+    def has_file(self, folder: str, name: str) -> bool:
+        entry = self.entries(folder).get(name)
+        return entry is not None and os.path.isfile(entry)
 
     def is_test_file(self, path: str) -> bool:
         return self.pytest(os.path.dirname(path)).is_test_file(path)
@@ -56,44 +69,36 @@ class Files:
     def pytest(self, folder: str) -> PytestConfig:
         """Return the settings that pytest would use if it were given this folder."""
         if folder not in self._configs:
-            parents = upward(folder)
-            config = config_in(next(parents))
-            if config is None:
-                parent = next(parents, None)
-                config = self.pytest(parent) if parent else PytestConfig()
-            self._configs[folder] = config
+            self._configs[folder] = config_in(folder) or self._pytest_above(folder)
         return self._configs[folder]
+
+    def _pytest_above(self, folder: str) -> PytestConfig:
+        _, *parents = upward(folder)
+        if not parents:
+            return PytestConfig()
+        return self.pytest(parents[0])
+
+    def up_to_root(self, folder: str) -> list[str]:
+        """Return a folder, and its parents within the project."""
+        return [each for each in upward(folder, stop_at_git=False) if is_inside(each, self.root)] or [folder]
+
+    def conftests(self, folder: str) -> list[str]:
+        """Return the conftest.py files that apply in a folder, the nearest first."""
+        return [
+            os.path.join(each, "conftest.py") for each in self.up_to_root(folder) if self.has_file(each, "conftest.py")
+        ]
 
     def search_path(self, folder: str) -> tuple[str, ...]:
         """Return the folders in which a file of this folder finds its imports, in order."""
         if folder not in self._search_paths:
-            chain = [each for each in upward(folder, stop_at_git=False) if is_inside(each, self.root)] or [folder]
-            conftests = [each for each in chain if os.path.isfile(os.path.join(each, "conftest.py"))]
-            inserted = map(package_base, [folder, *conftests])
-            every = *inserted, *self.pytest(folder).pythonpath, self.root, os.path.join(self.root, "src"), *chain
+            added_by_pytest = map(self.package_base, [folder, *map(os.path.dirname, self.conftests(folder))])
+            roots = self.root, os.path.join(self.root, "src")
+            every = *added_by_pytest, *self.pytest(folder).pythonpath, *roots, *self.up_to_root(folder)
             self._search_paths[folder] = tuple(dict.fromkeys(every))
         return self._search_paths[folder]
 
-    def module(self, folders: tuple[str, ...], name: str) -> Module | None:
-        if (folders, name) not in self._modules:
-            self._modules[folders, name] = _find([os.path.join(folder, name) for folder in folders])
-        return self._modules[folders, name]
-
-
-def package_base(folder: str) -> str:
-    """Return the folder that pytest puts on ``sys.path`` for a file in this one."""
-    while os.path.isfile(os.path.join(folder, "__init__.py")) and os.path.basename(folder).isidentifier():
-        folder = os.path.dirname(folder)
-    return folder
-
-
-def _find(stems: Sequence[str]) -> Module | None:
-    portions = []
-    for stem in stems:
-        if os.path.isdir(stem):
-            if os.path.isfile(file := os.path.join(stem, "__init__.py")):
-                return Module(file, (stem,))
-            portions.append(stem)
-        if os.path.isfile(stem + ".py"):
-            return Module(stem + ".py", ())
-    return Module("", tuple(portions)) if portions else None
+    def package_base(self, folder: str) -> str:
+        """Return the folder that pytest puts on ``sys.path`` for a file in this one."""
+        while self.has_file(folder, "__init__.py") and os.path.basename(folder).isidentifier():
+            folder = os.path.dirname(folder)
+        return folder

@@ -186,18 +186,3 @@ class Taxonomy:
                 unapplied.remove((when, implied))
                 for name, value in implied:
                     values.setdefault(name, set()).add(value)
-
-    def of(self, source: str) -> Mapping[str, Dimension]:
-        return {name: dimension for name, dimension in self.dimensions.items() if dimension.source.name == source}
-
-    def owner(self, source: str, value: str) -> Dimension | None:
-        """Return the dimension of that source which has the value."""
-        for each in self.used_sources:
-            if each.name == source:
-                return each.owner(value)
-        return None
-
-    @property
-    def patterns(self) -> bool:
-        """Whether there are any NAME_PATTERNS."""
-        return self.can_label("name")

@@ -7,9 +7,8 @@ separated by ``;``. Every other line must be clean.
 import textwrap
 
 from flake8_e2e_coverage import load_taxonomy
-from flake8_e2e_coverage._engine.lint import lint
+from flake8_e2e_coverage._engine.lint import Linter
 from flake8_e2e_coverage._source.file import Source
-from flake8_e2e_coverage._source.files import Files
 
 HEAD = "import os, enum, functools, itertools, unittest, pytest; cover = pytest.mark.e2e_coverage\n"
 POLICY = """
@@ -34,7 +33,7 @@ def read(project, source=None, name="tests/test_a.py", require=()):
         project.write(name, HEAD + textwrap.dedent(source))
     taxonomy = load_taxonomy("taxonomy", project.root)
     parsed = Source(str(project.root / name), project.read(name))
-    return lint(parsed, taxonomy, require, Files(taxonomy.root), cases=True)
+    return Linter(taxonomy, require).lint(parsed, cases=True)
 
 
 def assert_annotated(project, source, name="tests/test_a.py", require=()):

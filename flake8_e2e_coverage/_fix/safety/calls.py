@@ -5,8 +5,8 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
-from ..._source.bindings import last_name
 from ..._source.file import is_build_file
+from ..._source.syntax import last_name
 from ..._support.words import normalize
 from .meanings import Meanings
 from .routes import (

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
-from ..._source.bindings import last_name
+from ..._source.syntax import last_name
 from .calls import keyword_argument, positional_argument
 from .meanings import Meanings
 from .routes import (

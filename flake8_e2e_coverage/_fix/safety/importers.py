@@ -7,13 +7,13 @@ import os
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 
-from ..._infer.evaluator import Evaluator
+from ..._infer import Evaluator
 from ..._model.declarations import Position
 from ..._readers.python.declarations import declared_marks
+from ..._readers.python.reader import PythonReader
 from ..._source.file import Source, is_build_file
 from ..._source.files import Files
 from ..._support.paths import is_inside
-from ..._taxonomy.schema import Taxonomy
 from .literals import FixSafety
 from .meanings import Meanings
 from .proof import Prover, Reach
@@ -26,10 +26,9 @@ from .syntax import Syntax, words_in
 class Importers:
     """Looks for the files that use a literal of another file, through an import or in any other way."""
 
-    def __init__(self, files: Callable[[], Iterable[str]], taxonomy: Taxonomy, disk: Files) -> None:
+    def __init__(self, files: Callable[[], Iterable[str]], reader: PythonReader) -> None:
         self._files = files
-        self._taxonomy = taxonomy
-        self._disk = disk
+        self._reader = reader
         self._syntax = Syntax()
         self._provers: dict[str, tuple[Source, Prover] | None] = {}
         self._searches: dict[SharedName | Export, list[tuple[str, Reach | None]]] = {}
@@ -93,26 +92,26 @@ class Importers:
         return prover.prove(spellings_of(name, index, prover.meanings))
 
     def _open(self, file: str) -> tuple[Source, Prover] | None:
-        source = self._disk.source(file)
+        source = self._reader.files.source(file)
         if source is None:
             return None
         evaluator = functools.cache(lambda: self._evaluator_with_marks(source))
         return source, Prover(Meanings(self._syntax, evaluator))
 
     def _evaluator_with_marks(self, source: Source) -> Evaluator:
-        evaluator = Evaluator(source, self._taxonomy, self._disk)
-        declared_marks(evaluator)
+        evaluator = self._reader.evaluators.open_for_good(source)
+        declared_marks(self._reader, evaluator)
         return evaluator
 
     @functools.cached_property
     def _texts(self) -> _ProjectTexts:
-        return _ProjectTexts(self._files(), self._disk)
+        return _ProjectTexts(self._files(), self._reader.files)
 
 
 class _ProjectTexts:
     """Spares parsing the files that cannot matter: what is not in a file's text is not in its tree."""
 
-    def __init__(self, files: Iterable[str], disk: Files) -> None:
+    def __init__(self, files: Iterable[str], store: Files) -> None:
         self._files = [file for file in files if not is_build_file(file) and os.path.isfile(file)]
         self._by_word: dict[str, list[str]] = defaultdict(list)
         self._by_real_path: dict[str, list[str]] = defaultdict(list)
@@ -120,7 +119,7 @@ class _ProjectTexts:
         self._unreadable: list[str] = []
         for file in self._files:
             self._by_real_path[os.path.realpath(file)].append(file)
-            text = disk.text(file)
+            text = store.text(file)
             if text is None:
                 self._unreadable.append(file)
                 continue

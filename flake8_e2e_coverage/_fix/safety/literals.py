@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 import bisect
 
-from ..._infer.evaluator import Evaluator
+from ..._infer import Evaluator
 from ..._model.declarations import Position
 from .meanings import Meanings
 from .proof import Prover, Reach

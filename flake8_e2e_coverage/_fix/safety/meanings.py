@@ -5,9 +5,9 @@ from __future__ import annotations
 import ast
 from collections.abc import Callable
 
-from ..._infer.evaluator import Evaluator
+from ..._infer import Evaluator, Scope
 from ..._infer.values import Defined, Ref, Value
-from ..._source.bindings import last_name, root_name
+from ..._source.syntax import LAMBDA_NAME, last_name, root_name
 from .syntax import Syntax
 
 
@@ -25,7 +25,7 @@ class Meanings:
     def function_called(self, call: ast.Call) -> ast.FunctionDef | None:
         """Return the function that a call leads to, if it is one of the project's."""
         callee = self._infer(call.func)
-        if isinstance(callee, Defined) and isinstance(callee.node, ast.FunctionDef):
+        if isinstance(callee, Defined) and isinstance(callee.node, ast.FunctionDef) and callee.node.name != LAMBDA_NAME:
             self.syntax.index(callee.origin.source)
             return callee.node
         return None
@@ -44,7 +44,9 @@ class Meanings:
         if not name or self.syntax.owner(node, name) is not source.tree:
             return None
         evaluator = self._evaluator()
-        scope = evaluator.scope(source.path)
+        scope: Scope | None = evaluator.top
+        if source.tree is not evaluator.source.tree:
+            scope = evaluator.module_scope(source.path)
         if scope is None:
             return None
         return evaluator.within_budget(lambda: scope.before(None).infer(node), None)

@@ -6,7 +6,7 @@ import ast
 import re
 from collections.abc import Iterator
 
-from ..._source.bindings import last_name, root_name
+from ..._source.syntax import last_name, root_name
 from .routes import Attribute, Carrier, Route, SharedName
 from .syntax import AttributeAccess, FileIndex, Syntax
 

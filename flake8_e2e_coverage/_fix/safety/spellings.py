@@ -12,8 +12,8 @@ import re
 import textwrap
 from collections.abc import Iterator
 
-from ..._source.bindings import last_name
 from ..._source.file import Unparsable, parse
+from ..._source.syntax import last_name
 from .meanings import Meanings
 from .reflection import module_lookups, through_functions, through_pytest
 from .routes import Attribute, Carrier, Export, SharedName, Step, Variable, require

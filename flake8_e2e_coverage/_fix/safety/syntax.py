@@ -8,8 +8,8 @@ import re
 from collections import defaultdict
 from typing import NamedTuple
 
-from ..._source.bindings import last_name
 from ..._source.file import Source
+from ..._source.syntax import last_name
 from .routes import ANY_ITEM, Route, key_of, leading_attribute
 
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)

@@ -7,14 +7,13 @@ import os
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from ..._infer import containers
-from ..._infer.evaluator import Evaluator
-from ..._infer.scope import Context
+from ..._infer import Context, Evaluator, iterations, sequence
 from ..._infer.values import Const, Either, Map, Seq, Unknown, Value, children, constant
 from ..._model.declarations import Reading, Written
-from ..._source.bindings import last_name
+from ..._source.syntax import last_name
 from ..._support.paths import relative
-from ..python.marks import written
+from ..._taxonomy.schema import Taxonomy
+from ..python.written import written
 from .targets import label, read_target
 
 
@@ -26,10 +25,10 @@ class _Call(NamedTuple):
     is_certain: bool
 
 
-def read_build(evaluator: Evaluator, *, required: bool) -> Reading:
-    package = relative(os.path.dirname(evaluator.source.path), evaluator.disk.root)
+def read_build(evaluator: Evaluator, taxonomy: Taxonomy, *, required: bool) -> Reading:
+    package = relative(os.path.dirname(evaluator.source.path), evaluator.files.root)
     _assume_calls_change_nothing(evaluator)
-    readings = [_read_call(call, package, required=required) for call in _target_calls(evaluator)]
+    readings = [_read_call(call, package, taxonomy, required=required) for call in _target_calls(evaluator)]
     return Reading(
         tags=tuple(tag for reading in readings for tag in reading.tags),
         cases=tuple(case for reading in readings for case in reading.cases),
@@ -66,11 +65,11 @@ def _calls_in(node: ast.expr, context: Context, *, is_certain: bool) -> Iterator
         for arm in node.body, node.orelse:
             yield from _calls_in(arm, context, is_certain=False)
     elif isinstance(node, ast.ListComp):
-        for pass_context, pass_is_certain in containers.iterations(node.generators, context):
+        for pass_context, pass_is_certain in iterations(node.generators, context):
             yield from _calls_in(node.elt, pass_context, is_certain=is_certain and pass_is_certain)
 
 
-def _read_call(call: _Call, package: str, *, required: bool) -> Reading:
+def _read_call(call: _Call, package: str, taxonomy: Taxonomy, *, required: bool) -> Reading:
     context = call.context
     evaluator = context.evaluator
     arguments = {keyword.arg: keyword.value for keyword in call.node.keywords}
@@ -83,7 +82,7 @@ def _read_call(call: _Call, package: str, *, required: bool) -> Reading:
 
     items: Sequence[Value] = ()
     if "tags" in arguments:
-        items = containers.sequence(_infer(arguments["tags"], context), evaluator).items
+        items = sequence(_infer(arguments["tags"], context), evaluator).items
     certain_tags = [item for item in items if isinstance(item, Const)]
     uncertain_items = [item for item in items if not isinstance(item, Const)]
     possible_tags = _strings_in_lists([*uncertain_items, *_tag_tables(call)])
@@ -94,7 +93,7 @@ def _read_call(call: _Call, package: str, *, required: bool) -> Reading:
         Written("text", position, last_name(call.node)),
         [written(tag, evaluator) for tag in certain_tags],
         [written(tag, evaluator) for tag in possible_tags],
-        evaluator.taxonomy,
+        taxonomy,
         exact=call.is_certain and name_is_known and not uncertain_items and not has_double_star,
         required=required,
     )

@@ -12,6 +12,6 @@ from .query import read_query
 
 def read(listing: Listing) -> Iterator[Reading]:
     taxonomy = listing.taxonomy
-    if not taxonomy.of("tag") and not taxonomy.patterns:
+    if not taxonomy.can_label("target"):
         raise UserError("the taxonomy has no dimension with the source 'tag', so there is nothing to read in targets")
     return read_query(listing.file, listing.name, taxonomy, listing.requires)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from ..._model.declarations import Reading, Tag, Written
+from ..._model.declarations import Labels, Reading, Tag, Written
 from ..._taxonomy.schema import Taxonomy
 from ..claims import CaseBuilder
 
@@ -34,15 +34,7 @@ def read_target(
         tags = [_without_plus(tag) for tag in tags]
     builder = CaseBuilder(taxonomy)
     builder.exact = exact
-    builder.add_name(target)
-    for tag in tags:
-        # In a suite, `-tag` leaves tests out.
-        if not _is_text(tag) or tag.text.startswith("-"):
-            continue
-        if dimension := taxonomy.owner("tag", tag.text):
-            builder.pairs.append((dimension.name, tag.text))
-        else:
-            builder.uncertain_dimensions.update(taxonomy.of("tag"))
+    builder.add_labels(Labels("target", target, tags=tags))
     # Libraries and suites have tags too, but only a test needs classifying.
     is_test = _TEST_RULE.search(rule.text) is not None
     case = builder.case(target, rule.position, "target", "active", labelled=bool(tags), required=required and is_test)

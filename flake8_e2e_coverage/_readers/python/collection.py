@@ -2,202 +2,147 @@
 
 from __future__ import annotations
 
-import ast
-from collections.abc import Collection, Iterator, Sequence
-from typing import TYPE_CHECKING, NamedTuple, cast
+import os
+from collections.abc import Iterator
+from typing import NamedTuple
 
-from ..._infer import classes
-from ..._infer.values import Const, Defined, Either, MarkValue, Ref, Value, is_named
+from ..._infer import (
+    Evaluator,
+    Scope,
+    body_scope,
+    build_class,
+    definitions_in,
+    find_attribute,
+    is_class,
+    lineage,
+)
+from ..._infer.values import Defined, Either, Ref, Value, truth_of
 from ..._model.declarations import Mark, Position, Test
-from ..._source.bindings import Function, Step, last_name
+from ..._source.syntax import first_line
 from ..._support.paths import relative
-from .levels import Level, module_level, own_level, unreadable
-from .marks import decorator_names, decorators, is_fixture
-
-if TYPE_CHECKING:
-    from ..._infer.evaluator import Evaluator
-    from ..._infer.scope import Scope
-
-_PROPERTIES = frozenset({"property", "cached_property", "setter", "getter", "deleter"})
-_MAX_NESTING = 32
+from . import collectable
+from .levels import Level, LevelReader
+from .marks import MarkReader, doubt
+from .reader import PythonReader
+from .skips import skips_module
 
 
-class _Where(NamedTuple):
-    """The id so far, the levels around it from the inside out, and the line that brings it in from elsewhere."""
+class _Path(NamedTuple):
+    """The way from the module to a test."""
 
     id: str
+    # From the inside out.
     levels: tuple[Level, ...]
-    unmarked_only: bool
+    # The classes on the way, outermost first.
+    classes: tuple[Defined, ...] = ()
+    # The import or the subclass that brings the test into this file, if it is not defined in place.
     entry: Position | None = None
+    in_unittest_case: bool = False
+
+    def inside(self, *levels: Level) -> _Path:
+        return self._replace(levels=(*levels, *self.levels))
 
 
-def collect(evaluator: Evaluator, *, unmarked_only: bool = False) -> list[Test]:
-    """``unmarked_only`` may leave out the tests that have the marker, whose other decorators then need no reading."""
-    top = evaluator.top
-    if evaluator.within_budget(lambda: _flag(top.find("__test__", None), evaluator), None) is False:
-        return []
-    level = module_level(top)
-    if any(_skips_module(top, step) for step in top.bindings.steps if not step.block):
-        level = level._replace(marks=(*level.marks, Mark("skip", Position(top.source.path, 1, 1))))
-    where = _Where(relative(top.source.path, evaluator.disk.root), (level,), unmarked_only)
-    tests: list[Test] = []
-    for name in evaluator.within_budget(top.names, list(top.bindings.events)):
-        if value := evaluator.within_budget(lambda: _candidate(top, name), None):
-            tests += _member(name, value, top, where)
-    return tests
+def collect(reader: PythonReader, evaluator: Evaluator) -> list[Test]:
+    return list(_Collector(reader, evaluator).module())
 
 
-def _skips_module(top: Scope, step: Step) -> bool:
-    call = step.statement.value if isinstance(step.statement, ast.Expr) else None
-    if not isinstance(call, ast.Call) or not any(keyword.arg == "allow_module_level" for keyword in call.keywords):
-        return False
-    return top.evaluator.within_budget(lambda: is_named(top.before(step).infer(call.func), "pytest.skip"), False)
+class _Collector:
+    def __init__(self, reader: PythonReader, evaluator: Evaluator) -> None:
+        self._evaluator = evaluator
+        self._levels = LevelReader(MarkReader(reader, evaluator))
+        self._pytest = reader.files.pytest(os.path.dirname(evaluator.source.path))
+        self._file = relative(evaluator.source.path, reader.files.root)
 
+    def module(self) -> Iterator[Test]:
+        top, within_budget = self._evaluator.top, self._evaluator.within_budget
+        if within_budget(lambda: self._truth(top.find("__test__", None)), None) is False:
+            return
+        level = self._levels.of_module(top)
+        always_run = [step for step in top.bindings.steps if not step.block]
+        if any(within_budget(lambda: skips_module(step.statement, top.before(step)), False) for step in always_run):
+            level = level._replace(marks=(*level.marks, Mark("skip", Position(top.source.path, 1, 1), skips=True)))
+        for name in within_budget(top.names, list(top.bindings.events)):
+            value = within_budget(lambda: top.find(name, None), None)
+            if self._pytest.collect_imported_tests or not isinstance(value, Ref):
+                yield from self._member(name, value, top, _Path(self._file, (level,)))
 
-def _flag(value: Value | None, evaluator: Evaluator) -> bool | None:
-    value = value and evaluator.resolve_import(value)
-    return bool(value.value) if isinstance(value, Const) else None
-
-
-def _candidate(scope: Scope, name: str, *, unittest: bool = False) -> Value | None:
-    """Return what a name holds, unless it is plain from its statement that it is no test."""
-    evaluator = scope.evaluator
-    named = unittest or evaluator.pytest.names_function(name) or evaluator.pytest.names_class(name)
-    binding = scope.last_binding(name)
-    if not named and binding and binding.kind != "import":
-        # A function, or a class with no base, is a test under such a name only if `__test__` says so.
-        ordinary = isinstance(binding.node, Function | ast.ClassDef) and not getattr(binding.node, "bases", None)
-        remarked = isinstance(binding.node, ast.Call) and name in map(last_name, binding.node.args)
-        if not (remarked or isinstance(binding.node, _MAY_BE_TESTS)) or (ordinary and not scope.source.sets_test_flag):
+    def _truth(self, value: Value | None) -> bool | None:
+        if value is None:
             return None
-    value = scope.find(name, None)
-    if isinstance(value, Ref):
-        if not evaluator.pytest.collect_imported_tests and scope.parent is None:
-            return None
-        if not named and not _may_be_imported_test(name, value, evaluator):
-            return None
-    return value and evaluator.resolve_import(value)
+        return truth_of(self._evaluator.resolve_import(value))
+
+    def _member(self, name: str, value: Value | None, scope: Scope, path: _Path) -> Iterator[Test]:
+        """Yield the tests under one name of a module or a class."""
+        if value is None:
+            return
+        resolved = self._evaluator.within_budget(lambda: self._evaluator.resolve_import(value), value)
+        candidates = definitions_in(resolved)
+        if not candidates:
+            return
+        defined = candidates[-1]
+        if not self._evaluator.within_budget(lambda: self._is_collected(name, defined, path), False):
+            return
+        path = path._replace(id=f"{path.id}::{name}")
+        binding = scope.last_binding(name)
+        if path.entry is None and binding and binding.node is not defined.node:
+            path = path._replace(entry=scope.source.position(binding.step.statement))
+        if not _has_sure_marks(resolved):
+            path = path.inside(Level((doubt(resolved.origin, f"what {name} is depends on running code"),)))
+        if is_class(defined):
+            yield from self._class(defined, path)
+        else:
+            yield self._function(defined, path)
+
+    def _is_collected(self, name: str, defined: Defined, path: _Path) -> bool:
+        flag = self._truth(find_attribute(defined, "__test__"))
+        if flag is False:
+            return False
+        if not is_class(defined):
+            is_named = path.in_unittest_case or self._pytest.names_function(name)
+            return bool(is_named or flag) and collectable.is_plain_function(defined)
+        if path.in_unittest_case or any(defined.node is outer.node for outer in path.classes):
+            return False
+        if collectable.is_unittest_case(defined):
+            return not collectable.is_abstract(defined)
+        if not flag and not self._pytest.names_class(name):
+            return False
+        return not collectable.has_constructor(defined) and not collectable.is_abstract(defined)
+
+    def _class(self, cls: Defined, path: _Path) -> Iterator[Test]:
+        doubts = [doubt(base.origin, "its base class cannot be read") for base in build_class(cls).unsure_bases]
+        path = path.inside(*map(self._levels.of_definition, lineage(cls)), Level(tuple(doubts[:1])))
+        path = path._replace(classes=(*path.classes, cls), in_unittest_case=collectable.is_unittest_case(cls))
+        inherited = path._replace(entry=path.entry or cls.origin.position)
+        holders = collectable.attribute_holders(cls)
+        names = list(holders)
+        if path.in_unittest_case:
+            names = [name for name in names if name.startswith("test")] or [name for name in names if name == "runTest"]
+        for name in names:
+            holder = holders[name]
+            scope = body_scope(holder)
+            value = holder.attributes.get(name) or self._evaluator.within_budget(lambda: scope.find(name, None), None)
+            if holder is cls:
+                yield from self._member(name, value, scope, path)
+            else:
+                yield from self._member(name, value, scope, inherited)
+
+    def _function(self, function: Defined, path: _Path) -> Test:
+        levels = (self._levels.of_definition(function), *path.levels)
+        marks = tuple(level.marks for level in levels)
+        tables = tuple(table for level in levels for table in level.tables)
+        if path.in_unittest_case:  # pytest does not parametrize these
+            tables = ()
+        if path.entry:
+            return Test(path.id, path.entry, marks, tables, path.entry.line)
+        return Test(path.id, function.origin.position, marks, tables, first_line(function.node))
 
 
-def _may_be_imported_test(name: str, ref: Ref, evaluator: Evaluator) -> bool:
-    """Under another name, only a ``TestCase`` or ``__test__`` makes a test. Most imports are plainly neither."""
-    definition = evaluator.definition(ref)
-
-    def clue(path: str, text: str) -> bool:
-        among_tests = "test" in path[len(evaluator.disk.root) :].lower() or "TestCase" in text or "def test" in text
-        return "__test__" in text or (among_tests and not definition.startswith(("def ", f"class {ref.parts[-1]}:")))
-
-    is_constant = name.isupper() and not definition
-    return not is_constant and evaluator.may_lead_to(ref, clue)
-
-
-_MAY_BE_TESTS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Name, ast.Attribute)
-
-
-def _member(name: str, value: Value, scope: Scope, where: _Where, *, unittest: bool = False) -> Iterator[Test]:
-    evaluator = scope.evaluator
-    defined, sure = _definition(value)
-    if defined is None or len(where.levels) > 8 * _MAX_NESTING or where.id.count("::") > _MAX_NESTING:
-        return
-    flag = evaluator.within_budget(lambda: _flag(classes.find(defined, "__test__"), evaluator), None)
-    is_class = classes.is_class(defined)
-    if not is_class and not (unittest or flag or evaluator.pytest.names_function(name)):
-        return
-    if flag is False or (unittest and is_class):
-        return
-    binding = scope.last_binding(name)
-    own = binding is None or binding.node is defined.node
-    entry = where.entry or (None if own or binding is None else scope.source.position(binding.step.statement))
-    position = entry or defined.origin.position
-    doubt = () if sure else (unreadable(position),)
-    where = where._replace(id=f"{where.id}::{name}", levels=(*doubt, *where.levels), entry=entry)
-    if is_class:
-        yield from (
-            evaluator.within_budget(lambda: _class(name, defined, where, position, forced=bool(flag)), None) or ()
-        )
-        return
-    names = decorator_names(defined)
-    if is_fixture(names) or names & _PROPERTIES:
-        return
-    marker = evaluator.taxonomy.marker
-    if where.unmarked_only and any(isinstance(v, MarkValue) and v.name == marker for _, v in decorators(defined)):
-        return
-    levels = (own_level(defined), *where.levels)
-    tables = () if unittest else tuple(table for level in levels for table in level.tables)
-    first = position.line if entry else min([position.line, *(node.lineno for node in defined.node.decorator_list)])
-    yield Test(where.id, position, tuple(level.marks for level in levels), tables, first)
-
-
-def _definition(value: Value) -> tuple[Defined | None, bool]:
-    """Return the function or class that a value is, and whether its marks are sure."""
+def _has_sure_marks(value: Value) -> bool:
+    """Tell whether a value is one definition, or one of several functions that are decorated alike."""
     if isinstance(value, Defined):
-        return value, True
-    found = classes.options(value)
-    if not found:
-        return None, False
-    spellings = {tuple(map(each.origin.source.segment, each.node.decorator_list)) for each in found}
-    alike = isinstance(value, Either) and len(spellings) == 1 and isinstance(found[-1].node, Function)
-    return found[-1], alike
-
-
-def _class(name: str, defined: Defined, where: _Where, position: Position, *, forced: bool) -> Iterator[Test] | None:
-    evaluator = defined.context.evaluator
-    foreign = classes.build(defined).foreign
-    unittest = any(base.endswith("TestCase") for base in foreign)
-    if not unittest and not (forced or evaluator.pytest.names_class(name)):
-        return None
-    lineage = classes.lineage(defined)
-    if _is_abstract(lineage) or (not unittest and _has_constructor(lineage, foreign)):
-        return None
-    return _class_members(lineage, where, position, unittest=unittest)
-
-
-def _class_members(lineage: Sequence[Defined], where: _Where, position: Position, *, unittest: bool) -> Iterator[Test]:
-    evaluator = lineage[0].context.evaluator
-    doubt = () if classes.build(lineage[0]).sure else (unreadable(position),)
-    inner = where._replace(levels=(*map(own_level, lineage), *doubt, *where.levels))
-    holders = {name: holder for holder in reversed(lineage) for name in classes.own_names(holder)}
-    if unittest:
-        names = [name for name in holders if name.startswith("test")] or ["runTest"]
-        holders = {name: holders[name] for name in names if name in holders}
-    for name, holder in holders.items():
-        scope = classes.build(holder).scope
-        value = holder.attributes.get(name) or evaluator.within_budget(
-            lambda: _candidate(scope, name, unittest=unittest), None
-        )
-        if value:
-            inherited = inner if holder is lineage[0] else inner._replace(entry=position)
-            yield from _member(name, value, scope, inherited, unittest=unittest)
-
-
-def _has_constructor(lineage: Sequence[Defined], foreign: Collection[str]) -> bool:
-    for base in foreign:
-        if (base.startswith(("builtins.", "enum.")) and base != "builtins.object") or base == "typing.NamedTuple":
-            return True
-    for holder in lineage:
-        if classes.own(holder, "__init__") or classes.own(holder, "__new__"):
-            return True
-        if decorator_names(holder) & {"dataclass", "define", "frozen"}:
-            keywords = [k for node in holder.node.decorator_list for k in getattr(node, "keywords", ())]
-            if not any(k.arg == "init" and getattr(k.value, "value", None) is False for k in keywords):
-                return True
-    return False
-
-
-def _is_abstract(lineage: Sequence[Defined]) -> bool:
-    """``abstractmethod`` counts only in a class that is itself built by ``ABCMeta``."""
-    holders = {name: holder for holder in reversed(lineage) for name in classes.own_names(holder)}
-    for holder in filter(_has_abc_metaclass, lineage):
-        for name in classes.own_names(holder):
-            if _is_abstract_method(classes.own(holder, name)) and _is_abstract_method(classes.own(holders[name], name)):
-                return True
-    return False
-
-
-def _is_abstract_method(value: Value | None) -> bool:
-    return isinstance(value, Defined) and "abstractmethod" in decorator_names(value)
-
-
-def _has_abc_metaclass(holder: Defined) -> bool:
-    keywords = (keyword for each in classes.lineage(holder) for keyword in cast(ast.ClassDef, each.node).keywords)
-    return "abc.ABC" in classes.build(holder).foreign or any(last_name(k.value) == "ABCMeta" for k in keywords)
+        return True
+    candidates = definitions_in(value)
+    if not isinstance(value, Either) or any(is_class(each) or each.marks for each in candidates):
+        return False
+    return len({tuple(map(each.origin.source.segment, each.node.decorator_list)) for each in candidates}) == 1

@@ -3,75 +3,82 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
-from ..._infer import classes, containers
-from ..._infer.mentions import involves_marks
-from ..._infer.values import Applied, Defined, Either, MarkValue, Param, Unknown
-from ..._model.declarations import Mark, Position
-from .marks import decorators, read_marks
-
-if TYPE_CHECKING:
-    from ..._infer.evaluator import Evaluator
-    from ..._infer.scope import Scope
+from ..._infer import LIMIT_REACHED, Scope, body_scope, decorators, flatten, is_class, sequence
+from ..._infer.values import Applied, Defined, Either, MarkValue, Param, Unknown, Value, perhaps
+from ..._model.declarations import Mark
+from .marks import MarkReader, doubt
 
 Table = tuple[tuple[Mark, ...], ...]
 
 
 class Level(NamedTuple):
-    marks: tuple[Mark, ...]
+    marks: tuple[Mark, ...] = ()
     tables: tuple[Table, ...] = ()
 
 
-def unreadable(position: Position) -> Level:
-    return Level((Mark("", position, certain=False),))
+class LevelReader:
+    def __init__(self, marks: MarkReader) -> None:
+        self._marks = marks
+        self._evaluator = marks.evaluator
+        # By the id of the rows, which are kept so that no other value can take that id.
+        self._tables: dict[int, tuple[Value, Table]] = {}
 
+    def of_module(self, module: Scope) -> Level:
+        return self._read(self._pytestmark(module))
 
-def module_level(top: Scope) -> Level:
-    return _level(_pytestmark(top, top.evaluator), top.evaluator)
-
-
-def _pytestmark(scope: Scope, evaluator: Evaluator) -> list[Applied]:
-    lost = Unknown(scope.before(None).origin(scope.source.tree), may_hide_marks=True)
-    value = evaluator.within_budget(lambda: scope.find("pytestmark", None), lost)
-    if value is None:
-        return []
-    binding = scope.last_binding("pytestmark")
-    origin = scope.before(None).origin(binding.step.statement) if binding else value.origin
-    return [Applied(origin, Either(origin, (value,)) if binding and binding.step.block else value)]
-
-
-def own_level(defined: Defined) -> Level:
-    evaluator = defined.context.evaluator
-    if "pytestmark" in defined.attributes:
-        uses = [Applied(defined.origin, defined.attributes["pytestmark"])]
-    else:
-        in_body = _pytestmark(classes.build(defined).scope, evaluator) if classes.is_class(defined) else []
-        uses = [*in_body, *decorators(defined)]
-    return _level([*uses, *defined.marks], evaluator)
-
-
-def _level(uses: Sequence[Applied], evaluator: Evaluator) -> Level:
-    if not uses:
-        return Level(())
-
-    def read() -> Level:
-        marks, tables = read_marks(uses, evaluator)
-        return Level(marks, tuple(_table(table, evaluator) for table in tables if len(table.positional) > 1))
-
-    return evaluator.within_budget(read, unreadable(uses[0].origin.position))
-
-
-def _table(mark_value: MarkValue, evaluator: Evaluator) -> Table:
-    rows = containers.sequence(mark_value.positional[1], evaluator)
-    if not rows.items:  # pytest skips a test that has no parameters to run with
-        return ((Mark("skip", rows.origin.position),),)
-    table: list[tuple[Mark, ...]] = []
-    for row in map(evaluator.resolve_import, rows.items):
-        if isinstance(row, Param):
-            table.append(read_marks(row.marks, evaluator)[0])
-        elif isinstance(row, Unknown | Either) and involves_marks(row, evaluator):
-            table.append(unreadable(row.origin.position).marks)
+    def of_definition(self, defined: Defined) -> Level:
+        if "pytestmark" in defined.attributes:
+            uses = [Applied(defined.origin, defined.attributes["pytestmark"])]
+        elif is_class(defined):
+            uses = [*self._pytestmark(body_scope(defined)), *decorators(defined)]
         else:
-            table.append(())
-    return tuple(table)
+            uses = list(decorators(defined))
+        return self._read([*uses, *defined.marks])
+
+    def _pytestmark(self, scope: Scope) -> list[Applied]:
+        context = scope.before(None)
+        binding = self._evaluator.within_budget(lambda: scope.last_binding("pytestmark"), None)
+        if binding is None:
+            return []
+        origin = context.origin(binding.step.statement)
+        value = self._evaluator.within_budget(
+            lambda: scope.find("pytestmark", None), Unknown(origin, doubt=LIMIT_REACHED)
+        )
+        if value is None:
+            return []
+        if binding.step.block:
+            value = perhaps(origin, value)
+        return [Applied(origin, value)]
+
+    def _read(self, applied: Sequence[Applied]) -> Level:
+        if not applied:
+            return Level()
+
+        def read() -> Level:
+            uses = flatten(applied, self._evaluator)
+            tables = []
+            for value, _, is_sure in uses:
+                if is_sure and isinstance(value, MarkValue) and value.name == "parametrize" and value.rows:
+                    tables.append(self.table(value.rows))
+            return Level(self._marks.read(uses), tuple(tables))
+
+        return self._evaluator.within_budget(read, Level((doubt(applied[0].origin, LIMIT_REACHED),)))
+
+    def table(self, rows: Value) -> Table:
+        if id(rows) not in self._tables:
+            listed = sequence(rows, self._evaluator)
+            table = tuple(map(self._row, listed.items))
+            if not table:  # pytest skips a test that has no parameters to run with
+                table = ((Mark("skip", listed.origin.position, skips=True),),)
+            self._tables[id(rows)] = rows, table
+        return self._tables[id(rows)][1]
+
+    def _row(self, row: Value) -> tuple[Mark, ...]:
+        row = self._evaluator.resolve_import(row)
+        if isinstance(row, Param):
+            return self._marks.read_applied(row.marks)
+        if isinstance(row, Unknown | Either) and self._marks.may_hide_marks(row):
+            return (self._marks.doubt_about(row, row.origin),)
+        return ()

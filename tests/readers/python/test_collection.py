@@ -142,7 +142,7 @@ CASES = {
         def test_d(): ...
         test_d = unknown.wrap(test_d)
         """,
-        ["test_a arch=moe", "test_b ?", "test_c arch=moe", "test_d ?"],
+        ["test_a arch=moe", "test_b arch=moe", "test_c arch=moe", "test_d ?"],
     ),
     "changes that come later": (
         """

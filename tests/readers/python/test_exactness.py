@@ -13,6 +13,7 @@ from reading import claims, read
         ("os.name and cover(arch='moe')", False),
         ("functools.partial(slow)", False),
         ("wrapper", False),
+        ("followed", True),
         ("looped(1)", False),
         ("indirect", False),
         ("by_hand", False),
@@ -37,7 +38,8 @@ def test_unknown_is_not_missing(project, decorator, exact):
     def waits(function: pytest.mark.slow):
         local = waits
         return local(function)
-    def wrapper(function): return slow(function)
+    def wrapper(function): return functools.reduce(lambda f, mark: mark(f), [slow], function)
+    def followed(function): return slow(function)
     def indirect(function): return wrapper(function)
     def by_hand(function): function.pytestmark = []
     def row(n): return pytest.param(n, marks=slow)

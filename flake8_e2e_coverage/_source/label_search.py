@@ -1,0 +1,153 @@
+"""Proving from text alone that a file, or a statement, has no label in it.
+
+A label is a pytest mark whose name the caller cares about. It can start only where a file says ``pytest``, and gets
+from there to other files only by imports, and to other statements only by names.
+"""
+
+from __future__ import annotations
+
+import ast
+import bisect
+import os
+import re
+import string
+from collections.abc import Callable, Iterator
+
+from .._support.graphs import leads_to
+from .file import Source, searchable
+from .files import Files
+from .imports import Import, possible_imports
+from .modules import MAX_SEARCH_PATHS, ModuleFinder, folder_of_relative_import
+from .syntax import Body, first_line, last_line
+
+_PYTEST = re.compile(r"pytest\b(?:\.(?P<attribute>\w+)(?:\.(?P<name>\w+))?|(?P<line_end>[ \t]*[#\n]))?")
+_PUNCTUATION = string.punctuation.replace("_", "").encode()
+_PUNCTUATION_TO_SPACES = bytes.maketrans(_PUNCTUATION, b" " * len(_PUNCTUATION))
+
+
+class LabelSearches:
+    """Keeps one search for all the folders in which imports lead to the same modules."""
+
+    def __init__(self, files: Files, is_label: Callable[[str], bool]) -> None:
+        self._files = files
+        self._is_label = is_label
+        self._searches: list[LabelSearch] = []
+
+    def for_folder(self, folder: str) -> LabelSearch:
+        search_path = self._files.search_path(folder)
+        for search in self._searches:
+            if search.finder.move_to(search_path):
+                return search
+        search = LabelSearch(ModuleFinder(self._files, search_path), self._is_label)
+        self._searches = [search, *self._searches][:MAX_SEARCH_PATHS]
+        return search
+
+
+class LabelSearch:
+    def __init__(self, finder: ModuleFinder, is_label: Callable[[str], bool]) -> None:
+        self.finder = finder
+        self._is_label = is_label
+        # For each module's file and each package's folder, whether a label can come out of it.
+        self._known: dict[str, bool] = {}
+
+    def entry_points(self, path: str, text: str) -> Iterator[int]:
+        """Yield the offsets in a searchable text at which a label may be made or imported."""
+        yield from self._made_in(text)
+        for each in possible_imports(text):
+            for target in self._targets(each, path):
+                if leads_to(target, self._may_make_label, self._imported_by, self._known):
+                    yield each.offset
+
+    def may_have_label(self, path: str, text: str) -> bool:
+        return next(self.entry_points(path, searchable(text)), None) is not None
+
+    def _made_in(self, text: str) -> Iterator[int]:
+        for match in _PYTEST.finditer(text):
+            if not self._is_harmless(match):
+                yield match.start()
+
+    def _is_harmless(self, use: re.Match[str]) -> bool:
+        """Know ``pytest.mark.other``, ``pytest.raises`` and ``import pytest``. Any other use may be an alias."""
+        if use["attribute"] == "mark":
+            return bool(use["name"]) and not self._is_label(use["name"])
+        if use["attribute"]:
+            return True
+        return bool(use["line_end"]) and use.string.endswith("import ", 0, use.start())
+
+    def _may_make_label(self, path: str) -> bool:
+        if not path.endswith(".py"):
+            return os.path.islink(path)  # links to folders can form a loop, so they are not searched
+        text = self.finder.files.text(path)
+        return text is None or next(self._made_in(searchable(text)), None) is not None
+
+    def _imported_by(self, path: str) -> Iterator[str]:
+        """Importing a package counts as importing all that is in it, since attributes lead to its submodules."""
+        files = self.finder.files
+        if path.endswith(".py"):
+            for each in possible_imports(searchable(files.text(path) or "")):
+                yield from self._targets(each, path)
+            return
+        for name, entry in files.entries(path).items():
+            if name.endswith(".py") or (name.isidentifier() and os.path.isdir(entry)):
+                yield entry.path
+
+    def _targets(self, imported: Import, importer: str) -> tuple[str, ...]:
+        module = self.finder.along(imported.parts, folder_of_relative_import(importer, imported.leading_dots))[-1]
+        if module.file and not module.folders:
+            return (module.file,)
+        return module.folders
+
+
+class LabelledLines:
+    """Tells which lines of one file may have to do with a label."""
+
+    def __init__(self, source: Source, search: LabelSearch) -> None:
+        text = searchable(source.text)
+        self._entry_lines = _line_numbers(text, sorted(search.entry_points(source.path, text)))
+        spaced = text.encode("utf-8", "surrogatepass").translate(_PUNCTUATION_TO_SPACES)
+        self._words = [line.split() for line in spaced.split(b"\n")]
+        # The names of the module and of its classes that may hold a label.
+        self._carriers: set[bytes] = set()
+        self._everywhere = False
+        self._find_carriers(source)
+
+    def touch(self, first: int, last: int) -> bool:
+        if self._everywhere:
+            return True
+        index = bisect.bisect_left(self._entry_lines, first)
+        if index < len(self._entry_lines) and self._entry_lines[index] <= last:
+            return True
+        return not all(map(self._carriers.isdisjoint, self._words[first - 1 : last]))
+
+    def _find_carriers(self, source: Source) -> None:
+        """A name carries a label if a statement that binds or changes it has to do with one."""
+        pending: list[tuple[bytes, ast.stmt]] = []
+        bodies: list[Body] = [source.tree]
+        for body in bodies:
+            bindings = source.bindings(body)
+            bodies += [inner for inner in bindings.definitions if isinstance(inner, ast.ClassDef)]
+            for name, events in bindings.events.items():
+                pending += [(name.encode(), event.step.statement) for event in events]
+            # A star import does not spell the names that it binds.
+            if any(self._touches(star.step.statement) for star in bindings.star_imports):
+                self._everywhere = True
+                return
+        count = -1
+        while count < len(self._carriers):
+            count = len(self._carriers)
+            for carrier, statement in pending:
+                if carrier not in self._carriers and self._touches(statement):
+                    self._carriers.add(carrier)
+
+    def _touches(self, statement: ast.stmt) -> bool:
+        return self.touch(first_line(statement), last_line(statement))
+
+
+def _line_numbers(text: str, offsets: list[int]) -> list[int]:
+    numbers = []
+    line, counted = 1, 0
+    for offset in offsets:
+        line += text.count("\n", counted, offset)
+        counted = offset
+        numbers.append(line)
+    return numbers

@@ -1,0 +1,109 @@
+"""Finding the project's modules by name, as an import under pytest would."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from .files import Files
+
+# The evaluator knows what these mean, so a project folder of the same name must not hide them.
+_KNOWN = frozenset({"abc", "builtins", "dataclasses", "enum", "functools", "os", "pytest", "sys", "typing", "unittest"})
+# What is known under this many search paths is kept. Files are checked folder by folder, so few are in use at a time.
+MAX_SEARCH_PATHS = 4
+
+
+class Module(NamedTuple):
+    """A module's file, unless it is a namespace package, and the folders of its submodules."""
+
+    file: str
+    folders: tuple[str, ...]
+
+
+_TOP = Module("", ())
+
+
+class ModuleFinder:
+    """Serves one search path at a time, and can move on to another that would have given the same answers."""
+
+    def __init__(self, files: Files, search_path: tuple[str, ...]) -> None:
+        self.files = files
+        self._search_path = search_path
+        self._top_level: dict[str, Module | None] = {}
+        self._found: dict[tuple[tuple[str, ...], str], list[Module]] = {}
+
+    def move_to(self, search_path: tuple[str, ...]) -> bool:
+        """Take another search path, unless it finds something else for a name that was looked up."""
+        if search_path != self._search_path:
+            for name, module in self._top_level.items():
+                if self._find_top_level(name, search_path) != module:
+                    return False
+        self._search_path = search_path
+        return True
+
+    def along(self, parts: tuple[str, ...], folder: str = "") -> list[Module]:
+        """Return the package that a dotted name starts from, then a module for each leading part that is one.
+
+        A relative import starts from a folder.
+        """
+        key = parts, folder
+        if key not in self._found:
+            self._found[key] = self._find_along(parts, folder)
+        return self._found[key]
+
+    def _find_along(self, parts: tuple[str, ...], folder: str) -> list[Module]:
+        if folder:
+            found = [self._package(folder)]
+        elif first := self._top_level_module(parts[0]):
+            found = [_TOP, first]
+        else:
+            return [_TOP]
+        for part in parts[len(found) - 1 :]:
+            module = self._find(part, found[-1].folders)
+            if module is None:
+                break
+            found.append(module)
+        return found
+
+    def _top_level_module(self, name: str) -> Module | None:
+        if name not in self._top_level:
+            self._top_level[name] = self._find_top_level(name, self._search_path)
+        return self._top_level[name]
+
+    def _find_top_level(self, name: str, search_path: tuple[str, ...]) -> Module | None:
+        if name in _KNOWN:
+            return None
+        if name in sys.stdlib_module_names:  # only what pytest puts first on the path can hide it
+            return self._find(name, search_path[:1])
+        return self._find(name, search_path)
+
+    def _find(self, name: str, folders: Sequence[str]) -> Module | None:
+        portions = []
+        for folder in folders:
+            entries = self.files.entries(folder)
+            if name in entries and os.path.isdir(entries[name]):
+                package = self._package(entries[name].path)
+                if package.file:
+                    return package
+                portions.append(entries[name].path)
+            if name + ".py" in entries and self.files.has_file(folder, name + ".py"):
+                return Module(entries[name + ".py"].path, ())
+        if portions:
+            return Module("", tuple(portions))
+        return None
+
+    def _package(self, folder: str) -> Module:
+        if self.files.has_file(folder, "__init__.py"):
+            return Module(os.path.join(folder, "__init__.py"), (folder,))
+        return Module("", (folder,))
+
+
+def folder_of_relative_import(path: str, dots: int) -> str:
+    """Return the folder that an import with so many leading dots starts from, or nothing for an absolute one."""
+    if not dots:
+        return ""
+    for _ in range(dots):
+        path = os.path.dirname(path)
+    return path

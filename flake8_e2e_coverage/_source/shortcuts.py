@@ -1,0 +1,22 @@
+"""The work that may be skipped, each kind with the reason why skipping it cannot change a result."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+
+class Shortcuts(NamedTuple):
+    """The tests compare the findings and claims with these on and off."""
+
+    # A keyword or a name that is not in a file's text is not in its syntax tree either.
+    missing_words: bool = True
+    # Only pytest makes marks, so a file has no label unless it, or something that it imports, asks pytest for one.
+    unlabelled_files: bool = True
+    # A value gets into a statement only through a name that the statement spells.
+    unlabelled_statements: bool = True
+    # A module means the same to every file whose search path finds the same modules.
+    shared_modules: bool = True
+
+
+ALL_SHORTCUTS = Shortcuts()
+NO_SHORTCUTS = Shortcuts(*[False] * len(Shortcuts._fields))

@@ -1,0 +1,34 @@
+"""Searching a graph whose edges are found on demand."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterable, MutableMapping
+from typing import TypeVar
+
+Node = TypeVar("Node", bound=Hashable)
+
+
+def leads_to(
+    start: Node,
+    is_goal: Callable[[Node], bool],
+    successors: Callable[[Node], Iterable[Node]],
+    known: MutableMapping[Node, bool],
+) -> bool:
+    """Tell whether a goal can be reached from a node. ``known`` keeps the answers for later searches."""
+    if start in known:
+        return known[start]
+    came_from: dict[Node, Node | None] = {start: None}
+    queue = [start]
+    for node in queue:
+        if known.get(node) or is_goal(node):
+            on_the_way: Node | None = node
+            while on_the_way is not None:
+                known[on_the_way] = True
+                on_the_way = came_from[on_the_way]
+            return True
+        for successor in successors(node):
+            if successor not in came_from and known.get(successor) is not False:
+                came_from[successor] = node
+                queue.append(successor)
+    known.update(dict.fromkeys(queue, False))
+    return False

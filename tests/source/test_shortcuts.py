@@ -1,0 +1,182 @@
+"""A shortcut only saves time: the findings and the claims are the same without it."""
+
+import itertools
+import shutil
+
+import pytest
+from generated_projects import project_from
+from hypothesis import given
+from hypothesis import strategies as st
+from support import TAXONOMY, Scratch, marked
+
+from flake8_e2e_coverage import load_taxonomy
+from flake8_e2e_coverage._engine.lint import Linter
+from flake8_e2e_coverage._source.shortcuts import ALL_SHORTCUTS, NO_SHORTCUTS
+
+ORIGINS = [
+    *(f"import pytest\nc = pytest.mark.{name}" for name in ("e2e_coverage", "e2e_coverge", "e3e_cov_rage", "slow")),
+    "from pytest import mark as m\nc = (m\n  .e2e_coverage)",
+    "import pytest\nc = getattr(pytest.mark, 'e2e' + '_cov' + 'erage')",
+    "from pytest import mark as m\nc = getattr(m, 'e2e' + '_cov' + 'erage')",
+    "from pytest import mark as m\nc = getattr(m, 'e2e_coverage')",
+    "import pytest\ndef c(**k): return pytest.mark.e2e_coverage(**k)",
+    "import pytest\nc = pytest.mark.model",
+    "import pytest as p\nc = p.mark.e2e_coverage",
+    "from pytest import *\nc = mark.e2e_coverage",
+    "import pytest\nc = pytest . mark \\\n  . e2e_coverage",
+    "import pytest\nc = \uff50ytest.mark.e2e_coverage",
+    "import pytest\nif (m := pytest.mark): pass\nc = lambda *a, **k: pytest.mark.e2e_coverage(**k)",
+    "import pytest\nclass M:\n m = pytest.mark.e2e_coverage\nT = {}\nT[1] = M.m\nc = T[1]",
+    "'pytest.mark.e2e_coverage is only talked about'\nc = print",
+]
+# Each way of getting `c` from the module `{0}.{1}`.
+LINKS = [
+    *("from {0}.{1} import c", "from {0}.{1} import *", "from {0} import (\n  {1} as x,\n)\nc = x.c"),
+    *("import {0}\nc = {0}.{1}.c", "import os, {0}.{1} as x\ndef c(**k): return x.c(**k)"),
+    *("import pytest\nc = pytest.importorskip(\n  '{0}.{1}').c", "if 1: from \\\n {0} . {1} import c"),
+    *("def c(**k):\n from {0}.{1} import c as d\n return d(**k)", "# from x \\\nimport {0}.{1} as y; c = y.c"),
+    "from importlib import import_module as load\nNAME = '{0}.{1}'\nc = load(NAME).c",
+]
+USES = [
+    "def f(): return g()\ndef g(): return h(arch='meo')\nh = c",
+    "ROWS = [c(arch='moe'), c(arch='meo')][1:] if __debug__ else []",
+    "def test_a(request):\n d = c\n request.node.add_marker(d(arch='meo'))",
+    "@c(arch='meo')\ndef test_a(): ...",
+    "x = c(owner=1)",
+    "@c\nclass TestA: ...",
+    "@c('huge')\ndef test_a(): ...",
+]
+
+
+@st.composite
+def projects(draw):
+    files = {}
+    package, module, text = "origin", "first", draw(st.sampled_from(ORIGINS))
+    for number in range(draw(st.integers(0, 3))):
+        layout = draw(st.sampled_from(["{}/{}.py", "{}/{}/__init__.py", "src/{}/{}.py"]))
+        files[layout.format(package, module)] = text
+        if layout.endswith("__init__.py") and draw(st.booleans()):
+            files[f"{package}/{module}/inner.py"] = "from . import c"
+            package, module = f"{package}.{module}", "inner"
+        text = draw(st.sampled_from(LINKS)).format(package, module)
+        package, module = f"package{number}", f"module{number}"
+    files[draw(st.sampled_from(["given/test_a.py", "given/helper.py"]))] = f"{text}\n{draw(st.sampled_from(USES))}"
+    return files
+
+
+def results(scratch, paths, shortcuts, cases):
+    """Check files as the command does: with one linter, and only those that must be parsed."""
+    linter = Linter(load_taxonomy("taxonomy", scratch.root), shortcuts=shortcuts)
+    chosen = [path for path in paths if linter.must_parse(path, cases=cases)]
+    read = [linter.lint(linter.files.checked_source(path), cases=cases) for path in chosen]
+    return [finding for each in read for finding in each.findings], [case for each in read for case in each.cases]
+
+
+def test_long_routes_to_a_marker(tmp_path):
+    numbers = itertools.count()
+    with_findings = []
+    arguments = "ALLOWED_VALUES['model'] = ['small']\nDIM_SOURCES = {'model': 'args:model'}"
+
+    @given(projects(), st.sampled_from(["", arguments]), st.booleans())
+    def check(files, extra, cases):
+        scratch = Scratch(tmp_path / str(next(numbers))).configure(TAXONOMY + extra)
+        paths = [str(scratch.write(name, text.encode())) for name, text in files.items()]
+        expected = results(scratch, paths, NO_SHORTCUTS, cases)
+        assert results(scratch, paths, ALL_SHORTCUTS, cases) == expected
+        with_findings.append(any(finding.path == paths[-1] for finding in expected[0]))
+        shutil.rmtree(scratch.root)
+
+    check()
+    assert sum(with_findings) > len(with_findings) / 3
+
+
+def test_test_files_that_share_modules(tmp_path):
+    """Some values are not in the taxonomy, and some folders have a `lib` of their own."""
+    numbers = itertools.count()
+    totals = []
+
+    @given(st.lists(st.randoms(use_true_random=True).map(project_from), min_size=2, max_size=3), st.booleans())
+    def check(generated, is_shadowed):
+        scratch = Scratch(tmp_path / str(next(numbers)))
+        scratch.configure("ALLOWED_VALUES = {'arch': ['a', 'b'], 'feature': ['x']}")
+        files = {"lib.py": generated[0][0], "shared.py": "from lib import *"}
+        for number, (library, tests) in enumerate(generated):
+            tests = tests.replace("from .lib", "from shared")
+            files[f"p{number}/test_it.py"] = tests.replace("from . import", "import")
+            if is_shadowed and number == 1:
+                files["p1/lib.py"] = library
+        paths = [str(scratch.write(name, text)) for name, text in files.items()]
+        findings, cases = results(scratch, paths, NO_SHORTCUTS, cases=True)
+        assert results(scratch, paths, ALL_SHORTCUTS, cases=True) == (findings, cases)
+        totals.append(min(len(findings), len(cases)))
+        shutil.rmtree(scratch.root)
+
+    check()
+    assert sum(totals) > len(totals)
+
+
+MARKS = "import pytest\ndef case(a): return pytest.param(a, marks=pytest.mark.e2e_coverage(arch=a))\n"
+PADDING = "".join(f"CONSTANT_{number} = {number}\n" for number in range(2000))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "from marks import case\nROWS = [case('moe'), case('meo')][1:]",
+        "import os, marks\nROWS = [] if os.sep else [marks.case('meo')]",
+        "from wrapped import row\nROWS = {'a': (1, [row('meo')])}",
+        "from large import case\nROWS = list(filter(None, [case('meo')]))",
+        "import pytest\nROWS = [pytest.importorskip('marks').case('meo')]",
+        "from marks import case\nfor row in [case('meo')]: pass",
+        "from marks import case\ndef pytest_generate_tests(metafunc):\n metafunc.parametrize('a', [case('meo')])",
+        "from marks import case\nclass Rows:\n def all(self):\n  yield case('meo')",
+        "from marks import case\nrows = lambda: [case('meo')]",
+    ],
+)
+def test_a_misspelt_value_is_found_however_it_gets_there(project, text):
+    project.write("marks.py", MARKS)
+    project.write("wrapped.py", "from marks import case\ndef row(a): return case(a)")
+    project.write("large.py", "from marks import case\n" + PADDING)
+    path = str(project.write("rows.py", text))
+    (finding,), _ = results(project, [path], ALL_SHORTCUTS, cases=False)
+    assert finding.code == "COV003" and finding.column == text.split("\n")[finding.line - 1].index("meo") + 1
+
+
+def parsed_names(project, *names):
+    linter = Linter(load_taxonomy("taxonomy", project.root))
+    return {name for name in names if linter.must_parse(str(project.root / name), cases=False)}
+
+
+def test_a_module_that_has_no_label_to_give_draws_in_nobody(project):
+    project.write("conftest.py", "import pytest\n@pytest.fixture\ndef f(item): item.get_closest_marker('e2e_coverage')")
+    project.write("hooks.py", "import pytest\nslow = pytest.mark.slow\n# e2e_coverage")
+    project.write("test_marked.py", marked(arch="moe"))
+    project.write("broken.py", "e2e_coverage(")
+    project.write("test_a.py", "from conftest import f\nimport broken, hooks")
+    project.write("test_b.py", "import test_marked")
+    (project.root / "loop").symlink_to(project.root)
+    project.write("test_c.py", "import loop")
+    names = "conftest.py", "hooks.py", "test_a.py", "test_b.py", "test_c.py"
+    assert parsed_names(project, *names) == {"test_b.py", "test_c.py"}
+    project.configure(TAXONOMY + "REQUIRES = {'arch': 'feature'}")
+    assert parsed_names(project, "test_a.py") == {"test_a.py"}
+
+
+def test_only_an_import_of_the_very_module_draws_a_file_in(project):
+    for number in range(50):
+        project.write(f"lib/marks{number}.py", ORIGINS[0])
+    project.write("lib/plain.py", "")
+    project.write("a.py", "from lib import marks7")
+    project.write("b.py", "from lib.plain import marks7\nimport other.marks7\nprint('lib/marks7')")
+    assert parsed_names(project, "a.py", "b.py") == {"a.py"}
+
+
+def test_check_agrees_with_flake8(project):
+    project.configure(settings="e2e-coverage-require = required")
+    project.write("lib/marks.py", ORIGINS[0] + "\nwrong = c(arch='meo')")
+    project.write("required/test_a.py", "def test_a(): ...")
+    project.write("other/test_a.py", "from lib.marks import c\n" + USES[0])
+    project.write("other/test_b.py", ORIGINS[2])
+    for paths, count in ([], 4), (["other"], 2):
+        expected = project.flake8(*paths).findings
+        assert len(expected) == count and project.cli("check", *paths).findings == expected

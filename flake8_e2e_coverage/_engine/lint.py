@@ -13,6 +13,7 @@ from .._config.settings import DEFAULT_MARKER, is_required
 from .._infer import Evaluator
 from .._model.declarations import Position, Reading
 from .._readers.python.declarations import declared_marks
+from .._readers.python.file import Request, read_python
 from .._readers.python.reader import PythonReader
 from .._rules.common import finding
 from .._source.file import Source, Unparsable, decode, is_build_file
@@ -80,17 +81,8 @@ class Linter:
             from .._readers.bazel.build import read_build
 
             return read_build(evaluator, self.taxonomy, required=required)
-        registered = self.files.pytest(os.path.dirname(path)).markers
-        reading = Reading(marks=declared_marks(self.reader, evaluator), registered=registered)
-        if not self._needs_tests(path, cases=cases):
-            return reading
-        from .._readers.claims import cases_of
-        from .._readers.python.collection import collect
-
-        found: list[Case] = []
-        for test in collect(self.reader, evaluator):
-            found += cases_of(test, self.taxonomy, registered, required=required)
-        return reading._replace(cases=tuple(found))
+        request = Request(collect_tests=self._needs_tests(path, cases=cases), required=required)
+        return read_python(self.reader, evaluator, request)
 
 
 def _keep_safe_fixes(findings: list[Finding], evaluator: Evaluator, *, wanted: bool) -> list[Finding]:

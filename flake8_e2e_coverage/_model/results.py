@@ -51,6 +51,10 @@ class Case:
     # Parts of its name that are no values, and several values where one is allowed.
     unknown_name_parts: tuple[Pair, ...] = ()
     too_many_values: tuple[tuple[str, tuple[str, ...]], ...] = ()
+    # Why it is inexact, with the file and line of the cause.
+    reason: str = ""
+    # One of the parameters that make this claim, if the test's parameters differ in their claims.
+    parameter: str = ""
 
     @property
     def id(self) -> str:
@@ -77,6 +81,7 @@ class Case:
             status=min(self.status, other.status, key=_STATUS_ORDER.index),
             exact=self.exact and other.exact,
             suffix=self.suffix or other.suffix,
+            reason=self.reason or other.reason,
             labelled=self.labelled and other.labelled,
             classified=self.classified and other.classified,
             uncertain_dimensions=self.uncertain_dimensions & other.uncertain_dimensions,

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import ast
 import bisect
+import keyword
 import os
 import re
 import string
@@ -20,7 +21,12 @@ from .imports import Import, possible_imports
 from .modules import MAX_SEARCH_PATHS, ModuleFinder, folder_of_relative_import
 from .syntax import Body, first_line, last_line
 
-_PYTEST = re.compile(r"pytest\b(?:\.(?P<attribute>\w+)(?:\.(?P<name>\w+))?|(?P<line_end>[ \t]*[#\n]))?")
+_PYTEST = re.compile(r"pytest\b")
+_ATTRIBUTE = re.compile(r"\.(\w+)(?:\.(\w+))?")
+_IMPORTED_NAMES = re.compile(r" import\b *(\((?:#.*|[^)#])*\)|(?:\\\n|.)*)")
+_LINE_END = re.compile(r"[ \t]*[#\n]")
+_WORD_AFTER = re.compile(r" +(\w+)")
+_KEYWORDS = frozenset([*keyword.kwlist, "match", "case", "type"])
 _PUNCTUATION = string.punctuation.replace("_", "").encode()
 _PUNCTUATION_TO_SPACES = bytes.maketrans(_PUNCTUATION, b" " * len(_PUNCTUATION))
 
@@ -67,12 +73,15 @@ class LabelSearch:
                 yield match.start()
 
     def _is_harmless(self, use: re.Match[str]) -> bool:
-        """Know ``pytest.mark.other``, ``pytest.raises`` and ``import pytest``. Any other use may be an alias."""
-        if use["attribute"] == "mark":
-            return bool(use["name"]) and not self._is_label(use["name"])
-        if use["attribute"]:
+        """Tell whether one occurrence of the word ``pytest`` surely leads to no label. Any other may be an alias."""
+        text, (start, end) = use.string, use.span()
+        if attribute := _ATTRIBUTE.match(text, end):  # pytest.raises, pytest.mark.other
+            return attribute[1] != "mark" or (bool(attribute[2]) and not self._is_label(attribute[2]))
+        if imported := _IMPORTED_NAMES.match(text, end):  # from pytest import fixture
+            return "mark" not in imported[1] and "*" not in imported[1]
+        if text.endswith("import ", 0, start) and _LINE_END.match(text, end):
             return True
-        return bool(use["line_end"]) and use.string.endswith("import ", 0, use.start())
+        return _is_prose(text, start, end)
 
     def _may_make_label(self, path: str) -> bool:
         if not path.endswith(".py"):
@@ -141,6 +150,16 @@ class LabelledLines:
 
     def _touches(self, statement: ast.stmt) -> bool:
         return self.touch(first_line(statement), last_line(statement))
+
+
+def _is_prose(text: str, start: int, end: int) -> bool:
+    """In code, two words never stand side by side unless one of them is a keyword."""
+    if (after := _WORD_AFTER.match(text, end)) and after[1] not in _KEYWORDS:
+        return True
+    words_before = text[text.rfind("\n", 0, start) + 1 : start].split(" ")
+    if len(words_before) < 2 or words_before[-1]:
+        return False
+    return words_before[-2].isidentifier() and words_before[-2] not in _KEYWORDS
 
 
 def _line_numbers(text: str, offsets: list[int]) -> list[int]:

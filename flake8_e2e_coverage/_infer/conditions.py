@@ -122,7 +122,9 @@ def _as_python(value: Value) -> object:
 
 
 def is_instance(value: Value, types: Value) -> bool | None:
-    listed = types.items if isinstance(types, Seq) else (types,)
+    listed: tuple[Value, ...] = (types,)
+    if isinstance(types, Seq):
+        listed = types.items
     known = tuple(_BUILT_IN_TYPES[t.dotted] for t in listed if isinstance(t, Ref) and t.dotted in _BUILT_IN_TYPES)
     if len(known) < len(listed):
         return None

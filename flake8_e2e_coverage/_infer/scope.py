@@ -67,7 +67,9 @@ class Scope:
     def inner(
         self, owner: Defined | None, parent: Context, given: Mapping[str, Value], caller: Context | None
     ) -> Scope:
-        body = owner.node if owner else None
+        body = None
+        if owner:
+            body = owner.node
         scope = Scope(self.evaluator, self.source, body, parent, caller)
         scope.owner = owner
         scope.given = given
@@ -85,7 +87,9 @@ class Scope:
         stars = self.bindings.star_imports
         if name not in self.bindings.events and not stars:
             return self.given.get(name)
-        block = step.block if step else ()
+        block: Block = ()
+        if step:
+            block = step.block
         key = name, count_before(self.bindings.events.get(name, []), step), count_before(stars, step), block
         if key in self._in_progress:  # a circle of imports
             self.evaluator.depends_on_order = True
@@ -189,7 +193,9 @@ class Scope:
     def _arm_passed(self, statement: ast.stmt) -> int | None:
         """Return the arm that was taken to get past an ``if`` or a ``try``, if only one can have been."""
         if isinstance(statement, ast.If) and (truth := self.decide(statement)) is not None:
-            return 0 if truth else 1
+            if truth:
+                return 0
+            return 1
         if not isinstance(statement, ast.If | ast.Try):
             return None
         open_arms = []

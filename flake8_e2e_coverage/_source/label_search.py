@@ -8,14 +8,13 @@ from __future__ import annotations
 
 import ast
 import bisect
-import keyword
 import os
 import re
 import string
 from collections.abc import Callable, Iterator
 
 from .._support.graphs import leads_to
-from .file import Source, searchable
+from .file import Source, Unparsable, parse, searchable
 from .files import Files
 from .imports import Import, possible_imports
 from .modules import MAX_SEARCH_PATHS, ModuleFinder, folder_of_relative_import
@@ -25,8 +24,6 @@ _PYTEST = re.compile(r"pytest\b")
 _ATTRIBUTE = re.compile(r"\.(\w+)(?:\.(\w+))?")
 _IMPORTED_NAMES = re.compile(r" import\b *(\((?:#.*|[^)#])*\)|(?:\\\n|.)*)")
 _LINE_END = re.compile(r"[ \t]*[#\n]")
-_WORD_AFTER = re.compile(r" +(\w+)")
-_KEYWORDS = frozenset([*keyword.kwlist, "match", "case", "type"])
 _PUNCTUATION = string.punctuation.replace("_", "").encode()
 _PUNCTUATION_TO_SPACES = bytes.maketrans(_PUNCTUATION, b" " * len(_PUNCTUATION))
 
@@ -79,15 +76,23 @@ class LabelSearch:
             return attribute[1] != "mark" or (bool(attribute[2]) and not self._is_label(attribute[2]))
         if imported := _IMPORTED_NAMES.match(text, end):  # from pytest import fixture
             return "mark" not in imported[1] and "*" not in imported[1]
-        if text.endswith("import ", 0, start) and _LINE_END.match(text, end):
-            return True
-        return _is_prose(text, start, end)
+        return text.endswith("import ", 0, start) and bool(_LINE_END.match(text, end))
 
     def _may_make_label(self, path: str) -> bool:
         if not path.endswith(".py"):
             return os.path.islink(path)  # links to folders can form a loop, so they are not searched
         text = self.finder.files.text(path)
-        return text is None or next(self._made_in(searchable(text)), None) is not None
+        if text is None:
+            return True
+        text = searchable(text)
+        lines = _line_numbers(text, list(self._made_in(text)))
+        if not lines:
+            return False
+        # Parsing this one file can spare parsing all that import it.
+        try:
+            return _says_pytest_on(lines, parse(text))
+        except Unparsable:
+            return True
 
     def _imported_by(self, path: str) -> Iterator[str]:
         """Importing a package counts as importing all that is in it, since attributes lead to its submodules."""
@@ -121,10 +126,7 @@ class LabelledLines:
         self._find_carriers(source)
 
     def touch(self, first: int, last: int) -> bool:
-        if self._everywhere:
-            return True
-        index = bisect.bisect_left(self._entry_lines, first)
-        if index < len(self._entry_lines) and self._entry_lines[index] <= last:
+        if self._everywhere or _any_between(self._entry_lines, first, last):
             return True
         return not all(map(self._carriers.isdisjoint, self._words[first - 1 : last]))
 
@@ -152,14 +154,24 @@ class LabelledLines:
         return self.touch(first_line(statement), last_line(statement))
 
 
-def _is_prose(text: str, start: int, end: int) -> bool:
-    """In code, two words never stand side by side unless one of them is a keyword."""
-    if (after := _WORD_AFTER.match(text, end)) and after[1] not in _KEYWORDS:
-        return True
-    words_before = text[text.rfind("\n", 0, start) + 1 : start].split(" ")
-    if len(words_before) < 2 or words_before[-1]:
-        return False
-    return words_before[-2].isidentifier() and words_before[-2] not in _KEYWORDS
+def _says_pytest_on(lines: list[int], tree: ast.Module) -> bool:
+    """Tell whether the word stands on one of these lines as code, and not in a comment or a longer string."""
+    pending: list[ast.AST] = [tree]
+    while pending:
+        node = pending.pop()
+        if isinstance(node, ast.stmt) and not _any_between(lines, first_line(node), last_line(node)):
+            continue
+        if isinstance(node, ast.expr) and not _any_between(lines, node.lineno, last_line(node)):
+            continue
+        if any(value == "pytest" for _, value in ast.iter_fields(node)):
+            return True
+        pending += ast.iter_child_nodes(node)
+    return False
+
+
+def _any_between(lines: list[int], first: int, last: int) -> bool:
+    index = bisect.bisect_left(lines, first)
+    return index < len(lines) and lines[index] <= last
 
 
 def _line_numbers(text: str, offsets: list[int]) -> list[int]:

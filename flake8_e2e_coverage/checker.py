@@ -21,6 +21,9 @@ if TYPE_CHECKING:
 
 __all__ = ["Checker"]
 
+# What flake8 calls standard input, unless --stdin-display-name gives it a name.
+_STDIN_NAME = "stdin"
+
 
 class _Run:
     """What one run of flake8 shares between files.
@@ -33,9 +36,10 @@ class _Run:
         self._loader: WorkspaceLoader | None = None
         self._linter: Linter | None = None
 
-    def findings(self, path: str, text: str, tree: ast.Module) -> list[Finding]:
+    def findings(self, filename: str, text: str, tree: ast.Module) -> list[Finding]:
+        path = os.path.abspath(filename)
         try:
-            return self._lint(path, text, tree)
+            return self._lint(path, text, tree, nameless=filename == _STDIN_NAME)
         except UserError as error:
             cause, configured = str(error), not isinstance(error, NotConfigured)
         if not configured and DEFAULT_MARKER not in text:
@@ -49,7 +53,7 @@ class _Run:
             self._loader = WorkspaceLoader(find_settings(self._options, under_flake8=True))
         return self._loader.open([os.getcwd(), os.path.dirname(path)])
 
-    def _lint(self, path: str, text: str, tree: ast.Module) -> list[Finding]:
+    def _lint(self, path: str, text: str, tree: ast.Module, *, nameless: bool) -> list[Finding]:
         workspace = self._workspace_of(path)
         from ._engine.lint import Linter
         from ._source.file import Source
@@ -57,8 +61,8 @@ class _Run:
         # flake8's Python API lets a program check files again after an edit, without starting a new run.
         may_be_stale = "flake8.api.legacy" in sys.modules
         if self._linter is None or self._linter.taxonomy is not workspace.taxonomy or may_be_stale:
-            self._linter = Linter(workspace.taxonomy, workspace.settings.require)
-        return self._linter.lint(Source(path, text, tree), fixes=False).findings
+            self._linter = Linter.for_workspace(workspace)
+        return self._linter.lint(Source(path, text, tree), fixes=False, nameless=nameless).findings
 
 
 class Checker:
@@ -74,17 +78,30 @@ class Checker:
     @staticmethod
     def add_options(manager: Any) -> None:
         for option in OPTIONS:
-            manager.add_option(
-                f"--{PREFIX}-{option.name}", metavar=option.metavar, help=option.help, parse_from_config=True
-            )
+            flag = f"--{PREFIX}-{option.name}"
+            if option.is_switch:
+                # With store_true, flake8 would convert the setting itself, and crash on a wrong one.
+                manager.add_option(flag, action="store_const", const="true", help=option.help, parse_from_config=True)
+            else:
+                manager.add_option(flag, metavar=option.metavar, help=option.help, parse_from_config=True)
 
     @classmethod
     def parse_options(cls, options: argparse.Namespace) -> None:
+        given = list(options.filenames or [os.curdir])
+        if "-" in given:
+            given.append(options.stdin_display_name)
+        flags = Options(
+            taxonomy=options.e2e_coverage_taxonomy,
+            require=options.e2e_coverage_require,
+            require_exact=options.e2e_coverage_require_exact,
+            paths=options.e2e_coverage_paths,
+            given=given,
+        )
         # Nothing is read yet: flake8 has no good way to report a failure from here.
-        cls._run = _Run(Options(options.e2e_coverage_taxonomy, options.e2e_coverage_require))
+        cls._run = _Run(flags)
 
     def run(self) -> Iterator[tuple[int, int, str, type[Checker]]]:
         # flake8 does not convert the line ends of standard input.
         text = unix_lines("".join(self._lines))
-        for finding in self._run.findings(os.path.abspath(self._filename), text, self._tree):
+        for finding in self._run.findings(self._filename, text, self._tree):
             yield finding.line, finding.column - 1, f"{finding.code} {finding.message}", type(self)

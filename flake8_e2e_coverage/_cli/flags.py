@@ -3,18 +3,25 @@
 from __future__ import annotations
 
 import argparse
+import os
 
 from .._config.settings import OPTIONS
 from .._engine.workspace import Options
 from .._readers.table import READERS, SNAPSHOT
+from .._source.file import is_build_file
 
 # More than any real number needs. Python refuses to convert very long ones.
 _MAX_DIGITS = 9
+_SOURCE_SUFFIXES = (".py", ".pyi", ".pyw", ".bzl", ".bazel")
 
 
 def add_inputs(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "paths", nargs="*", default=[], metavar="PATH", help="files and folders (default: the project root)"
+        "paths",
+        nargs="*",
+        default=[],
+        metavar="PATH",
+        help="files and folders (default: the paths setting, or the project root)",
     )
     descriptions = ", ".join(reader.description for reader in READERS.values())
     parser.add_argument(
@@ -27,24 +34,32 @@ def add_inputs(parser: argparse.ArgumentParser) -> None:
 
 def add_settings(parser: argparse.ArgumentParser) -> None:
     for option in OPTIONS:
-        action = "store"
-        if option.is_list:
-            action = "append"
-        parser.add_argument(f"--{option.name}", metavar=option.metavar, help=option.help, action=action)
+        flag = f"--{option.name}"
+        if option.name == "paths":  # the PATH arguments are its flag
+            continue
+        if option.is_switch:
+            parser.add_argument(flag, help=option.help, action="store_const", const="true")
+        elif option.is_list:
+            parser.add_argument(flag, help=option.help, metavar=option.metavar, action="append")
+        else:
+            parser.add_argument(flag, help=option.help, metavar=option.metavar)
 
 
 def options_from(arguments: argparse.Namespace) -> Options:
     """Return what was given for the flags of ``add_settings``."""
-    if arguments.require is None:
-        return Options(arguments.taxonomy)
-    return Options(arguments.taxonomy, ",".join(arguments.require))
+    require = None
+    if arguments.require is not None:
+        require = ",".join(arguments.require)
+    return Options(arguments.taxonomy, require, arguments.require_exact)
 
 
 def add_output(parser: argparse.ArgumentParser, *formats: str) -> None:
     """The first format is the default."""
     if formats:
         parser.add_argument("--format", choices=formats, default=formats[0], help="default: %(default)s")
-    parser.add_argument("-o", "--output", metavar="FILE", help="write the result here, not to standard output")
+    parser.add_argument(
+        "-o", "--output", type=_output_file, metavar="FILE", help="write the result here, not to standard output"
+    )
 
 
 def add_where(parser: argparse.ArgumentParser) -> None:
@@ -62,6 +77,15 @@ def add_cells(parser: argparse.ArgumentParser, *, default_strength: int) -> None
         help="the number of values in a cell: 1 for values, 2 for pairs (default: %(default)s)",
     )
     parser.add_argument("--dims", metavar="A,B", help="the dimensions to look at (default: all that are not open)")
+
+
+def _output_file(path: str) -> str:
+    """Refuse to replace source code, as ``-o test_a.py`` would where the output's name was forgotten."""
+    target = os.path.realpath(path)
+    is_source = any(is_build_file(name) or name.lower().endswith(_SOURCE_SUFFIXES) for name in (path, target))
+    if is_source and os.path.isfile(target):
+        raise argparse.ArgumentTypeError(f"will not replace {path}, a Python or BUILD file; name another file")
+    return path
 
 
 def _positive_number(text: str) -> int:

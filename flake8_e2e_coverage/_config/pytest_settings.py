@@ -6,7 +6,7 @@ import fnmatch
 import os
 import re
 import shlex
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from .._support.errors import UserError
@@ -15,6 +15,9 @@ from .formats import ini_section, toml_table
 
 # In the order in which pytest tries them in each folder.
 FILES = ("pytest.toml", ".pytest.toml", "pytest.ini", ".pytest.ini", "pyproject.toml", "tox.ini", "setup.cfg")
+_DEFAULT_NORECURSEDIRS = ("*.egg", ".*", "_darcs", "build", "CVS", "dist", "node_modules", "venv", "{arch}")
+# The spellings of `-o name=value`, once the flag and its argument are joined by a space.
+_OVERRIDE = re.compile(r"(?:-o[ =]?|--override-ini[ =])(\w+)=(.*)", re.DOTALL)
 
 
 class PytestConfig(NamedTuple):
@@ -24,10 +27,16 @@ class PytestConfig(NamedTuple):
     pythonpath: tuple[str, ...] = ()
     markers: frozenset[str] = frozenset()
     collect_imported_tests: bool = True
+    norecursedirs: tuple[str, ...] = _DEFAULT_NORECURSEDIRS
+    # Absolute, with the globs expanded.
+    testpaths: tuple[str, ...] = ()
 
     def is_test_file(self, path: str) -> bool:
         name = os.path.basename(path)
-        return name.endswith(".py") and any(_matches_file(path, name, glob) for glob in self.python_files)
+        return name.endswith(".py") and any(_matches_path(path, name, glob) for glob in self.python_files)
+
+    def skips_folder(self, path: str) -> bool:
+        return any(_matches_path(path, os.path.basename(path), glob) for glob in self.norecursedirs)
 
     def names_class(self, name: str) -> bool:
         return _matches_prefix_or_glob(name, self.python_classes)
@@ -36,7 +45,7 @@ class PytestConfig(NamedTuple):
         return _matches_prefix_or_glob(name, self.python_functions)
 
 
-def _matches_file(path: str, name: str, glob: str) -> bool:
+def _matches_path(path: str, name: str, glob: str) -> bool:
     if "/" in glob:
         return fnmatch.fnmatch(path, os.path.join("*", glob))
     return fnmatch.fnmatch(name, glob)
@@ -91,6 +100,7 @@ def _parse_table(path: str, table: Mapping[str, Any]) -> PytestConfig:
         except (TypeError, ValueError) as error:
             raise UserError(f"{display_path(path)}: cannot read pytest's {key}: {error}") from None
 
+    table = {**table, **dict(_overrides(strings("addopts")))}
     defaults = PytestConfig()
     folder = os.path.dirname(path)
     collect_imported = str(table.get("collect_imported_tests", True)).lower()
@@ -101,4 +111,27 @@ def _parse_table(path: str, table: Mapping[str, Any]) -> PytestConfig:
         pythonpath=tuple(os.path.normpath(os.path.join(folder, entry)) for entry in strings("pythonpath")),
         markers=mark_names(strings("markers", split=str.splitlines)),
         collect_imported_tests=collect_imported not in ("false", "f", "no", "n", "off", "0"),
+        norecursedirs=strings("norecursedirs", defaults.norecursedirs),
+        testpaths=tuple(_expand(strings("testpaths"), folder)),
     )
+
+
+def _overrides(arguments: Sequence[str]) -> Iterator[tuple[str, str]]:
+    """Yield the name and the value of each setting that a ``-o`` replaces."""
+    remaining = iter(arguments)
+    for argument in remaining:
+        if argument in ("-o", "--override-ini"):
+            argument += " " + next(remaining, "")
+        if match := _OVERRIDE.fullmatch(argument):
+            yield match[1], match[2]
+
+
+def _expand(entries: Iterable[str], folder: str) -> Iterator[str]:
+    for entry in entries:
+        matches = [entry]
+        if is_glob(entry):
+            import glob
+
+            matches = glob.glob(entry, root_dir=folder, recursive=True)
+        for match in matches:
+            yield os.path.normpath(os.path.join(folder, match))

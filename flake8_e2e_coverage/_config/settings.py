@@ -2,21 +2,24 @@
 
 from __future__ import annotations
 
-import fnmatch
 import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from .._support.errors import UserError
-from .._support.paths import display_path, is_glob, is_inside, read_bytes, read_config, relative, upward
+from .._support.paths import display_path, is_inside, read_bytes, read_config, relative, upward
 from .._support.words import hint, quote
+from .entries import takes_in
 from .formats import ini_section, toml_table
 
 PREFIX = "e2e-coverage"
 DEFAULT_MARKER = "e2e_coverage"
-UNCONFIGURED = f"no taxonomy is configured; add '{PREFIX}-taxonomy = your.taxonomy.module' under [flake8] in setup.cfg"
 FLAKE8_FILES = ("setup.cfg", "tox.ini", ".flake8")
+_PYPROJECT = "pyproject.toml"
+# As flake8 reads a switch.
+_TRUE = ("1", "yes", "true", "on")
+_FALSE = ("0", "no", "false", "off", "")
 # Tables in pyproject.toml that users write by mistake for [tool.e2e-coverage].
 _MISNAMED_TABLES = ("e2e_coverage", "flake8-e2e-coverage", "flake8_e2e_coverage")
 
@@ -27,6 +30,7 @@ class Option(NamedTuple):
     metavar: str
     help: str
     is_list: bool = False
+    is_switch: bool = False
 
 
 OPTIONS = (
@@ -35,6 +39,13 @@ OPTIONS = (
         "require",
         "PATHS",
         "comma-separated folders, files or globs in which every test must be classified",
+        is_list=True,
+    ),
+    Option("require-exact", "", "report each test in those paths whose labels cannot all be read", is_switch=True),
+    Option(
+        "paths",
+        "PATHS",
+        "comma-separated folders, files or globs that the e2e-coverage command reads when it is given no path",
         is_list=True,
     ),
 )
@@ -51,10 +62,20 @@ class Settings(NamedTuple):
     # The codes given to `check --select` and `--ignore`.
     select: Sequence[str] = ()
     ignore: Sequence[str] | None = None
+    require_exact: bool = False
+    paths: tuple[str, ...] = ()
+    # The files and folders on the command line, made absolute.
+    given: Sequence[str] = ()
 
 
 def load_settings(
-    taxonomy: str | None = None, require: str | None = None, *, start: str | None = None, under_flake8: bool = False
+    taxonomy: str | None = None,
+    require: str | list[str] | None = None,
+    require_exact: str | None = None,
+    paths: str | list[str] | None = None,
+    *,
+    start: str | None = None,
+    under_flake8: bool = False,
 ) -> Settings:
     """Combine flags, ``[flake8]`` and pyproject.toml, in that order of precedence. Search upward for the files.
 
@@ -64,41 +85,72 @@ def load_settings(
     start = start or os.getcwd()
     folders = list(upward(start, stop_at_git=False))
     toml_file, table = _pyproject_table(folders)
-    ini_file, section = _flake8_section(folders, plugin_in_use=bool(taxonomy or table))
+    flake8_file, section = _flake8_section(folders, plugin_in_use=bool(taxonomy or table))
     if section.get(f"{PREFIX}-taxonomy"):
-        folder = os.path.dirname(ini_file)
+        folder = os.path.dirname(flake8_file)
     else:
-        folder = os.path.dirname(toml_file or ini_file) or start
-    if under_flake8 and ini_file and not _has_byte_order_mark(ini_file):
+        folder = os.path.dirname(toml_file or flake8_file) or start
+    if under_flake8 and flake8_file and _is_read_by_flake8_itself(flake8_file):
         section = {}
-    taxonomy = taxonomy or section.get(f"{PREFIX}-taxonomy") or str(table.get("taxonomy", ""))
-    required_paths: str | list[str] | None = require
-    if required_paths is None:
-        required_paths = section.get(f"{PREFIX}-require", table.get("require", ""))
+
+    def chosen(name: str, flag: str | list[str] | None) -> Any:
+        if flag is not None:
+            return flag
+        return section.get(f"{PREFIX}-{name}", table.get(name, ""))
+
+    taxonomy = taxonomy or section.get(f"{PREFIX}-taxonomy") or table.get("taxonomy", "")
     return Settings(
-        taxonomy=_unquote(strip_comments(taxonomy)) or None,
-        require=_require_entries(required_paths, folder),
+        taxonomy=_unquote(strip_comments(str(taxonomy))) or None,
+        require=_path_entries(chosen("require", require), folder),
         folder=folder,
         flake8=section,
-        flake8_file=ini_file,
+        flake8_file=flake8_file,
+        require_exact=_is_on(str(chosen("require-exact", require_exact)), flake8_file),
+        paths=_path_entries(chosen("paths", paths), folder),
     )
+
+
+def advice_to_configure(settings: Settings) -> str:
+    """Name the file that flake8 reads now. A ``[flake8]`` section in another one could turn that file off."""
+    file = display_path(settings.flake8_file) or FLAKE8_FILES[0]
+    if os.path.basename(file) == _PYPROJECT:
+        return f"""add '{PREFIX}-taxonomy = "your.taxonomy.module"' under [tool.flake8] in {file}"""
+    return f"add '{PREFIX}-taxonomy = your.taxonomy.module' under [flake8] in {file}"
+
+
+def holds_configuration(folder: str) -> bool:
+    """Tell whether a folder has a file with flake8's settings or ours."""
+    headers = ("[flake8]", "[tool.flake8]", f"[tool.{PREFIX}]")
+    for name in *FLAKE8_FILES, _PYPROJECT:
+        text = read_config(os.path.join(folder, name))
+        if any(header in text for header in headers):
+            return True
+    return False
 
 
 def is_required(path: str, require: Sequence[str]) -> bool:
     """Tell whether a path, relative to the project root, lies in a ``require`` entry."""
-    return any(_entry_matches(path, entry) for entry in require)
+    return any(takes_in(entry, path) for entry in require)
 
 
 def strip_comments(text: str) -> str:
     return re.sub(r"(?m)(^|\s)[#;].*", "", text)
 
 
-def _has_byte_order_mark(path: str) -> bool:
-    """flake8 silently ignores such a file, so it has passed none of its values."""
-    return read_bytes(path).startswith((b"\xef", b"\xfe", b"\xff"))
+def _is_read_by_flake8_itself(path: str) -> bool:
+    """flake8 needs a plugin to read pyproject.toml, and silently ignores a file with a byte order mark."""
+    return os.path.basename(path) != _PYPROJECT and not read_bytes(path).startswith((b"\xef", b"\xfe", b"\xff"))
 
 
-def _require_entries(value: str | list[str], folder: str) -> tuple[str, ...]:
+def _is_on(text: str, file: str) -> bool:
+    word = _unquote(strip_comments(text))
+    if word.lower() not in _TRUE + _FALSE:
+        where = display_path(file) or "flake8's configuration"
+        raise UserError(f"{where}: {PREFIX}-require-exact must be true or false, not {quote(word)}")
+    return word.lower() in _TRUE
+
+
+def _path_entries(value: str | list[str], folder: str) -> tuple[str, ...]:
     """Return the paths and globs of the setting. Absolute ones inside the folder become relative to it."""
     if isinstance(value, str):
         value = list(_split_paths(value, folder))
@@ -130,24 +182,6 @@ def _matches_a_file(pattern: str, folder: str) -> bool:
     return any(glob.iglob(pattern, root_dir=folder, recursive=True))
 
 
-def _entry_matches(path: str, entry: str) -> bool:
-    if path == entry or path.startswith(entry + "/"):
-        return True
-    parts = [part for part in entry.split("/") if part not in ("", ".")]
-    # As in flake8, a glob without a slash applies at any depth.
-    if "/" not in entry and is_glob(entry):
-        parts.insert(0, "**")
-    return _starts_with_glob(path.split("/"), parts)
-
-
-def _starts_with_glob(path: list[str], glob: list[str]) -> bool:
-    if not glob:
-        return True
-    if glob[0] == "**":
-        return any(_starts_with_glob(path[skipped:], glob[1:]) for skipped in range(len(path)))
-    return bool(path) and fnmatch.fnmatchcase(path[0], glob[0]) and _starts_with_glob(path[1:], glob[1:])
-
-
 def _unquote(text: str) -> str:
     return text.strip().strip("\"'").strip()
 
@@ -157,26 +191,55 @@ def _with_forward_slashes(path: str) -> str:
 
 
 def _flake8_section(folders: Sequence[str], *, plugin_in_use: bool) -> tuple[str, Mapping[str, str]]:
-    """Return the nearest file that configures flake8, and its ``[flake8]`` section."""
+    """Return the file that configures flake8, and its ``[flake8]`` section.
+
+    Flake8-pyproject may not be installed, so its table beats the other files only if it names the taxonomy.
+    """
+    fallback: tuple[str, Mapping[str, str]] | None = None
+    for path, section in _flake8_sections(folders, plugin_in_use=plugin_in_use):
+        if os.path.basename(path) != _PYPROJECT or f"{PREFIX}-taxonomy" in section:
+            return path, section
+        fallback = fallback or (path, section)
+    return fallback or ("", {})
+
+
+def _flake8_sections(folders: Sequence[str], *, plugin_in_use: bool) -> Iterator[tuple[str, Mapping[str, str]]]:
+    """Yield each file that has settings for flake8, the nearest first."""
     home = os.path.expanduser("~")
     for folder in folders:
         # flake8 does not search upward into the home folder. From there up, only a file that names this plugin counts.
         flake8_looks_here = home not in folders[1:] or not is_inside(home, folder)
-        for name in FLAKE8_FILES:
+        for name in _PYPROJECT, *FLAKE8_FILES:
             path = os.path.join(folder, name)
             text = read_config(path)
             names_plugin = PREFIX in text.replace("_", "-")
             if not names_plugin and not flake8_looks_here:
                 continue
             try:
-                section = ini_section(path, text, "flake8")
+                section = _parse_flake8_section(path, text)
             except UserError:
                 if names_plugin or plugin_in_use:
                     raise
                 continue  # flake8 skips it too, and a project that does not use the plugin must get no error from it
             if section is not None or "[flake8:local-plugins]" in text:
-                return path, _validated_section(section or {}, path)
-    return "", {}
+                yield path, _validated_section(section or {}, path)
+
+
+def _parse_flake8_section(path: str, text: str) -> Mapping[str, str] | None:
+    if os.path.basename(path) != _PYPROJECT:
+        return ini_section(path, text, "flake8")
+    if "tool.flake8" not in text:
+        return None
+    table = toml_table(path, text, "tool", "flake8")
+    if table is None:
+        return None
+    return {key: _as_ini_value(value) for key, value in table.items()}
+
+
+def _as_ini_value(value: object) -> str:
+    if isinstance(value, list):
+        return "\n".join(map(str, value))
+    return str(value)
 
 
 def _validated_section(section: Mapping[str, str], path: str) -> Mapping[str, str]:
@@ -187,10 +250,10 @@ def _validated_section(section: Mapping[str, str], path: str) -> Mapping[str, st
     return section
 
 
-def _pyproject_table(folders: Sequence[str]) -> tuple[str, Mapping[str, str | list[str]]]:
+def _pyproject_table(folders: Sequence[str]) -> tuple[str, Mapping[str, Any]]:
     """Return the nearest pyproject.toml that has our table, and that table."""
     for folder in folders:
-        path = os.path.join(folder, "pyproject.toml")
+        path = os.path.join(folder, _PYPROJECT)
         text = read_config(path)
         for name in _MISNAMED_TABLES:
             if f"\n[tool.{name}]" in "\n" + text:
@@ -206,12 +269,20 @@ def _validate_table(table: Mapping[str, object], where: str) -> None:
     options = {option.name: option for option in OPTIONS}
     for key, value in table.items():
         _validate_key(key, list(options), where)
-        if isinstance(value, str):
-            continue
-        if not options[key].is_list:
+        if options[key].is_switch:
+            if not isinstance(value, bool):
+                raise UserError(f"{where} {key} must be true or false")
+        elif options[key].is_list:
+            if not _is_text_or_list_of_it(value):
+                raise UserError(f"{where} {key} must be a list of strings")
+        elif not isinstance(value, str):
             raise UserError(f"{where} {key} must be a string")
-        if not isinstance(value, list) or not all(isinstance(item, str) for item in value):
-            raise UserError(f"{where} {key} must be a list of strings")
+
+
+def _is_text_or_list_of_it(value: object) -> bool:
+    if isinstance(value, list):
+        return all(isinstance(item, str) for item in value)
+    return isinstance(value, str)
 
 
 def _validate_key(key: str, known: Sequence[str], where: str) -> None:

@@ -5,37 +5,52 @@ from __future__ import annotations
 import os
 from collections.abc import Collection, Iterable, Iterator, Sequence
 
-from .._config.settings import is_required
+from .._config.entries import fixed_start, matches_anything, takes_in
 from .._source.file import BUILD_FILES, is_build_file
 from .._support.errors import UserError
 from .._support.paths import display_path, is_glob, relative, upward
 from .feedback import Feedback
+from .reach import ENVIRONMENT_FILES
 from .workspace import Workspace
 
-# A folder that holds one of these is a virtual or conda environment.
-_ENVIRONMENT_FILES = frozenset({"pyvenv.cfg", "conda-meta"})
 _SOURCE_SUFFIXES = ("", ".py", ".pyi", ".pyw")
 # pre-commit can pass thousands of paths, and a message is one line.
 _PATHS_IN_A_MESSAGE = 5
 
 
 def find_files(paths: Sequence[str], workspace: Workspace, feedback: Feedback) -> list[str]:
-    """Return the files under the paths that the user gave, or under the root. To find none is an error."""
-    root = workspace.root
-    files = discover(paths or [root], workspace, feedback)
+    """Return the files under the paths that the user gave, or else the default ones. To find none is an error."""
+    root, settings = workspace.root, workspace.settings
+    if paths:
+        files = discover(paths, workspace, feedback)
+    else:
+        for entry in settings.paths:
+            if not matches_anything(entry, root):
+                raise UserError(f"the paths setting names {entry}, which is not in {root}")
+        files = default_files(workspace, feedback)
     if not files:
-        raise UserError(f"no Python or BUILD file to read in {', '.join(paths[:_PATHS_IN_A_MESSAGE]) or root}")
-    # A misspelt `require` entry would require nothing, and the check would pass.
-    for entry in workspace.settings.require:
-        if not is_glob(entry):
-            found = os.path.exists(os.path.join(root, entry))
-        elif paths:
-            continue  # the glob may match files outside these paths
-        else:
-            found = any(is_required(relative(file, root), [entry]) for file in files)
-        if not found:
+        searched = ", ".join((paths or settings.paths)[:_PATHS_IN_A_MESSAGE]) or root
+        raise UserError(f"no Python or BUILD file to read in {searched}")
+    # One misspelt entry among good ones leaves its folder unchecked.
+    for entry in settings.require:
+        if not matches_anything(entry, root):
             feedback.note(f"warning: require names {entry}, which is not in {root}")
     return files
+
+
+def default_files(workspace: Workspace, feedback: Feedback) -> list[str]:
+    """Return the files that the ``paths`` setting takes in, or without it all those under the root."""
+    root = workspace.root
+    files: set[str] = set()
+    for entry in workspace.settings.paths or [os.curdir]:
+        start = fixed_start(entry, root)
+        if not os.path.lexists(start):
+            continue
+        found = discover([start], workspace, feedback)
+        if is_glob(entry):
+            found = [file for file in found if takes_in(entry, relative(file, root))]
+        files.update(found)
+    return sorted(files)
 
 
 def discover(paths: Iterable[str], workspace: Workspace, feedback: Feedback) -> list[str]:
@@ -89,7 +104,7 @@ def _walk(start: str, workspace: Workspace) -> Iterator[str]:
         except OSError:
             yield folder  # it will be reported like a file that cannot be read
             continue
-        if folder != start and any(entry.name in _ENVIRONMENT_FILES for entry in entries):
+        if folder != start and any(entry.name in ENVIRONMENT_FILES for entry in entries):
             continue
         for entry in entries:
             # Like flake8, do not follow links to folders. That also keeps out loops, and Bazel's output trees.

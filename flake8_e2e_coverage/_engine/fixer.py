@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Iterator, Sequence
 
+from .._config.entries import fixed_start
 from .._config.silence import Silencer
 from .._fix.apply import Fixed, fixed, patch
 from .._fix.safety.importers import Importers
@@ -13,7 +14,7 @@ from .._model.results import Finding
 from .._source.file import Source
 from .._support.atomic import write_file
 from .._support.errors import UserError
-from .._support.paths import relative
+from .._support.paths import is_inside, relative
 from .discover import discover
 from .feedback import Feedback
 from .scan import Scanner
@@ -34,6 +35,8 @@ class Fixer:
         self.failures: dict[str, str] = {}
         # Pairs of a file with a value that was not fixed, and a file that imports the value and needs it unchanged.
         self.held_back: set[tuple[str, str]] = set()
+        # The files that have fixes, but lie outside the project and were not named.
+        self.outside: set[str] = set()
 
     def patch(self, findings: Sequence[Finding]) -> bytes:
         results = list(self._fixed_files(findings))
@@ -70,8 +73,12 @@ class Fixer:
 
         # A file and a link to it must be fixed only once.
         by_real_path = {os.path.realpath(finding.path): finding.path for finding in findings if finding.fix}
-        for path in by_real_path.values():
+        allowed = [os.path.realpath(place) for place in self._places_to_fix()]
+        for real_path, path in by_real_path.items():
             if path in self.failures:
+                continue
+            if not any(is_inside(real_path, place) for place in allowed):
+                self.outside.add(path)
                 continue
             try:
                 result = fixed(path, safe_edits)
@@ -81,7 +88,12 @@ class Fixer:
             if result.edits:
                 yield path, result
 
+    def _places_to_fix(self) -> list[str]:
+        """Return the root and what the user named. A link in one of them does not bring its target in."""
+        root, settings = self._workspace.root, self._workspace.settings
+        return [root, *(settings.given or [fixed_start(entry, root) for entry in settings.paths])]
+
     def _all_files(self) -> list[str]:
-        """Include the files that flake8 excludes: they still run, so a fix can still break them."""
+        """Include the files that flake8 excludes or pytest passes over: they may still run, and break."""
         silencer = Silencer(self._workspace.settings._replace(flake8={}))
         return discover([self._workspace.root], self._workspace._replace(silencer=silencer), self._feedback)

@@ -61,7 +61,10 @@ def read_tests(inputs: Inputs, workspace: Workspace, feedback: Feedback) -> tupl
     if inputs.reader:
         return snapshot_of_listings(inputs.reader, inputs.paths, workspace), []
     files = find_files(inputs.paths, workspace, feedback)
-    return snapshot_of_sources(files, inputs.paths, workspace, feedback), files
+    snapshot, notes = snapshot_of_sources(files, inputs.paths, workspace, feedback)
+    for note in notes:
+        feedback.note(note)
+    return snapshot, files
 
 
 def read_snapshots(paths: Sequence[str], feedback: Feedback) -> Snapshot:
@@ -83,9 +86,10 @@ def read_snapshots(paths: Sequence[str], feedback: Feedback) -> Snapshot:
 
 def snapshot_of_sources(
     files: Sequence[str], named: Sequence[str], workspace: Workspace, feedback: Feedback
-) -> Snapshot:
-    result = Scanner(workspace, cases=True).scan(files, named, feedback)
-    return _as_snapshot(result, workspace, keep_outside_paths=False)
+) -> tuple[Snapshot, list[str]]:
+    """Return the tests in the files, and notes on what was not read."""
+    scan = Scanner(workspace, cases=True).scan(files, named, feedback)
+    return _as_snapshot(Result(scan.findings, scan.cases), workspace, keep_outside_paths=False), scan.notes
 
 
 def snapshot_of_listings(reader: Reader, paths: Sequence[str], workspace: Workspace) -> Snapshot:

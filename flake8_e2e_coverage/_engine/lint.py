@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 import os
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from .. import _rules
@@ -22,11 +22,14 @@ from .._source.shortcuts import ALL_SHORTCUTS, Shortcuts
 from .._support.errors import UserError
 from .._support.paths import relative, unix_lines
 from .._taxonomy.schema import Taxonomy
+from .reach import Reach
 
 if TYPE_CHECKING:
     from .._model.results import Case, Finding
+    from .workspace import Workspace
 
 UNPARSABLE = "E999"
+_NO_FILE_NAME = "<string>"
 
 
 class Result(NamedTuple):
@@ -37,51 +40,89 @@ class Result(NamedTuple):
 class Linter:
     """Checks the files of one run. It reads each other file once, so it must not outlive an edit."""
 
-    def __init__(self, taxonomy: Taxonomy, require: Sequence[str] = (), shortcuts: Shortcuts = ALL_SHORTCUTS) -> None:
+    def __init__(
+        self,
+        taxonomy: Taxonomy,
+        require: Sequence[str] = (),
+        shortcuts: Shortcuts = ALL_SHORTCUTS,
+        *,
+        require_exact: bool = False,
+        paths: Sequence[str] = (),
+        given: Collection[str] = (),
+    ) -> None:
         self.taxonomy = taxonomy
         self.files = Files(taxonomy.root, shortcuts)
         self.reader = PythonReader(taxonomy, self.files)
+        # Whatever else sends a runner to a path belongs in this list.
+        self._reach = Reach(self.reader, [*paths, *require], given)
         self._require = require
+        self._require_exact = require_exact
+
+    @classmethod
+    def for_workspace(cls, workspace: Workspace) -> Linter:
+        settings = workspace.settings
+        return cls(
+            workspace.taxonomy,
+            settings.require,
+            require_exact=settings.require_exact,
+            paths=settings.paths,
+            given=settings.given,
+        )
 
     def must_parse(self, path: str, *, cases: bool) -> bool:
         """Tell whether a file can have a finding, or a case that is wanted."""
-        if is_build_file(path) or self._needs_tests(path, cases=cases):
+        if self._reach.is_foreign(path):
+            return False
+        if is_build_file(path) or self._request(path, cases=cases).collect_tests:
             return True
         text = self.files.text(path)
         # One that cannot be read is parsed, so that the failure is reported.
         return text is None or self.reader.may_declare_marks(path, text)
 
-    def lint(self, source: Source, *, cases: bool = False, fixes: bool = True) -> Result:
-        """Check one file.
+    def has_labels_out_of_reach(self, path: str) -> bool:
+        """Tell whether a file looks like labelled tests, in a place where pytest does not look."""
+        if not self._reach.is_test_file(path):
+            return False
+        if not self._reach.is_foreign(path) and not self._reach.pytest_passes_over(path):
+            return False
+        return self.reader.label_search(path).may_have_label(path, self.files.text(path) or "")
+
+    def lint(self, source: Source, *, cases: bool = False, fixes: bool = True, nameless: bool = False) -> Result:
+        """Check one file. ``nameless`` is for text that came without a file's name.
 
         Its tests are collected only if a rule needs them, or ``cases`` asks for them. Proving fixes safe takes a walk
         of the whole tree, which a caller that turns ``fixes`` off is spared.
         """
+        if self._reach.is_foreign(source.path):
+            return Result([])
+        request = self._request(source.path, cases=cases, nameless=nameless)
         with self.reader.evaluators.open(source) as evaluator:
-            reading = self._read(evaluator, cases=cases)
+            reading = self._read(evaluator, request)
             # What is written in another file is reported when that file is checked.
             findings = [each for each in _rules.check(reading, self.taxonomy) if each.path == source.path]
             if any(each.fix for each in findings):
                 findings = _keep_safe_fixes(findings, evaluator, wanted=fixes)
             return Result(findings, reading.cases)
 
-    def _is_required(self, path: str) -> bool:
-        return bool(self._require) and is_required(relative(path, self.files.root), self._require)
+    def _request(self, path: str, *, cases: bool, nameless: bool = False) -> Request:
+        required = bool(self._require) and is_required(relative(path, self.files.root), self._require)
+        is_named = nameless or self._reach.is_named(path)
+        has_rule_on_tests = required or bool(self.taxonomy.requires) or self.taxonomy.has_plain_sources
+        collect_tests = (cases or has_rule_on_tests) and (is_named or self.files.is_test_file(path))
+        return Request(
+            collect_tests=collect_tests and not self._reach.pytest_passes_over(path),
+            required=required,
+            require_exact=self._require_exact,
+            is_named=is_named,
+        )
 
-    def _needs_tests(self, path: str, *, cases: bool) -> bool:
-        has_rule_on_tests = bool(self.taxonomy.requires) or self.taxonomy.has_plain_sources
-        return (cases or has_rule_on_tests or self._is_required(path)) and self.files.is_test_file(path)
-
-    def _read(self, evaluator: Evaluator, *, cases: bool) -> Reading:
-        path = evaluator.source.path
-        required = self._is_required(path)
-        if is_build_file(path):
+    def _read(self, evaluator: Evaluator, request: Request) -> Reading:
+        if is_build_file(evaluator.source.path):
             if not self.taxonomy.reads_tags:
                 return Reading()
             from .._readers.bazel.build import read_build
 
-            return read_build(evaluator, self.taxonomy, required=required)
-        request = Request(collect_tests=self._needs_tests(path, cases=cases), required=required)
+            return read_build(evaluator, self.taxonomy, required=request.required)
         return read_python(self.reader, evaluator, request)
 
 
@@ -102,7 +143,7 @@ def _keep_safe_fixes(findings: list[Finding], evaluator: Evaluator, *, wanted: b
 
 
 def check_source(
-    source: str | bytes, taxonomy: Taxonomy, filename: str | os.PathLike[str] = "<string>"
+    source: str | bytes, taxonomy: Taxonomy, filename: str | os.PathLike[str] = _NO_FILE_NAME
 ) -> list[Finding]:
     """Return the findings in a file's text, in order. Text that cannot be parsed gives one E999.
 
@@ -117,7 +158,7 @@ def check_source(
     name = os.fspath(filename)
     path = os.path.abspath(os.path.join(taxonomy.root, name))
     try:
-        findings = Linter(taxonomy).lint(Source(path, text)).findings
+        findings = Linter(taxonomy, given=[path]).lint(Source(path, text), nameless=name == _NO_FILE_NAME).findings
     except Unparsable as error:
         findings = [unparsable(path, error)]
     except UserError as error:  # pytest's settings cannot be read

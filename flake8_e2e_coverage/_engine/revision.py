@@ -8,6 +8,7 @@ import tempfile
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
+from .._config.settings import Settings
 from .._config.silence import Silencer
 from .._coverage.snapshot import Snapshot
 from .._readers.table import Reader
@@ -16,13 +17,18 @@ from .._support.errors import TaxonomyError, UserError
 from .._support.paths import is_inside, relative
 from .._support.words import quote
 from .._taxonomy.schema import Taxonomy
-from .discover import base_files_in_scope, discover
+from .discover import base_files_in_scope, default_files, discover
 from .feedback import Feedback
 from .inputs import Inputs, snapshot_of_listings, snapshot_of_sources
 from .workspace import Options, Workspace, WorkspaceLoader, find_settings
 
 # Code, settings, and the usual data files of a taxonomy. A repository's other files can be gigabytes.
-_SUFFIXES = (".py", "BUILD", ".bazel", ".cfg", ".ini", ".toml", ".flake8", ".json", ".yaml", ".yml", ".txt", ".csv")
+_SUFFIXES = (
+    *(".py", "BUILD", ".bazel"),
+    *(".cfg", ".ini", ".toml", ".flake8", ".bazelignore"),
+    *(".json", ".yaml", ".yml", ".txt", ".csv"),
+)
+_EXCLUSION_KEYS = ("exclude", "extend-exclude")
 
 
 class Revision(NamedTuple):
@@ -103,18 +109,34 @@ class ExportedRevision:
 
     def read_sources(self, paths: Sequence[str], current_files: Sequence[str], feedback: Feedback) -> Snapshot:
         named = self._existing_old_paths(paths)
-        workspace = self._old_workspace()
-        # Search the whole project, since a file may have moved into the paths from anywhere.
-        starts = list(named)
-        if os.path.isdir(self._old_root):
-            starts.append(self._old_root)
-        found = discover(starts, workspace, feedback)
+        workspace = self._old_workspace(named)
+        by_name = {relative(file, self._old_root): file for file in self._old_files(workspace, current_files, feedback)}
+        names: Collection[str] = by_name
+        if paths:
+            scope = [relative(self._old_path(path), self._old_root) for path in paths]
+            names = base_files_in_scope(by_name, scope, current_files, self._current.root)
+        # What the base left unread is not the user's to mend.
+        snapshot, _ = snapshot_of_sources(sorted(by_name[name] for name in names), named, workspace, feedback)
+        return snapshot
+
+    def _old_files(self, workspace: Workspace, current_files: Sequence[str], feedback: Feedback) -> list[str]:
+        """Search with the revision's exclusions. With today's, a change could hide a loss by excluding its folder."""
+        workspace = workspace._replace(silencer=self._old_exclusions(workspace.settings))
+        found = discover(workspace.settings.given, workspace, feedback)
+        if not self._current.settings.given:
+            found += default_files(workspace, feedback)
+        elif os.path.isdir(self._old_root):  # a file may have moved into the paths from anywhere
+            found += discover([self._old_root], workspace, feedback)
         # The search does not follow links to folders, so add the ignored files that are read now.
         found += [self._old_path(file) for file in current_files if self._is_linked(file)]
-        by_name = {relative(file, self._old_root): file for file in found if os.path.lexists(file)}
-        scope = [relative(self._old_path(path), self._old_root) for path in paths] or [os.curdir]
-        names = base_files_in_scope(by_name, scope, current_files, self._current.root)
-        return snapshot_of_sources(sorted(by_name[name] for name in names), named, workspace, feedback)
+        return [file for file in found if os.path.lexists(file)]
+
+    def _old_exclusions(self, current: Settings) -> Silencer:
+        settings = self._old_settings()
+        if current.flake8_file and not settings.flake8_file and not is_inside(current.flake8_file, self._folder):
+            settings = current  # the file is outside the repository, so it has no history
+        exclusions = {key: value for key, value in settings.flake8.items() if key in _EXCLUSION_KEYS}
+        return Silencer(settings._replace(flake8=exclusions))
 
     def _exported_path(self, path: str) -> str:
         """Map a path in the work tree to the same place in the folder. One outside the repository stays as it is."""
@@ -161,14 +183,21 @@ class ExportedRevision:
                     return folder
         return None
 
-    def _old_workspace(self) -> Workspace:
-        """Combine the revision's taxonomy, or else the current one, with the current settings."""
+    def _old_start(self) -> str:
+        """Return the folder that stands for the working directory."""
         start = self._old_path(os.getcwd())
-        if not is_inside(start, self._folder):
-            start = self._old_root
-        old_settings = find_settings(Options(taxonomy=self._options.taxonomy), [start])
+        if is_inside(start, self._folder):
+            return start
+        return self._old_root
+
+    def _old_settings(self) -> Settings:
+        return find_settings(Options(taxonomy=self._options.taxonomy), [self._old_start()])
+
+    def _old_workspace(self, given: Sequence[str] = ()) -> Workspace:
+        """Combine the revision's taxonomy and paths, or else the current ones, with the current settings."""
+        start, old_settings = self._old_start(), self._old_settings()
         # The current rules apply to both sides, so that turning on `require` does not make every old test a finding.
-        settings = self._current.settings
+        settings = self._current.settings._replace(given=given)
         taxonomy = (
             self._old_taxonomy(old_settings.taxonomy, start)
             or self._old_taxonomy(settings.taxonomy, start)
@@ -176,6 +205,8 @@ class ExportedRevision:
         )
         if self._options.require is None:
             settings = settings._replace(require=(*settings.require, *old_settings.require))
+        if old_settings.taxonomy:
+            settings = settings._replace(paths=old_settings.paths)
         if settings.flake8_file:
             settings = settings._replace(flake8_file=self._old_path(settings.flake8_file))
         return Workspace(settings, taxonomy.rooted_at(self._old_root), Silencer(settings))

@@ -13,9 +13,11 @@ import os
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from .._config.settings import UNCONFIGURED, Settings, is_required, load_settings
-from .._support.errors import NotConfigured, UserError
+from .._config.entries import matches_anything
+from .._config.settings import Settings, advice_to_configure, is_required, load_settings
+from .._support.errors import NotConfigured, TaxonomyError, UserError
 from .._support.paths import display_path, relative
+from .._support.words import listing
 
 if TYPE_CHECKING:
     from .._config.silence import Silencer
@@ -27,9 +29,13 @@ class Options(NamedTuple):
     """What the user gave as flags. Each one replaces the setting of the same name."""
 
     taxonomy: str | None = None
-    require: str | None = None
+    require: str | list[str] | None = None
+    require_exact: str | None = None
+    paths: str | list[str] | None = None
     select: Sequence[str] = ()
     ignore: Sequence[str] | None = None
+    # The files and folders on the command line.
+    given: Sequence[str] = ()
 
 
 class Workspace(NamedTuple):
@@ -52,9 +58,17 @@ class Workspace(NamedTuple):
 def find_settings(options: Options, folders: Sequence[str] = (), *, under_flake8: bool = False) -> Settings:
     """Search upward from each folder, or from the working directory, until the settings name a taxonomy."""
     for folder in folders or [os.getcwd()]:
-        settings = load_settings(options.taxonomy, options.require, start=folder, under_flake8=under_flake8)
+        settings = load_settings(
+            options.taxonomy,
+            options.require,
+            options.require_exact,
+            options.paths,
+            start=folder,
+            under_flake8=under_flake8,
+        )
         if settings.taxonomy:
             break
+    settings = settings._replace(given=[os.path.abspath(path) for path in options.given])
     if under_flake8:  # flake8 applies its own exclusions
         return settings._replace(flake8={})
     return settings._replace(select=options.select, ignore=options.ignore)
@@ -66,14 +80,28 @@ class WorkspaceLoader:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._loaded: dict[Location, Workspace] = {}
+        # For each root, whether `require` matches something there. flake8 asks once for every file.
+        self._require_matches: dict[str, bool] = {}
 
     def open(self, folders: Sequence[str]) -> Workspace:
-        return self.load(self.locate(folders))
+        return self.open_at(self.locate(folders))
+
+    def open_at(self, location: Location) -> Workspace:
+        """Load the taxonomy, and refuse a ``require`` that requires nothing: every check of it would pass."""
+        workspace = self.load(location)
+        root, require = workspace.root, self._settings.require
+        if root not in self._require_matches:
+            self._require_matches[root] = any(matches_anything(entry, root) for entry in require)
+        if require and not self._require_matches[root]:
+            raise TaxonomyError(
+                f"require matches no file or folder: {listing(require)}; spell its paths from the project root, {root}"
+            )
+        return workspace
 
     def locate(self, folders: Sequence[str]) -> Location:
         """Find the taxonomy's file, searching upward from each folder in turn."""
         if not self._settings.taxonomy:
-            raise NotConfigured(UNCONFIGURED)
+            raise NotConfigured(f"no taxonomy is configured; {advice_to_configure(self._settings)}")
         from .._taxonomy.load import find
 
         return find(self._settings.taxonomy, folders, self._settings.folder)
@@ -93,7 +121,7 @@ class WorkspaceLoader:
 def open_workspace(options: Options, paths: Sequence[str] = ()) -> Workspace:
     """Open the one workspace that all the files and folders given to a command belong to."""
     folders = {_folder_of(os.path.abspath(path)) for path in paths} or {os.getcwd()}
-    loader = WorkspaceLoader(find_settings(options))
+    loader = WorkspaceLoader(find_settings(options._replace(given=paths)))
     try:
         first, *others = sorted({loader.locate([os.getcwd(), folder]) for folder in folders})
     except NotConfigured as error:
@@ -102,7 +130,7 @@ def open_workspace(options: Options, paths: Sequence[str] = ()) -> Workspace:
         raise UserError(
             f"the paths have different taxonomies, {display_path(first.file)} and {display_path(others[0].file)}"
         )
-    return loader.load(first)
+    return loader.open_at(first)
 
 
 def _folder_of(path: str) -> str:

@@ -10,6 +10,7 @@ import io
 import itertools
 import os
 import re
+import sys
 import tokenize
 import unicodedata
 import warnings
@@ -68,7 +69,10 @@ def parse(text: str) -> ast.Module:
             warnings.simplefilter("ignore")
             return ast.parse(text)
     except SyntaxError as error:
-        raise Unparsable(f"{type(error).__name__}: {error.msg}", error.lineno or 1, max(error.offset or 1, 1)) from None
+        # The file may be right, and written for a newer Python.
+        parser = f"Python {sys.version_info.major}.{sys.version_info.minor}"
+        cause = f"{type(error).__name__}: {error.msg} (parsed by {parser})"
+        raise Unparsable(cause, error.lineno or 1, max(error.offset or 1, 1)) from None
     except (RecursionError, MemoryError):
         raise Unparsable("the file is too large or too deeply nested for Python's parser") from None
     except ValueError as error:

@@ -20,7 +20,7 @@ class Files:
         self._texts: dict[str, str | None] = {}
         self._sources: dict[str, Source | None] = {}
         self._entries: dict[str, dict[str, os.DirEntry[str]]] = {}
-        self._configs: dict[str, PytestConfig] = {}
+        self._configs: dict[str, PytestConfig | None] = {}
         self._search_paths: dict[str, tuple[str, ...]] = {}
 
     def text(self, path: str) -> str | None:
@@ -67,16 +67,17 @@ class Files:
         return self.pytest(os.path.dirname(path)).is_test_file(path)
 
     def pytest(self, folder: str) -> PytestConfig:
-        """Return the settings that pytest would use if it were given this folder."""
-        if folder not in self._configs:
-            self._configs[folder] = config_in(folder) or self._pytest_above(folder)
-        return self._configs[folder]
+        """Return pytest's settings for the tests in a folder."""
+        return self._rootdir_config(folder) or PytestConfig()
 
-    def _pytest_above(self, folder: str) -> PytestConfig:
-        _, *parents = upward(folder)
-        if not parents:
-            return PytestConfig()
-        return self.pytest(parents[0])
+    def _rootdir_config(self, folder: str) -> PytestConfig | None:
+        """pytest reads one file for a whole run, so one below the root counts only if there is none above it."""
+        if folder not in self._configs:
+            if folder != self.root and is_inside(folder, self.root):
+                self._configs[folder] = self._rootdir_config(os.path.dirname(folder)) or config_in(folder)
+            else:
+                self._configs[folder] = _nearest_config(folder)
+        return self._configs[folder]
 
     def up_to_root(self, folder: str) -> list[str]:
         """Return a folder, and its parents within the project."""
@@ -102,3 +103,10 @@ class Files:
         while self.has_file(folder, "__init__.py") and os.path.basename(folder).isidentifier():
             folder = os.path.dirname(folder)
         return folder
+
+
+def _nearest_config(start: str) -> PytestConfig | None:
+    for folder in upward(start):
+        if config := config_in(folder):
+            return config
+    return None

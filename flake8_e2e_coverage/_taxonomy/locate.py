@@ -7,6 +7,7 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from .._config.settings import holds_configuration
 from .._support.errors import TaxonomyError
 from .._support.paths import upward
 
@@ -50,10 +51,14 @@ def _search_folders(starts: Iterable[str]) -> Iterator[tuple[str, str]]:
     for start in starts:
         for folder in upward(start):
             for base in folder, os.path.join(folder, "src"):
-                if os.path.basename(base) == "src":
+                if os.path.basename(base) == "src" and not _is_top_of_project(base):
                     yield base, os.path.dirname(base)
                 else:
                     yield base, base
+
+
+def _is_top_of_project(folder: str) -> bool:
+    return os.path.exists(os.path.join(folder, ".git")) or holds_configuration(folder)
 
 
 def _split(setting: str) -> tuple[str, str]:

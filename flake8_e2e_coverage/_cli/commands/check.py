@@ -14,7 +14,7 @@ from ..._coverage.snapshot import finding_json, in_order
 from ..._engine.discover import find_files
 from ..._engine.inputs import Inputs, check_listings, read_snapshots
 from ..._engine.lint import UNPARSABLE
-from ..._engine.scan import Scanner
+from ..._engine.scan import Scan, Scanner
 from ..._engine.workspace import Options, Workspace, find_settings, open_workspace
 from ..._model.results import Finding
 from ..._render.data import as_annotation, as_json
@@ -80,16 +80,32 @@ def _check_snapshots(arguments: argparse.Namespace, options: Options) -> int:
     silencer = Silencer(find_settings(Options(select=options.select, ignore=options.ignore)))
     findings = [finding for finding in snapshot.findings if silencer.reports(finding.code, finding.path)]
     tests = {case.test for case in snapshot.cases}
-    return _finish(findings, count(len(tests), "test"), arguments)
+    inexact = {case.test for case in snapshot.cases if not case.exact}
+    return _finish(findings, _with_inexact(count(len(tests), "test"), len(inexact)), arguments)
 
 
-def _scan(files: Sequence[str], named: Sequence[str], workspace: Workspace) -> Sequence[Finding]:
-    return Scanner(workspace, cases=False).scan(files, named, console).findings
+def _scan(files: Sequence[str], named: Sequence[str], workspace: Workspace) -> Scan:
+    return Scanner(workspace, cases=False).scan(files, named, console)
+
+
+def _scan_and_summarize(
+    files: Sequence[str], named: Sequence[str], workspace: Workspace
+) -> tuple[Sequence[Finding], str]:
+    """Show the scan's notes, and return its findings and the start of the closing line."""
+    scan = _scan(files, named, workspace)
+    for note in scan.notes:
+        console.note(note)
+    return scan.findings, _with_inexact(count(len(files), "file"), scan.inexact)
+
+
+def _with_inexact(summary: str, inexact: int) -> str:
+    if inexact:
+        return f"{summary}, {inexact:,} inexact"
+    return summary
 
 
 def _check_files(files: Sequence[str], workspace: Workspace, arguments: argparse.Namespace) -> int:
-    findings = _scan(files, arguments.paths, workspace)
-    summary = count(len(files), "file")
+    findings, summary = _scan_and_summarize(files, arguments.paths, workspace)
     if fixable := sum(1 for finding in findings if finding.fix):
         summary += f", {fixable:,} fixable with --fix"
     return _finish(findings, summary, arguments)
@@ -98,21 +114,23 @@ def _check_files(files: Sequence[str], workspace: Workspace, arguments: argparse
 def _fix_files(files: Sequence[str], workspace: Workspace, arguments: argparse.Namespace) -> int:
     from ..._engine.fixer import Fixer
 
-    findings = _scan(files, arguments.paths, workspace)
+    findings, summary = _scan_and_summarize(files, arguments.paths, workspace)
     fixer = Fixer(workspace, console)
     if arguments.diff:
         console.write(fixer.patch(findings), arguments.output)
         edits = f"{count(fixer.edits, 'edit')} to make"
     else:
-        findings = fixer.apply(findings, check_again=lambda: _scan(files, arguments.paths, workspace))
+        findings = fixer.apply(findings, check_again=lambda: _scan(files, arguments.paths, workspace).findings)
         edits = f"{count(fixer.edits, 'edit')} made"
     for file, importer in sorted(fixer.held_back):
         console.note(
             f"note: a value in {display_path(file)} is not fixed, since {display_path(importer)} needs it as it is"
         )
+    for file in sorted(fixer.outside):
+        console.note(f"note: {display_path(file)} is not fixed, since it leads outside the project; name it to fix it")
     for failure in fixer.failures.values():
         console.note(f"e2e-coverage: error: {failure}")
-    status = _finish(findings, f"{count(len(files), 'file')}, {edits}", arguments)
+    status = _finish(findings, f"{summary}, {edits}", arguments)
     if fixer.failures:
         return 2
     return status

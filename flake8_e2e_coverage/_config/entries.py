@@ -1,0 +1,76 @@
+"""The entries of ``require`` and ``paths``: folders, files or globs, spelt from the project root."""
+
+from __future__ import annotations
+
+import collections
+import fnmatch
+import itertools
+import os
+from collections.abc import Iterator
+
+from .._support.paths import is_glob, relative
+
+# A glob that ends so takes in whatever is there, as its folder would.
+_CATCH_ALLS = ("*", "**", "*.py")
+
+
+def takes_in(entry: str, path: str) -> bool:
+    """Tell whether an entry matches a path from the root, or a folder above it."""
+    if path == entry or path.startswith(entry + "/"):
+        return True
+    return _starts_with_glob(path.split("/"), _glob_parts(entry))
+
+
+def names_file(entry: str, path: str) -> bool:
+    """Tell whether an entry picks out this Python file itself."""
+    if not entry.endswith(".py") or os.path.basename(entry) in _CATCH_ALLS:
+        return False
+    return takes_in(entry, path)
+
+
+def fixed_start(entry: str, root: str) -> str:
+    """Return the absolute path that an entry spells before its first wildcard."""
+    whole = os.path.normpath(os.path.join(root, entry))
+    if not is_glob(entry) or os.path.lexists(whole):
+        return whole
+    parts = itertools.takewhile(lambda part: not is_glob(part), entry.split("/"))
+    return os.path.normpath(os.path.join(root, "/".join(parts)))
+
+
+def matches_anything(entry: str, root: str) -> bool:
+    start = fixed_start(entry, root)
+    if not os.path.lexists(start):
+        return False
+    if takes_in(entry, relative(start, root)):
+        return True
+    return is_glob(entry) and any(takes_in(entry, relative(path, root)) for path in _shallowest_first(start))
+
+
+def _shallowest_first(start: str) -> Iterator[str]:
+    """Yield what is under a folder. In this order, a glob's first match comes before the depths of any large tree."""
+    folders = collections.deque([start])
+    while folders:
+        try:
+            children = list(os.scandir(folders.popleft()))
+        except OSError:
+            continue
+        for child in children:
+            yield child.path
+            if child.is_dir(follow_symlinks=False) and child.name != ".git":
+                folders.append(child.path)
+
+
+def _glob_parts(entry: str) -> list[str]:
+    parts = [part for part in entry.split("/") if part not in ("", ".")]
+    # As in flake8, a glob without a slash applies at any depth.
+    if "/" not in entry and is_glob(entry):
+        parts.insert(0, "**")
+    return parts
+
+
+def _starts_with_glob(path: list[str], glob: list[str]) -> bool:
+    if not glob:
+        return True
+    if glob[0] == "**":
+        return any(_starts_with_glob(path[skipped:], glob[1:]) for skipped in range(len(path)))
+    return bool(path) and fnmatch.fnmatchcase(path[0], glob[0]) and _starts_with_glob(path[1:], glob[1:])

@@ -23,6 +23,7 @@ def test_a_flag_beats_flake8s_section_which_beats_pyproject(scratch):
     assert re.search("toml.*\n.*COV009", scratch.flake8(cwd="tests").out)
     scratch.write("tox.ini", "[flake8]\ne2e_coverage_taxonomy = ini")
     assert re.search("ini.*\n.*COV009", scratch.flake8().out)
+    scratch.write("other/__init__.py", "")
     (finding,) = scratch.flake8("--e2e-coverage-taxonomy=flag", "--e2e-coverage-require=other").findings
     assert finding[4].endswith("flag")
     assert re.search("toml.*\n.*COV009", scratch.flake8("--isolated").out)

@@ -35,3 +35,10 @@ def test_the_hook(project, tmp_path):
     project.write(".pre-commit-config.yaml", configuration + "    args: [--fix]\n")
     assert "files were modified by this hook" in pre_commit().out
     assert project.read("tests/test_a.py") == marked(arch="moe", feature="draft") and pre_commit().status == 0
+
+    project.write("tests/test_a.py", marked(arch="meo"))
+    after_checkout = ["run", "--hook-stage=post-checkout"]
+    assert (
+        project.python("-m", "pre_commit", *after_checkout, env={"PRE_COMMIT_HOME": str(tmp_path / "cache")}).status
+        == 0
+    )

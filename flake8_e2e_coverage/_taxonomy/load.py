@@ -10,6 +10,7 @@ from .._support.paths import display_path, read_bytes
 from .._support.words import quote
 from .execute import imported
 from .locate import Location, locate
+from .misspelt import refuse_misspelt_tables
 from .schema import Taxonomy
 from .validate import table_names, validate
 
@@ -30,7 +31,10 @@ def find(setting: str, starts: Iterable[str], fallback_root: str) -> Location:
 def load(location: Location) -> Taxonomy:
     try:
         with imported(location) as (module, files):
-            taxonomy = validate(_tables(module, location.attribute))
+            holder = _holder(module, location.attribute)
+            tables = {name: getattr(holder, name) for name in table_names() if hasattr(holder, name)}
+            refuse_misspelt_tables(holder, [name for name in table_names() if name not in tables], files.values())
+            taxonomy = validate(tables)
     except KeyboardInterrupt:
         raise
     # SystemExit would hang flake8's workers, or end the run as a pass.
@@ -40,14 +44,14 @@ def load(location: Location) -> Taxonomy:
     return taxonomy
 
 
-def _tables(module: object, attribute: str) -> dict[str, object]:
-    """Read the tables from the module, or from the object in it that the setting names after a colon."""
+def _holder(module: object, attribute: str) -> object:
+    """Return what has the tables: the module, or the object in it that the setting names after a colon."""
     holder = module
     for name in filter(None, attribute.split(".")):
         if not hasattr(holder, name):
             raise TaxonomyError(f"it has no attribute {quote(attribute)}")
         holder = getattr(holder, name)
-    return {name: getattr(holder, name) for name in table_names() if hasattr(holder, name)}
+    return holder
 
 
 def is_current(taxonomy: Taxonomy) -> bool:

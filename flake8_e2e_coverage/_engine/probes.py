@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import importlib
+import inspect
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -13,9 +14,10 @@ from .._taxonomy.schema import Taxonomy
 
 class Answer(NamedTuple):
     probe: str
-    # None if the probe is broken. Then ``error`` says why.
+    # None if the probe needs arguments, or is broken. Only a broken one has an ``error``.
     result: bool | None
     error: str = ""
+    needs_arguments: bool = False
 
 
 class Prober:
@@ -64,6 +66,8 @@ def _call(probe: str) -> Answer:
     stage = "cannot be imported"
     try:
         function = _resolve(probe)
+        if _needs_arguments(function):
+            return Answer(probe, None, needs_arguments=True)
         stage = "raised"
         result = function()  # type: ignore[operator]
     except KeyboardInterrupt:
@@ -76,6 +80,21 @@ def _call(probe: str) -> Answer:
     if not isinstance(result, bool):
         return Answer(probe, None, f"returned {type(result).__name__}, not a bool")
     return Answer(probe, result)
+
+
+def _needs_arguments(function: object) -> bool:
+    """Go by the signature, since a ``TypeError`` from a call could also be a fault inside the probe."""
+    if not callable(function):
+        return False
+    try:
+        signature = inspect.signature(function)
+    except (TypeError, ValueError):  # many functions written in C have none
+        return False
+    try:
+        signature.bind()
+    except TypeError:
+        return True
+    return False
 
 
 def _resolve(dotted: str) -> object:

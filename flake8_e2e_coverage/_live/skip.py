@@ -30,7 +30,7 @@ class Skipper:
                 answer = self._prober.ask((name, value))
             if answer.error:
                 pytest.fail(f"the probe {answer.probe} for {name}={value} {answer.error}", pytrace=False)
-            if not answer.result:
+            if answer.result is False:
                 item.add_marker(pytest.mark.skip(reason=f"needs {name}={value}: {answer.probe}() is false"))
                 return
 

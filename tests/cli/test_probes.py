@@ -37,3 +37,18 @@ def test_a_broken_probe_fails(kernels, change, words):
 def test_a_taxonomy_without_probes_is_refused(project):
     assert project.cli("probes").refused("PROBES")
     assert "imports and runs the project's code" in " ".join(project.cli("probes", "--help").out.split())
+
+
+@pytest.mark.parametrize("parameters", ["version", "*, version"])
+def test_a_probe_that_needs_arguments_is_not_called(kernels, parameters):
+    kernels.write("devices.py", kernels.read("devices.py") + f"def has_cuda({parameters}): raise SystemExit")
+    cuda, cudnn, _ = kernels.json("probes", env={"DEVICES": "cudnn"})["probes"]
+    assert (cuda["result"], cuda["error"], cuda["needs_arguments"]) == (None, None, True)
+    assert (cudnn["result"], cudnn["error"], cudnn["needs_arguments"]) == (True, None, False)
+    assert "needs arguments" in kernels.cli("probes").out
+
+
+def test_a_type_error_inside_a_probe_is_a_fault(kernels):
+    kernels.write("devices.py", kernels.read("devices.py") + "def has_rocm(version=1, *more): return len()")
+    result = kernels.cli("probes")
+    assert result.status == 1 and "has_rocm raised: TypeError" in result.out

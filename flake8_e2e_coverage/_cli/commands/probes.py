@@ -62,13 +62,20 @@ def _json_entry(pair: Pair, answer: Answer) -> dict[str, object]:
         "probe": answer.probe,
         "result": answer.result,
         "error": answer.error or None,
+        "needs_arguments": answer.needs_arguments,
     }
+
+
+def _result_word(answer: Answer) -> Span:
+    if answer.needs_arguments:
+        return Span("needs arguments", "dim")
+    return _RESULT_WORDS[answer.result]
 
 
 def _blocks(answers: Mapping[Pair, Answer]) -> list[Block]:
     rows = [[Span(title, "strong") for title in ("value", "here", "probe")]]
     for (dimension, value), answer in answers.items():
-        rows.append([Span(f"{dimension}={value}"), _RESULT_WORDS[answer.result], Span(answer.probe, "code")])
+        rows.append([Span(f"{dimension}={value}"), _result_word(answer), Span(answer.probe, "code")])
     blocks: list[Block] = [Table(rows)]
     errors = [[Span(f"{answer.probe} {answer.error}")] for answer in answers.values() if answer.error]
     if errors:

@@ -118,3 +118,11 @@ def test_any_input_is_read_or_refused(read, text):
         assert names(read, text)
     except UserError as error:
         assert str(error).startswith("list.txt")
+
+
+@pytest.mark.parametrize("listing", [LISTING.replace(": a", ": {}"), JSON.replace('"a"', '"{}"')])
+@pytest.mark.parametrize("placeholder", ["ops_NOT_BUILT", "ops_NOT_BUILT-b12d07c"])
+def test_a_tree_that_is_not_built_is_refused(listing, placeholder):
+    with pytest.raises(UserError, match=r"list\.txt .* tests of ops; build first"):
+        names(read_ctest, listing.replace("{}", placeholder))
+    assert names(read_ctest, listing.replace("{}", "a_NOT_BUILT_b")) == ["a_NOT_BUILT_b"]

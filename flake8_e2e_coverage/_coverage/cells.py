@@ -168,5 +168,6 @@ def test_counts(cases: Iterable[Case]) -> tuple[int, int]:
     """Return the number of test functions, and how many of them are classified in all their cases."""
     classified: dict[str, bool] = {}
     for case in cases:
-        classified[case.test] = classified.get(case.test, True) and case.classified
+        if case.is_test:
+            classified[case.test] = classified.get(case.test, True) and case.classified
     return len(classified), sum(classified.values())

@@ -49,6 +49,8 @@ class Diff(NamedTuple):
 
 
 def diff(base: Snapshot, head: Snapshot, names: Collection[str], strength: int) -> Diff:
+    new_findings, fixed_findings = unmatched(base, head)
+    base, head = base.only_tests(), head.only_tests()
     old_cases = [_in_todays_values(case, head.taxonomy) for case in base.cases]
     space = Space(head.taxonomy, names, [*old_cases, *head.cases])
     strengths = range(1, min(strength, len(space.axes)) + 1)
@@ -59,7 +61,6 @@ def diff(base: Snapshot, head: Snapshot, names: Collection[str], strength: int) 
     tests = _TestChanges(space, strengths, old_cases, head.cases)
     lost = tests.that_covered(space.in_order(old_cells - new_cells))
     now_inexact = tests.that_became_inexact()
-    new_findings, fixed_findings = unmatched(base, head)
     return Diff(
         lost=lost,
         unsure={cell for cell, covering in lost.items() if not now_inexact.isdisjoint(covering)},

@@ -26,6 +26,8 @@ class Gaps(NamedTuple):
     usage: Mapping[Pair, int]
     # How many tests claim each value without covering it, by their status.
     idle: Mapping[tuple[Pair, Status], int]
+    # At strength 1, the tags that count as used although no test covers them, each with the targets that have it.
+    on_no_test: Mapping[Pair, Sequence[str]]
 
     @property
     def covered(self) -> int:
@@ -43,15 +45,33 @@ class Gaps(NamedTuple):
 def gaps(snapshot: Snapshot, names: Collection[str], strength: int) -> Gaps:
     space = Space(snapshot.taxonomy, names, snapshot.cases)
     possible = space.checked_size(strength)
-    covered = space.covered(snapshot.cases, strength)
-    usage = _usage([case for case in snapshot.cases if case.covers], space)
+    tests = snapshot.only_tests().cases
+    covered = space.covered(tests, strength)
+    usage = _usage([case for case in tests if case.covers], space)
     idle = {}
-    for status in sorted({case.status for case in snapshot.cases if not case.covers}):
-        for pair, number in _usage([case for case in snapshot.cases if case.status == status], space).items():
+    for status in sorted({case.status for case in tests if not case.covers}):
+        for pair, number in _usage([case for case in tests if case.status == status], space).items():
             idle[pair, status] = number
-    unused = _mentions([pair for (pair,) in space.cells(1) if pair not in usage], snapshot.cases)
+    untested = [pair for (pair,) in space.cells(1) if pair not in usage]
+    on_no_test = {}
+    # Here the question is which tags can be deleted, and a library's tag cannot.
+    if strength == 1:
+        on_no_test = _on_other_targets(untested, snapshot)
+        covered.update((pair,) for pair in on_no_test)
+    unused = _mentions([pair for pair in untested if pair not in on_no_test], tests)
     missing = [cell for cell in space.cells(strength) if cell not in covered]
-    return Gaps(space, strength, possible, missing, unused, usage, idle)
+    return Gaps(space, strength, possible, missing, unused, usage, idle, on_no_test)
+
+
+def _on_other_targets(pairs: Iterable[Pair], snapshot: Snapshot) -> dict[Pair, list[str]]:
+    """Map those of the values that are tags of targets other than tests to these targets."""
+    targets: dict[Pair, list[str]] = {}
+    for case in snapshot.cases:
+        if not case.is_test:
+            for name, value in pairs_of(case.values):
+                if snapshot.taxonomy.dimensions[name].source.reads_tags:
+                    targets.setdefault((name, value), []).append(case.test)
+    return {pair: targets[pair] for pair in pairs if pair in targets}
 
 
 def _usage(cases: Iterable[Case], space: Space) -> collections.Counter[Pair]:

@@ -109,14 +109,21 @@ def _case(entry: object, taxonomy: Taxonomy) -> Case:
         raise UserError(f"{quote(status)} is not a status; use one of {', '.join(_STATUSES)}")
     test = _test_id(case_id, _field(entry, "test", str, ""))
     path = _field(entry, "path", str, test.partition("::")[0])
+    exact = _field(entry, "exact", bool)
+    reason = ""
+    if not exact:
+        reason = _field(entry, "reason", str, "")
     return Case(
         test,
         Position(path, _field(entry, "line", int, 1), 1),
         values,
         status,
-        exact=_field(entry, "exact", bool),
+        exact=exact,
+        reason=reason,
         suffix=case_id.removeprefix(test),
         classified=_field(entry, "classified", bool, bool(values)),
+        is_test=_field(entry, "is_test", bool, True),
+        also_failed=_field(entry, "failed", bool, False) and status == "passed",
     )
 
 

@@ -22,6 +22,10 @@ class Snapshot(NamedTuple):
     findings: Sequence[Finding] = ()
     commit: str = ""
 
+    def only_tests(self) -> Snapshot:
+        """Leave out the Bazel targets that are no tests."""
+        return self._replace(cases=[case for case in self.cases if case.is_test])
+
     def where(self, selectors: Sequence[Selector]) -> Snapshot:
         cases = [case for case in self.cases if all(selector.matches(case.values) for selector in selectors)]
         return self._replace(cases=cases)
@@ -105,7 +109,7 @@ def finding_json(finding: Finding) -> dict[str, object]:
 
 
 def case_json(case: Case) -> dict[str, object]:
-    return {
+    entry: dict[str, object] = {
         "id": case.id,
         "values": case.values,
         "status": case.status,
@@ -115,6 +119,13 @@ def case_json(case: Case) -> dict[str, object]:
         "path": case.position.path,
         "line": case.position.line,
     }
+    if not case.exact and case.reason:
+        entry["reason"] = case.reason
+    if case.also_failed:
+        entry["failed"] = True
+    if not case.is_test:
+        entry["is_test"] = False
+    return entry
 
 
 def dumps(snapshot: Snapshot) -> str:

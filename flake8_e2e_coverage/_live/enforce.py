@@ -21,6 +21,8 @@ from .._support.paths import display_path, is_inside, upward
 from .._support.words import count
 from .suite import Suite
 
+# The node id under which problems are reported to pytest.
+_REPORT_ID = "e2e-coverage"
 _DEF = re.compile(r"\s*(async\s+)?def\s")
 
 
@@ -108,5 +110,14 @@ def _same_fault(live: Finding, static: Sequence[Finding]) -> list[Finding]:
 def fail_collection(config: pytest.Config, items: list[pytest.Item], problems: Sequence[str]) -> None:
     """A failed collection report is the one way to stop that also works from an xdist worker."""
     text = "\n".join([f"{count(len(problems), 'problem')} with labels, so no test is run:", *problems])
-    config.hook.pytest_collectreport(report=pytest.CollectReport("e2e-coverage", "failed", text, []))
+    config.hook.pytest_collectreport(report=pytest.CollectReport(_REPORT_ID, "failed", text, []))
     items.clear()
+
+
+def forget_failed_collection(config: pytest.Config) -> None:
+    """Keep that report out of ``lastfailed``, where no later run would clear it, since it names no file.
+
+    Only the cache's plugin is told of a pass: the terminal would take it for more collecting.
+    """
+    if last_failed := config.pluginmanager.get_plugin("lfplugin"):
+        last_failed.pytest_collectreport(pytest.CollectReport(_REPORT_ID, "passed", None, []))

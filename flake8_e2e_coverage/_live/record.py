@@ -71,7 +71,8 @@ class Recorder:
             return
         self._receive(vars(report).pop(_COLLECTED_KEY, None))
         outcomes = self._outcomes.setdefault(report.nodeid, {})
-        worker = getattr(report, "worker_id", None)
+        # The report that xdist makes up for a worker's death has this too, though it has no `worker_id`.
+        worker = getattr(report, "node", None)
         if report.failed:
             outcomes[worker] = "failed"
         # A subtest's pass says nothing yet about its test.
@@ -117,13 +118,16 @@ class Recorder:
         return Snapshot(self._taxonomy, union(merged), placed, git.head(root))
 
     def _recorded(self, case: Case, nodeid: str) -> Case:
-        return attrs.evolve(
-            case,
-            position=case.position._replace(path=relative(case.position.path, self._taxonomy.root)),
-            # Live marks are exact. Only gates come from the static reader, which may have missed one.
-            exact=case.uncertain_dimensions.isdisjoint(self._taxonomy.gated_dimensions),
-            status=self._status(case, nodeid),
-        )
+        position = case.position._replace(path=relative(case.position.path, self._taxonomy.root))
+        # Live marks are exact. Only gates come from the static reader, which may have missed one.
+        exact = case.uncertain_dimensions.isdisjoint(self._taxonomy.gated_dimensions)
+        reason = ""
+        if not exact:
+            reason = f"{position.path}:{position.line}: it has a skipif whose condition cannot be read in the source"
+        # With --dist=each, one worker may pass a test that another fails.
+        also_failed = set(self._outcomes.get(nodeid, {}).values()) == {"passed", "failed"}
+        status = self._status(case, nodeid)
+        return attrs.evolve(case, position=position, exact=exact, reason=reason, status=status, also_failed=also_failed)
 
     def _status(self, case: Case, nodeid: str) -> Status:
         if self._config.getoption("collectonly"):

@@ -9,10 +9,11 @@ import pytest
 
 from .._engine.workspace import Options, Workspace, WorkspaceLoader, find_settings
 from .._model.results import Case
+from .._source.file import is_build_file
 from .._support.errors import UserError
 from .._taxonomy.schema import Selector, Taxonomy
 from .._taxonomy.selectors import parse_selector
-from .enforce import Enforcer, fail_collection
+from .enforce import Enforcer, fail_collection, forget_failed_collection
 from .record import Recorder
 from .skip import Skipper
 from .suite import Suite
@@ -54,7 +55,15 @@ def _output_path(config: pytest.Config, output: str) -> str:
         start = config.inipath.parent
     else:
         start = config.rootpath
-    return os.path.abspath(os.path.join(start, output))
+    path = os.path.abspath(os.path.join(start, output))
+    if _is_source_file(path) or _is_source_file(os.path.realpath(path)):
+        advice = "name the snapshot, as in --e2e-coverage-json=run.json"
+        raise pytest.UsageError(f"--e2e-coverage-json: {output} is a Python or BUILD file; {advice}")
+    return path
+
+
+def _is_source_file(path: str) -> bool:
+    return path.lower().endswith((".py", ".pyi")) or is_build_file(path)
 
 
 def _register_marks(config: pytest.Config, taxonomy: Taxonomy) -> None:
@@ -93,6 +102,11 @@ class _CollectionHook:
             problems = [f"COV010 {error}"]
         if problems:
             fail_collection(config, items, problems)
+
+    # This must run before pytest saves its cache.
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_sessionfinish(self, session: pytest.Session) -> None:
+        forget_failed_collection(session.config)
 
     def process(self, config: pytest.Config, collected: Sequence[pytest.Item], items: list[pytest.Item]) -> list[str]:
         """Return the problems that must stop the run. ``collected`` includes the deselected tests, ``items`` not."""

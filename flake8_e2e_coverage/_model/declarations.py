@@ -102,6 +102,8 @@ class Mark(NamedTuple):
 class Tag(NamedTuple):
     written: Written
     target: str
+    # Whether it stands in a computed part, such as a call, where a string need not be a tag.
+    is_computed: bool = False
 
 
 class Test(NamedTuple):

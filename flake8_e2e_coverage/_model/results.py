@@ -55,6 +55,10 @@ class Case:
     reason: str = ""
     # One of the parameters that make this claim, if the test's parameters differ in their claims.
     parameter: str = ""
+    # False for a Bazel library, alias or suite, which has tags but covers nothing.
+    is_test: bool = True
+    # Whether it passed for one parameter or run, and failed for another.
+    also_failed: bool = False
 
     @property
     def id(self) -> str:
@@ -62,7 +66,7 @@ class Case:
 
     @property
     def covers(self) -> bool:
-        return self.status in ("active", "passed")
+        return self.is_test and self.status in ("active", "passed")
 
     @property
     def claim_key(self) -> tuple[tuple[str, tuple[str, ...]], ...]:
@@ -76,9 +80,12 @@ class Case:
 
     def merged(self, other: Case) -> Case:
         """Combine two cases of one claim. A pass anywhere counts, and the outcome of a run beats a static status."""
+        statuses = {self.status, other.status}
         return attrs.evolve(
             self,
-            status=min(self.status, other.status, key=_STATUS_ORDER.index),
+            status=min(statuses, key=_STATUS_ORDER.index),
+            also_failed=self.also_failed or other.also_failed or statuses == {"passed", "failed"},
+            is_test=self.is_test or other.is_test,
             exact=self.exact and other.exact,
             suffix=self.suffix or other.suffix,
             reason=self.reason or other.reason,

@@ -25,7 +25,7 @@ def case_lines(cases: Iterable[Case]) -> Iterator[Line]:
             line.append(Span(f"  {claim}"))
         if notes := _notes(case):
             style = "dim"
-            if case.status == "failed":
+            if case.status == "failed" or case.also_failed:
                 style = "bad"
             line.append(Span(f"  ({', '.join(notes)})", style))
         yield line
@@ -33,13 +33,23 @@ def case_lines(cases: Iterable[Case]) -> Iterator[Line]:
 
 def _notes(case: Case) -> list[str]:
     notes = []
-    if not case.classified:
+    if not case.is_test:
+        notes.append("not a test")
+    elif not case.classified:
         notes.append("unclassified")
     if case.status != "active":
         notes.append(case.status)
+    if case.also_failed:
+        notes.append("also failed")
     if not case.exact:
-        notes.append("inexact")
+        notes.append(_inexact_note(case))
     return notes
+
+
+def _inexact_note(case: Case) -> str:
+    if case.reason:
+        return f"inexact: {case.reason}"
+    return "inexact"
 
 
 def covered_text(part: int, whole: int, noun: str) -> str:

@@ -25,6 +25,9 @@ def as_json(gaps: Gaps, suggestions: Sequence[Cell]) -> str:
     unused = (
         {"dimension": name, "value": value, "mentioned_by": tests} for (name, value), tests in gaps.unused.items()
     )
+    on_no_test = (
+        {"dimension": name, "value": value, "targets": targets} for (name, value), targets in gaps.on_no_test.items()
+    )
     return json_by_line(
         {
             "strength": gaps.strength,
@@ -33,6 +36,7 @@ def as_json(gaps: Gaps, suggestions: Sequence[Cell]) -> str:
             "covered": gaps.covered,
             "lower_bound": lower_bound(gaps.missing),
             "unused": unused,
+            "on_no_test": on_no_test,
             "missing": map(dict, gaps.missing),
             "suggestions": map(dict, suggestions),
         }
@@ -46,6 +50,10 @@ def blocks(gaps: Gaps, suggestions: Sequence[Cell]) -> Iterator[Block]:
         yield Heading(f"Unused values ({len(unused):,})")
         lines = [_unused_value_line(pair, gaps) for pair in unused[:_MAX_VALUES]]
         yield truncated_list(lines, _MAX_VALUES, len(unused))
+    if on_no_test := list(gaps.on_no_test):
+        yield Heading(f"Tags that are used, but on no test ({len(on_no_test):,})")
+        lines = [_on_no_test_line(pair, gaps) for pair in on_no_test[:_MAX_VALUES]]
+        yield truncated_list(lines, _MAX_VALUES, len(on_no_test))
     if ranked := gaps.ranked():
         yield Heading(f"Missing {noun} whose values are in use ({len(ranked):,}), the most used first")
         lines = [_missing_cell_line(cell, gaps) for cell in ranked[:_MAX_CELLS]]
@@ -77,6 +85,15 @@ def _unused_value_line(pair: Pair, gaps: Gaps) -> Line:
         line.append(Span(f"{separator} mentioned by {count(len(tests), 'unclassified test')}, ", "dim"))
         line += _test_ids(tests)
     return line
+
+
+def _on_no_test_line(pair: Pair, gaps: Gaps) -> Line:
+    targets = gaps.on_no_test[pair]
+    return [
+        Span(cell_text([pair]), "code"),
+        Span(f": on {count(len(targets), 'target')}, ", "dim"),
+        *_test_ids(targets),
+    ]
 
 
 def _test_ids(tests: Sequence[str]) -> Line:

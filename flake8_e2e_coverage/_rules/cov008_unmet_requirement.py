@@ -36,7 +36,7 @@ NAME = "unmet-requirement"
 
 def check(reading: Reading, taxonomy: Taxonomy) -> Iterator[Finding]:
     for case in reading.cases:
-        if case.exact and (unmet := _unmet_needs(case, taxonomy)):
+        if case.is_test and case.exact and (unmet := _unmet_needs(case, taxonomy)):
             yield _report(case, unmet, taxonomy)
 
 

@@ -19,6 +19,7 @@ from .._model.declarations import Position
 from .._support.paths import read_bytes, unix_lines
 from .bindings import Bindings
 from .shortcuts import ALL_SHORTCUTS, Shortcuts
+from .starlark import as_python
 from .syntax import Body, Function, function_from_lambda
 
 # Python's parser needs some hundred times a file's size in memory.
@@ -92,6 +93,8 @@ class Source:
     ) -> None:
         self.path = path
         self.text = text
+        if tree is None and is_build_file(path):
+            tree = parse(as_python(text))
         self.tree = tree or parse(text)
         self._shortcuts = shortcuts
         self._is_ascii = text.isascii()

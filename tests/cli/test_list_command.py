@@ -126,3 +126,10 @@ def test_a_require_entry_that_names_nothing_gets_a_warning(project):
     project.write("tests/test_a.py", marked(arch="moe"))
     result = project.cli("list", "--require", "tests,tset,e2e/*,tests/*.py")
     assert result.status == 0 and re.findall("require names (.*?),", result.err) == ["tset", "e2e/*"]
+
+
+def test_it_shows_a_failure_beside_a_pass_and_why_a_test_is_inexact(project):
+    test = {"id": "a", "values": {"x": ["y"]}, "status": "passed", "failed": True, "exact": False, "reason": "a:1: why"}
+    snapshot = {"version": 1, "taxonomy": {"ALLOWED_VALUES": {"x": ["y"]}}, "findings": [], "tests": [test]}
+    result = project.cli("list", "--from=snapshot", stdin=json.dumps(snapshot))
+    assert result.out == "a  x=y  (passed, also failed, inexact: a:1: why)\n"

@@ -1,6 +1,7 @@
 """The snapshot is a promise: tests/snapshots/v1.json must open whole in every release, and is never edited."""
 
 import copy
+import itertools
 import json
 import re
 
@@ -90,6 +91,21 @@ def test_the_docs_name_every_field():
     data = json.loads(dumps(opened(SAMPLE)))
     fields = {*data, *data["taxonomy"], *data["tests"][0], *data["findings"][0]}
     assert [field for field in fields if f"``{field}``" not in page] == []
+
+
+@pytest.mark.parametrize(("index", "key", "value"), [(0, "is_test", False), (2, "failed", True), (3, "reason", "why")])
+def test_a_field_that_few_entries_have_is_kept(index, key, value):
+    merged = merge([("a.json", opened(changed(["tests", index, key], value)))] * 2)
+    assert [test[key] for test in json.loads(dumps(merged))["tests"] if key in test] == [value]
+    assert f"``{key}``" in (REPOSITORY / "docs/snapshot.rst").read_text("utf-8")
+
+
+@pytest.mark.parametrize("statuses", list(itertools.permutations(["passed", "failed", "skipped"])))
+def test_a_failure_on_another_machine_is_kept_in_any_order(statuses):
+    first, second, third = (("a.json", opened(changed(["tests", 0, "status"], status))) for status in statuses)
+    (saved,) = restore(dumps(merge([first, second])), "b.json")
+    entry = json.loads(dumps(merge([("b.json", saved), third])))["tests"][0]
+    assert (entry["status"], entry["failed"]) == ("passed", True)
 
 
 def test_sorting_the_keys_changes_no_order():

@@ -262,6 +262,7 @@ def test_gates_come_from_the_static_reader(policy):
     assert problems(result) == [("test_a.py:7:1", "COV008"), ("test_a.py:9:1", "COV008")]
     policy.pytest("--collect-only", "--e2e-coverage-json=run.json")
     assert [test["exact"] for test in json.loads(policy.read("run.json"))["tests"]] == [True, True, True, False]
+    assert json.loads(policy.read("run.json"))["tests"][-1]["reason"].startswith("test_a.py:12: it has a skipif")
 
 
 PROBED = """
@@ -285,3 +286,70 @@ def test_a_broken_probe_is_an_error_not_a_skip(policy, body):
     policy.write("test_a.py", marked(device="cuda"))
     result = policy.pytest("--e2e-coverage-skip-unsupported")
     assert result.status == 1 and "the probe hw.env.has_cuda for device=cuda raised" in result.out
+
+
+def outcomes(project):
+    return [(test["status"], test.get("failed")) for test in json.loads(project.read("run.json"))["tests"]]
+
+
+@with_and_without_xdist
+def test_a_failure_beside_a_pass_is_kept(project, workers):
+    source = """
+@pytest.fixture(params=["", "fails"])
+def fault(request): return request.param
+@pytest.fixture
+def before(fault): assert not fault
+@pytest.fixture
+def after(fault):
+    yield
+    assert not fault
+def test_call(fault): assert not fault
+def test_set_up(before): ...
+def test_teardown(after): ...
+def test_never(fault): assert False
+def test_always(fault): ...
+"""
+    project.write("test_a.py", HEAD + source)
+    project.pytest("--e2e-coverage-json=run.json", *workers)
+    assert outcomes(project) == [("passed", True)] * 3 + [("failed", None), ("passed", None)]
+
+
+@NO_XDIST
+def test_a_failure_on_one_of_two_workers_is_kept(project):
+    project.write("test_a.py", "def test_a(worker_id): assert worker_id == 'gw0'")
+    project.pytest("--e2e-coverage-json=run.json", "-n2", "--dist=each")
+    assert outcomes(project) == [("passed", True)]
+
+
+@NO_XDIST
+@pytest.mark.parametrize("body", ["os._exit(1); yield", "yield; os._exit(1)"])
+def test_a_workers_death_in_a_fixture_fails_the_test(project, body):
+    project.write("test_a.py", HEAD + f"@pytest.fixture\ndef card(): {body}\ndef test_a(card): ...\ndef test_b(): ...")
+    project.pytest("--e2e-coverage-json=run.json", "-n1")
+    assert outcomes(project) == [("failed", None), ("passed", None)]
+
+
+@pytest.mark.parametrize("linked", [False, True])
+@pytest.mark.parametrize("name", ["test_a.py", "pkg/BUILD.bazel"])
+def test_the_snapshot_never_replaces_source(project, name, linked):
+    path = project.write(name, "# mine\n")
+    if linked:
+        path = project.root / "run.json"
+        path.symlink_to(name)
+    result = project.pytest("--e2e-coverage-json", path)
+    assert result.status == 4 and "Python or BUILD file" in result.err and path.read_text() == "# mine\n"
+
+
+@with_and_without_xdist
+def test_only_tests_are_remembered_as_failed(project, workers):
+    project.write(".pytest_cache/v/cache/lastfailed", '{"test_b.py::test_b": true}')
+    project.write("test_a.py", marked(arch="meo"))
+    assert "COV003" in project.python("-m", "pytest", "--e2e-coverage", *workers).out
+    assert json.loads(project.read(".pytest_cache/v/cache/lastfailed")) == {"test_b.py::test_b": True}
+
+
+def test_a_probe_that_needs_arguments_skips_nothing(project):
+    project.configure(PROBED)
+    project.write("hw/env.py", "def has_rocm(version): return False")
+    project.write("test_a.py", marked(device="rocm"))
+    assert "1 passed" in project.pytest("--e2e-coverage-skip-unsupported").out

@@ -9,12 +9,14 @@ from typing import NamedTuple
 
 from ..._infer import Context, Evaluator, iterations, sequence
 from ..._infer.values import Const, Either, Map, Seq, Unknown, Value, children, constant
-from ..._model.declarations import Reading, Written
+from ..._model.declarations import Reading
 from ..._source.syntax import last_name
 from ..._support.paths import relative
 from ..._taxonomy.schema import Taxonomy
 from ..python.written import written
-from .targets import label, read_target
+from .computed import possible_strings
+from .macros import makes_tests
+from .targets import Doubt, Target, label, read_target
 
 
 class _Call(NamedTuple):
@@ -28,7 +30,7 @@ class _Call(NamedTuple):
 def read_build(evaluator: Evaluator, taxonomy: Taxonomy, *, required: bool) -> Reading:
     package = relative(os.path.dirname(evaluator.source.path), evaluator.files.root)
     _assume_calls_change_nothing(evaluator)
-    readings = [_read_call(call, package, taxonomy, required=required) for call in _target_calls(evaluator)]
+    readings = [read_target(_target(call, package), taxonomy, required=required) for call in _target_calls(evaluator)]
     return Reading(
         tags=tuple(tag for reading in readings for tag in reading.tags),
         cases=tuple(case for reading in readings for case in reading.cases),
@@ -69,11 +71,12 @@ def _calls_in(node: ast.expr, context: Context, *, is_certain: bool) -> Iterator
             yield from _calls_in(node.elt, pass_context, is_certain=is_certain and pass_is_certain)
 
 
-def _read_call(call: _Call, package: str, taxonomy: Taxonomy, *, required: bool) -> Reading:
+def _target(call: _Call, package: str) -> Target:
     context = call.context
     evaluator = context.evaluator
     arguments = {keyword.arg: keyword.value for keyword in call.node.keywords}
     position = context.origin(call.node).position
+    kind = last_name(call.node)
 
     name = constant(_infer(arguments["name"], context))
     name_is_known = isinstance(name, str)
@@ -85,18 +88,34 @@ def _read_call(call: _Call, package: str, taxonomy: Taxonomy, *, required: bool)
         items = sequence(_infer(arguments["tags"], context), evaluator).items
     certain_tags = [item for item in items if isinstance(item, Const)]
     uncertain_items = [item for item in items if not isinstance(item, Const)]
-    possible_tags = _strings_in_lists([*uncertain_items, *_tag_tables(call)])
+    unclaimed = [*uncertain_items, *_tag_tables(call)]
+    possible_tags = [written(tag, evaluator) for tag in _strings_in_lists(unclaimed)]
+    strings = [written(tag, evaluator) for tag in possible_strings(unclaimed, lambda node: _infer(node, context))]
 
-    has_double_star = None in arguments
-    return read_target(
+    return Target(
         label(package, name),
-        Written("text", position, last_name(call.node)),
-        [written(tag, evaluator) for tag in certain_tags],
-        [written(tag, evaluator) for tag in possible_tags],
-        taxonomy,
-        exact=call.is_certain and name_is_known and not uncertain_items and not has_double_star,
-        required=required,
+        position,
+        kind,
+        is_test=makes_tests(kind, arguments),
+        tags=[written(tag, evaluator) for tag in certain_tags],
+        possible_tags=possible_tags,
+        computed_tags=[string for string in strings if string not in possible_tags],
+        doubt=_doubt(call, uncertain_items, name_is_known=name_is_known),
     )
+
+
+def _doubt(call: _Call, uncertain_items: Sequence[Value], *, name_is_known: bool) -> Doubt | None:
+    if uncertain_items:
+        return Doubt(uncertain_items[0].origin.position, "some of its tags are computed")
+    for keyword in call.node.keywords:
+        if keyword.arg is None:
+            return Doubt(call.context.origin(keyword.value).position, "its **arguments may hold tags")
+    position = call.context.origin(call.node).position
+    if not name_is_known:
+        return Doubt(position, "its name is computed")
+    if not call.is_certain:
+        return Doubt(position, "a condition may leave it out")
+    return None
 
 
 def _infer(node: ast.expr, context: Context) -> Value:

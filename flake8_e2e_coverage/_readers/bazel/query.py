@@ -17,7 +17,7 @@ from ..._source.file import Unparsable, is_build_file, parse
 from ..._support.errors import UserError
 from ..._support.paths import is_inside
 from ..._taxonomy.schema import Taxonomy
-from .targets import label, read_target
+from .targets import Doubt, Target, label, read_target
 
 # `file:line:column`, perhaps followed by `in macro`. Nine digits are plenty, and `int` refuses very long numbers.
 _LOCATION = re.compile(r"(\S.*?):(\d{1,9})(?::(\d{1,9}))?(?: +in \S+)?")
@@ -42,16 +42,25 @@ def read_query(
 ) -> Iterator[Reading]:
     """Yield one reading for each rule. ``name`` is what messages call the listing."""
     for rule, package in _with_packages(_parse_rules(lines, name), name, taxonomy.root):
-        position = Position(rule.file, rule.line, rule.column)
-        yield read_target(
-            label("/".join(package), rule.name),
-            Written("text", position, rule.kind),
-            [Written("text", position, tag) for tag in rule.tags],
-            [Written("text", position, tag) for tag in rule.possible_tags],
-            taxonomy,
-            exact=rule.exact,
-            required=required(os.path.join(taxonomy.root, *package, os.path.basename(rule.file))),
-        )
+        build_file = os.path.join(taxonomy.root, *package, os.path.basename(rule.file))
+        yield read_target(_target(rule, "/".join(package)), taxonomy, required=required(build_file))
+
+
+def _target(rule: _Rule, package: str) -> Target:
+    position = Position(rule.file, rule.line, rule.column)
+    doubt = None
+    if not rule.exact:
+        doubt = Doubt(position, "the query does not give its tags as a plain list")
+    return Target(
+        label(package, rule.name),
+        position,
+        rule.kind,
+        # Macros are expanded here, and Bazel lets a rule have such a name only if it is a test.
+        is_test=rule.kind.endswith("_test"),
+        tags=[Written("text", position, tag) for tag in rule.tags],
+        possible_tags=[Written("text", position, tag) for tag in rule.possible_tags],
+        doubt=doubt,
+    )
 
 
 def _with_packages(rules: Iterable[_Rule], name: str, root: str) -> Iterator[tuple[_Rule, list[str]]]:

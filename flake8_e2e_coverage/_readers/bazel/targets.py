@@ -2,15 +2,36 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
+from typing import NamedTuple
 
-from ..._model.declarations import Labels, Reading, Tag, Written
+import attrs
+
+from ..._model.declarations import Labels, Position, Reading, Tag, Written
+from ..._support.paths import is_inside, relative
 from ..._taxonomy.schema import Taxonomy
 from ..claims import CaseBuilder
 
-# Bazel makes a test rule's name end in `_test`. A macro may also be `tf_cc_tests` or `xla_test_gpu`.
-_TEST_RULE = re.compile(r"_tests?(?!_suite|_lib|_data|_util)(_|$)")
+
+class Target(NamedTuple):
+    label: str
+    position: Position
+    # The rule or macro that makes it, such as `cc_test`.
+    kind: str
+    is_test: bool
+    tags: Sequence[Written]
+    # These are checked, but claim nothing.
+    possible_tags: Sequence[Written] = ()
+    # Strings in computed parts, which need not be tags at all.
+    computed_tags: Sequence[Written] = ()
+    doubt: Doubt | None = None
+
+
+class Doubt(NamedTuple):
+    """Why a target is inexact."""
+
+    position: Position
+    cause: str
 
 
 def label(package: str, name: str) -> str:
@@ -19,27 +40,28 @@ def label(package: str, name: str) -> str:
     return f"//{package}:{name}"
 
 
-def read_target(
-    target: str,
-    rule: Written,
-    tags: Sequence[Written],
-    possible_tags: Sequence[Written],
-    taxonomy: Taxonomy,
-    *,
-    exact: bool,
-    required: bool,
-) -> Reading:
-    """``rule`` is the kind of target, such as ``cc_test``. The ``possible_tags`` are checked, but claim nothing."""
-    if rule.text == "test_suite":
+def read_target(target: Target, taxonomy: Taxonomy, *, required: bool) -> Reading:
+    tags = target.tags
+    if target.kind == "test_suite":
         tags = [_without_plus(tag) for tag in tags]
     builder = CaseBuilder(taxonomy)
-    builder.exact = exact
-    builder.add_labels(Labels("target", target, tags=tags))
-    # Libraries and suites have tags too, but only a test needs classifying.
-    is_test = _TEST_RULE.search(rule.text) is not None
-    case = builder.case(target, rule.position, "target", "active", labelled=bool(tags), required=required and is_test)
-    checked = [Tag(tag, target) for tag in (*tags, *possible_tags) if _is_text(tag)]
-    return Reading(tags=tuple(checked), cases=(case,))
+    builder.add_labels(Labels("target", target.label, tags=tags))
+    case = builder.case(
+        target.label, target.position, "target", "active", labelled=bool(tags), required=required and target.is_test
+    )
+    case = attrs.evolve(case, is_test=target.is_test)
+    if target.doubt:
+        case = attrs.evolve(case, exact=False, reason=_reason(target.doubt, taxonomy.root))
+    checked = [Tag(tag, target.label) for tag in (*tags, *target.possible_tags)]
+    checked += [Tag(tag, target.label, is_computed=True) for tag in target.computed_tags]
+    return Reading(tags=tuple(tag for tag in checked if _is_text(tag.written)), cases=(case,))
+
+
+def _reason(doubt: Doubt, root: str) -> str:
+    path = doubt.position.path
+    if is_inside(path, root):  # a query may come from another machine
+        path = relative(path, root)
+    return f"{path}:{doubt.position.line}: {doubt.cause}"
 
 
 def _is_text(tag: Written) -> bool:

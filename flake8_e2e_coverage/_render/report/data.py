@@ -20,6 +20,7 @@ T = TypeVar("T", bound=Hashable)
 
 
 def page_data(snapshot: Snapshot, link: Callable[[str], str], where: Sequence[str]) -> dict[str, object]:
+    snapshot = snapshot.only_tests()
     taxonomy = snapshot.taxonomy
     axes = Space(taxonomy, taxonomy.dimensions, snapshot.cases).axes
     values = _numbered(pairs_of(axes))

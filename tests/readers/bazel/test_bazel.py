@@ -118,6 +118,81 @@ def test_only_tests_need_classifying(project):
     ]
 
 
+@pytest.mark.parametrize(
+    ("arguments", "typo"),
+    [
+        ('tags = if_oss(["manaul", "internal"])', "manaul"),
+        ('tags = ["cpu"] + if_google([], oss_value = ["Manual"])', "Manual"),
+        ('tags = LOADED + outer(inner(["flakey"]))', "flakey"),
+        ('tags = select({"manaul": ["cpu"], "//b": ["-flakey"]})', "flakey"),
+        ('tags = selects.with_or({("a", "b"): ["reqires-gpu"]})', "reqires-gpu"),
+        ('tags = [if_oss("cup")]', "cup"),
+        ("tags = if_oss(SLOW)", "manul"),
+        ('tags = {"a": ["manul"]}[X]', "manul"),
+        ('backend_tags = {"gpu": if_oss(["no-oss"])}', "no-oss"),
+        ('tags = ["cpu" if X else "manul"]', "manul"),
+    ],
+)
+def test_a_near_spelling_in_a_computed_part_is_reported_but_not_fixed(arguments, typo):
+    text = f'SLOW = ["manul"]\ncc_test(name = "a", {arguments})'
+    (finding,) = check_source(text, TAXONOMY, "pkg/BUILD")
+    assert finding.code == "COV003" and finding.fix is None
+    assert text.split("\n")[finding.line - 1][finding.column - 1 :].startswith(typo)
+
+
+@pytest.mark.parametrize(
+    "tags",
+    [
+        'if_oss(["manual", "tpu", "requires-gpu:2"])',
+        'more(mode = "Manual") + TABLE.get("Manual") + TABLE["Manual"]',
+        '["a-%s-%s" % ("Manual", X), "a-{}".format("Manual"), "-".join(["Manual", X]), "a-" + f("Manual")]',
+    ],
+)
+def test_other_strings_in_a_computed_part_are_left_alone(tags):
+    assert unknown_tags(f'cc_test(name = "a", tags = {tags})') == []
+
+
+def test_an_inexact_target_says_why_and_where(project):
+    text = """\
+        cc_test(name = "a", tags = ["cpu"] +
+            more())
+        cc_test(name = "b", **LOADED)
+        cc_test(name = LOADED)
+        cc_test(name = "d") if LOADED else None
+    """
+    project.write("pkg/BUILD", text)
+    assert [test["reason"] for test in json.loads(command(project, "list", "--format=json").out)["tests"]] == [
+        "pkg/BUILD:2: some of its tags are computed",
+        "pkg/BUILD:3: its **arguments may hold tags",
+        "pkg/BUILD:4: its name is computed",
+        "pkg/BUILD:5: a condition may leave it out",
+    ]
+
+
+def test_a_plain_name_may_follow_an_alias_in_a_load(project):
+    text = """\
+'''
+load(a = "text", "b")
+'''
+load(":é.bzl", b = "b", "c"); cc_test(name = "a", tags = ["{0}"])
+cc_test(name = "b", tags = ["{0}"])
+load(
+    ":a.bzl",  # (a = comment)
+    d = "d",
+    "e",
+)
+cc_test(name = "c", tags = ["{0}"])
+"""
+    project.write("pkg/BUILD", text.format("Manual"))
+    assert [finding[1:3] for finding in check(project).findings] == [(4, 60), (5, 30), (11, 30)]
+    assert check(project, "--fix").findings == [] and project.read("pkg/BUILD") == text.format("manual")
+
+
+@pytest.mark.parametrize("text", ['load(":a.bzl", b = "b", "c"', 'load(":a")\ncc_test(name = "a", "b")', 'load("\0'])
+def test_other_broken_syntax_is_still_reported(text):
+    assert [finding.code for finding in check_source(text, TAXONOMY, "pkg/BUILD")] == ["E999"]
+
+
 def test_fixes(project):
     text = """\
 SLOW = ["{0}"]

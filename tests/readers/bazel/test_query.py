@@ -106,6 +106,11 @@ def test_tags_over_several_lines_in_tables_and_unreadable():
     assert [tag.written.text for tag in first.tags] == ["cpu", "flaky"]
     assert (first.cases[0].values, first.cases[0].exact) == ({"backend": ("cpu",)}, True)
     assert not second.tags and not second.cases[0].exact
+    assert second.cases[0].reason.startswith("BUILD:2: ")
+
+
+def test_only_test_rules_cover():
+    assert [reading.cases[0].covers for reading in read(REAL)] == [False, False, True, False]
 
 
 @pytest.mark.parametrize(

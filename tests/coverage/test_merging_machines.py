@@ -1,5 +1,6 @@
 import itertools
 
+import attrs
 import pytest
 
 from flake8_e2e_coverage._coverage.matrix import matrix
@@ -67,7 +68,8 @@ def test_order_labels_and_spelling_are_no_conflict():
         INVALID_COMBOS=[{"b": "q", "a": "y"}] * 2,
         IMPLIES={"a=y": "b=p", "a=x": "b=p"},
     )
-    assert merged(run(case("failed", a="xy")), other).cases == [case("passed", a="xy")]
+    expected = attrs.evolve(case("passed", a="xy"), also_failed=True)
+    assert merged(run(case("failed", a="xy")), other).cases == [expected]
 
 
 @pytest.mark.parametrize(

@@ -69,6 +69,7 @@ def test_sample_settings_are_accepted(project, text):
     parser.read_string(text)
     project.write("setup.cfg", text)
     project.write("test_a.py", "")
+    project.write("tests/e2e/__init__.py", "")  # what the samples require
     assert project.flake8("--e2e-coverage-taxonomy=taxonomy", "test_a.py").codes == []
 
 

@@ -11,7 +11,22 @@ from typing import TYPE_CHECKING, NamedTuple
 from .._source.bindings import Event
 from .._source.syntax import argument_nodes, last_name, own_expressions
 from . import classes, containers, marks, standard
-from .values import Applied, Defined, Map, MarkValue, Ref, Seq, Unknown, Value, constant, is_mutable, perhaps, unknown
+from .values import (
+    Applied,
+    Defined,
+    Either,
+    Map,
+    MarkValue,
+    Ref,
+    Seq,
+    Unknown,
+    Value,
+    constant,
+    is_definition,
+    is_mutable,
+    perhaps,
+    unknown,
+)
 
 if TYPE_CHECKING:
     from .context import Context
@@ -69,6 +84,8 @@ def _addition(name: str, change: Change) -> Value:
 def _apply_one(name: str, value: Value, change: Change) -> Value:
     event, context, is_sure = change
     context.evaluator.budget.spend(1)
+    if isinstance(value, Either) and is_definition(value):
+        return value._replace(arms=tuple(_apply_one(name, arm, change) for arm in value.arms))
     if event.kind in ("pass", "attribute") and not _is_about(name, value, change):
         return value
     if event.kind == "pass" and isinstance(event.node, ast.Call):

@@ -6,7 +6,7 @@ import ast
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from .values import Const, Defined, Member, Origin, Ref, Unknown, Value, arms_of, is_named, unknown
+from .values import Const, Defined, Member, Origin, Ref, Seq, Unknown, Value, arms_of, is_named, unknown
 
 if TYPE_CHECKING:
     from .context import Context
@@ -138,7 +138,8 @@ def behind_instance_attribute(instance: Value, name: str) -> list[Value]:
     if not isinstance(instance, Unknown) or not isinstance(instance.callee, Defined) or not is_class(instance.callee):
         return []
     found = find_attribute(instance.callee, name), find_attribute(instance.callee, "__init__")
-    return [each for each in found if each]
+    # In a list, they are not taken for a function that the unknown wraps.
+    return [Seq(instance.origin, "list", tuple(each for each in found if each))]
 
 
 def is_enum(defined: Defined) -> bool:

@@ -148,9 +148,6 @@ def _merge_arms(arms: list[list[Use]]) -> list[Use]:
 
 
 def _identity(value: Value) -> object:
-    if not isinstance(value, MarkValue):
-        return id(value)
-    if not value.calls:
-        return value.name
-    # A helper's result is copied on its way out, but the copies share their calls.
-    return id(value.calls)
+    if isinstance(value, MarkValue):
+        return value.name, value.calls
+    return id(value)

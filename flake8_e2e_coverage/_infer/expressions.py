@@ -35,7 +35,10 @@ def attribute(value: Value, name: str, origin: Origin, evaluator: Evaluator) -> 
         return Const(origin, value.name)
     if isinstance(value, Either):
         return either(origin, [attribute(arm, name, origin, evaluator) for arm in value.arms])
-    return unknown(origin, value, *classes.behind_instance_attribute(value, name))
+    possible = classes.behind_instance_attribute(value, name)
+    if isinstance(value, Unknown) and value.callee is None:  # it may be one of several modules
+        possible += [attribute(part, name, origin, evaluator) for part in value.parts if isinstance(part, Ref)]
+    return unknown(origin, value, *possible)
 
 
 def _other(node: ast.expr, origin: Origin, context: Context) -> Value:

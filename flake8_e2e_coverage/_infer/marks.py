@@ -134,7 +134,8 @@ def call(mark: MarkValue, node: ast.Call, origin: Origin, context: Context) -> V
     if mark.name in _ROWS_ARGUMENT:
         lost = Unknown(origin, doubt=LIMIT_REACHED)
         rows = context.evaluator.within_budget(lambda: _infer_rows(called, origin), lost)
-        return called._replace(rows=rows)
+        if not (isinstance(rows, Const) and rows.value is None):
+            return called._replace(rows=rows)
     return called
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import itertools
 from collections.abc import Collection, Iterator, Mapping
 from typing import TYPE_CHECKING
 
@@ -13,7 +14,21 @@ from .._source.steps import Block, Step, are_exclusive, arms_of, loops_in
 from .._source.syntax import Body, Definition, Function
 from . import changes, containers, marks
 from .context import Context
-from .values import Applied, Const, Defined, Origin, Ref, Seq, Value, either, is_mutable, text_of, truth_of, unknown
+from .values import (
+    Applied,
+    Const,
+    Defined,
+    Origin,
+    Ref,
+    Seq,
+    Value,
+    either,
+    is_definition,
+    is_mutable,
+    text_of,
+    truth_of,
+    unknown,
+)
 
 if TYPE_CHECKING:
     from .classes import Class
@@ -208,27 +223,29 @@ class Scope:
         return None
 
     def _resolve(self, name: str, step: Step | None, block: Block) -> Value | None:
-        bindings: list[Event] = []
-        later_changes: list[changes.Change] = []
+        history: list[changes.Change] = []
         sure_binding = None
         for event in reversed(self.history(name, step)):
             has_run = self.has_run(event.step.block, block)
-            if has_run is False:
-                continue
-            if not event.binds:
-                later_changes.append(changes.Change(event, self.before(event.step), bool(has_run)))
-                continue
-            bindings.append(event)
-            if has_run:
+            if has_run is not False:
+                history.append(changes.Change(event, self.before(event.step), bool(has_run)))
+            if has_run and event.binds:
                 sure_binding = event
                 break
-        candidates = [self._bound_value(name, event) for event in reversed(bindings) if event.kind != "delete"]
-        if not sure_binding and (earlier := self._value_from_outside(name, is_changed=bool(later_changes))):
-            candidates.insert(0, earlier)
+        history.reverse()
+        candidates: list[Value] = []
+        is_changed = any(not change.event.binds for change in history)
+        if not sure_binding and (earlier := self._value_from_outside(name, is_changed=is_changed)):
+            candidates.append(earlier)
+        all_imports = all(change.event.kind == "import" for change in history if change.event.binds)
+        for binds, run in itertools.groupby(history, lambda change: change.event.binds):
+            if binds:
+                candidates += [self._bound_value(name, event) for event, _, _ in run if event.kind != "delete"]
+            elif candidates:
+                candidates = [changes.apply(name, self._merge(candidates, all_imports=all_imports), list(run))]
         if not candidates:
             return None
-        value = self._merge(candidates, all_imports=all(event.kind == "import" for event in bindings))
-        value = changes.apply(name, value, later_changes[::-1])
+        value = self._merge(candidates, all_imports=all_imports)
         if self._changes_on_earlier_pass(name, step, sure_binding):
             return unknown(value.origin, value)
         return self._unless_changed_by_functions(name, value)
@@ -263,16 +280,19 @@ class Scope:
         if all_imports and (only := self._only_import_that_works(candidates)):
             return only
         origin = candidates[-1].origin
-        if all(isinstance(value, Defined) for value in candidates):
-            return either(origin, candidates)
+        resolved = list(map(self.evaluator.resolve_import, candidates))
+        if all(map(is_definition, resolved)):
+            return either(origin, resolved)
         return unknown(origin, *candidates)
 
     def _only_import_that_works(self, candidates: list[Value]) -> Value | None:
-        """Return the project's one object, where the same thing is tried under several names."""
+        """Return the one object that is found, where the same thing is tried under several names."""
         ends = [self.evaluator.import_chain(value)[-1] for value in candidates]
         found = {id(end): value for value, end in zip(candidates, ends, strict=True) if not isinstance(end, Ref)}
         if len(found) == 1:
             return found.popitem()[1]
+        if not found and len({end[1:] for end in ends}) == 1:  # one thing from outside, by several ways
+            return candidates[0]
         return None
 
     def _unless_changed_by_functions(self, name: str, value: Value) -> Value:

@@ -259,6 +259,11 @@ def truth_of(value: Value) -> bool | None:
     return None
 
 
+def is_definition(value: Value) -> bool:
+    """Tell whether it is a function or a class, or one of several."""
+    return all(isinstance(arm, Defined) for arm in arms_of(value))
+
+
 def is_named(value: Value | None, *names: str) -> bool:
     return isinstance(value, Ref) and value.dotted in names
 

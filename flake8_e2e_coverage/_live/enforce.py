@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
 import os
 import re
 from collections.abc import Iterable, Sequence
@@ -60,10 +59,7 @@ class Enforcer:
 
     def _static_findings(self, static: Test) -> list[Finding]:
         if static.id not in self._static:
-            marks = list(itertools.chain(*static.levels))
-            for rows in static.tables:
-                marks += itertools.chain(*rows)
-            self._static[static.id] = _rules.check(Reading(tuple(marks)), self._suite.taxonomy)
+            self._static[static.id] = _rules.check(Reading(static.all_marks()), self._suite.taxonomy)
         return self._static[static.id]
 
     def _is_silenced(self, finding: Finding, item: pytest.Item) -> bool:

@@ -13,7 +13,7 @@ from .._config.pytest_settings import mark_names
 from .._config.settings import Settings, is_required
 from .._model.declarations import Mark, Position, Reading, Test
 from .._model.results import Case
-from .._readers.claims import cases_of
+from .._readers.claims import ClaimReader
 from .._readers.python.collection import collect
 from .._readers.python.reader import PythonReader
 from .._source.file import Unparsable
@@ -77,7 +77,7 @@ class Suite:
             levels.append(tuple(self._mark(mark, mark_position) for mark in level))
         gates, uncertain = self._gates_of(item, test_id, static)
         test = Test(test_id, position, (*levels, gates, _static_skips(static)), uncertain_dimensions=uncertain)
-        cases = cases_of(test, self.taxonomy, self._registered, required=is_required(file, self._require))
+        cases = ClaimReader(self.taxonomy, self._registered).cases_of(test, required=is_required(file, self._require))
         return Seen(Reading(tuple(itertools.chain(*levels)), cases=tuple(cases), registered=self._registered), static)
 
     def _gates_of(
@@ -88,7 +88,7 @@ class Suite:
             return (), frozenset()
         if test_id not in self._gates:
             self._gates[test_id] = Gates(static, list(marks.levels(item)))
-        gates, complete = self._gates[test_id].of(marks.parameter_marks(item))
+        gates, complete = self._gates[test_id].of(item)
         if complete:
             return gates, frozenset()
         return gates, frozenset(self.taxonomy.gated_dimensions)

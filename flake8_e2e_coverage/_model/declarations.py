@@ -5,7 +5,7 @@ These are tuples, so that checking a clean file does not wait for attrs to load.
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 if TYPE_CHECKING:
@@ -89,14 +89,37 @@ class Mark(NamedTuple):
     rest: Written | None = None
     repeated: tuple[Written, ...] = ()
     applied: Position | None = None
-    # What it is applied to, where that can never be a test.
-    misplaced: str = ""
     certain: bool = True
     # Why it is not certain, if there is more to say than that it stands under a condition.
     doubt: str = ""
     # Whether it switches the test off on every machine.
     skips: bool = False
     gates: tuple[Pair, ...] = ()
+
+
+class DeadLabel(NamedTuple):
+    """The marker, or one of the taxonomy's marks, in a place from which it reaches no test."""
+
+    name: str
+    position: Position
+    # Where it is and what to do, as the end of "gpu has no effect ...".
+    why: str
+    # The lines of the tests that it was plainly meant for.
+    meant_for: range = range(0)
+
+
+class Row(NamedTuple):
+    """One parameter of a test."""
+
+    marks: tuple[Mark, ...]
+    name: str = ""
+
+
+class Table(NamedTuple):
+    """The rows of a ``parametrize``, or of the ``params`` of the named fixture."""
+
+    rows: tuple[Row, ...]
+    fixture: str = ""
 
 
 class Tag(NamedTuple):
@@ -113,12 +136,18 @@ class Test(NamedTuple):
     position: Position
     # The function's marks, then each class's, then the module's.
     levels: tuple[tuple[Mark, ...], ...]
-    # For each ``parametrize``, the marks of each of its rows.
-    tables: tuple[tuple[tuple[Mark, ...], ...], ...] = ()
+    tables: tuple[Table, ...] = ()
     # The line of its first decorator.
     first_line: int = 0
     # Dimensions in which it may have values that its marks do not show.
     uncertain_dimensions: frozenset[str] = frozenset()
+    # The names of the dead labels that were meant for it.
+    missed_labels: tuple[str, ...] = ()
+
+    def all_marks(self) -> tuple[Mark, ...]:
+        """Return the marks of all its levels and parameters."""
+        rows = [row.marks for table in self.tables for row in table.rows]
+        return tuple(mark for marks in (*self.levels, *rows) for mark in marks)
 
 
 class Labels(NamedTuple):
@@ -139,5 +168,8 @@ class Reading(NamedTuple):
     marks: tuple[Mark, ...] = ()
     tags: tuple[Tag, ...] = ()
     cases: tuple[Case, ...] = ()
-    # The marks that pytest's own settings declare.
-    registered: frozenset[str] = frozenset()
+    # The marks that the project declares to pytest.
+    registered: Container[str] = frozenset()
+    dead_labels: tuple[DeadLabel, ...] = ()
+    # Whether the tests that must be classified must also be exact.
+    require_exact: bool = False

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 
 import attrs
 
-from .._model.declarations import Kind, Labels, Mark, Position, Test, Written
+from .._model.declarations import Kind, Labels, Mark, Position, Row, Table, Test, Written
 from .._model.results import Case, Status
+from .._support.paths import relative
 from .._taxonomy.found import FoundValues
 from .._taxonomy.schema import Taxonomy
 
@@ -76,21 +77,109 @@ class CaseBuilder(FoundValues):
         return tuple(too_many)
 
 
-def cases_of(test: Test, taxonomy: Taxonomy, registered: Collection[str], *, required: bool) -> list[Case]:
-    """Return one case for each distinct claim of a test."""
-    tables = [_distinct_rows(table, taxonomy, registered) for table in test.tables if any(table)]
-    is_over_limit = _has_too_many_combinations(tables)
-    if is_over_limit:
-        tables = []
-    cases_by_parameter = []
-    for rows in itertools.product(*tables):
-        parameter_marks = tuple(itertools.chain(*rows))
-        levels = (parameter_marks, *test.levels)
-        cases_by_parameter.append(_cases_of_parameter(test, levels, taxonomy, registered, required))
-    cases = merge_parameters(cases_by_parameter)
-    if is_over_limit or not all(case.exact for case in cases):
-        return [attrs.evolve(case, exact=False) for case in cases]
-    return cases
+class ClaimReader:
+    """Makes the cases of Python tests."""
+
+    def __init__(self, taxonomy: Taxonomy, registered: Container[str]) -> None:
+        self._taxonomy = taxonomy
+        self._registered = registered
+        # Many tests may share the rows of one table. They are kept here too, so that nothing else can take their id.
+        self._distinct: dict[int, tuple[Table, list[Row]]] = {}
+
+    def cases_of(self, test: Test, *, required: bool) -> list[Case]:
+        """Return one case for each distinct claim of a test."""
+        tables = list(map(self._distinct_rows, test.tables))
+        reason = ""
+        if _has_too_many_combinations(tables):
+            tables = []
+            reason = self._located(test.position, "its parameters have too many combinations of marks")
+        cases_by_parameter = []
+        for rows in itertools.product(*tables):
+            levels = (tuple(mark for row in rows for mark in row.marks), *test.levels)
+            name = "-".join(row.name for row, table in zip(rows, tables, strict=True) if len(table) > 1)
+            cases = self._cases_of_parameter(test, levels, required)
+            if not all(case.exact for case in cases):
+                reason = reason or self._why_inexact(levels, test)
+            cases_by_parameter.append((name, cases))
+        cases = merge_parameters(_with_unclassified_named(cases_by_parameter))
+        if reason:
+            return [attrs.evolve(case, exact=False, reason=reason) for case in cases]
+        return cases
+
+    def _distinct_rows(self, table: Table) -> list[Row]:
+        """Keep the first of each set of rows that must give the same claim."""
+        if id(table.rows) not in self._distinct:
+            rows: dict[object, Row] = {}
+            for row in table.rows:
+                marks = tuple(filter(self._can_affect_case, row.marks))
+                rows.setdefault(tuple(map(_without_positions, marks)), Row(marks, row.name))
+            self._distinct[id(table.rows)] = table, list(rows.values())
+        return self._distinct[id(table.rows)][1]
+
+    def _can_affect_case(self, mark: Mark) -> bool:
+        return not mark.certain or bool(mark.gates) or mark.skips or self._taxonomy.is_about(mark.name)
+
+    def _cases_of_parameter(self, test: Test, levels: Sequence[_Marks], required: bool) -> list[Case]:
+        taxonomy = self._taxonomy
+        marks = list(itertools.chain(*levels))
+        certain_marks = [mark for mark in marks if mark.certain]
+        markers = _winning_markers(levels, taxonomy)
+        # A mistake that is reported by itself must not also count against the test.
+        missed = {*test.missed_labels, *filter(None, (self._misspelt_as(mark.name) for mark in marks))}
+        labelled = bool(markers) or taxonomy.marker in missed
+        status: Status = "active"
+        if any(mark.skips for mark in certain_marks):
+            status = "skipped"
+        # Each marker is a claim of its own. A test with none still has one claim, from its other marks.
+        claiming: list[Mark | None] = [marker for marker in markers if marker.certain]
+        cases = []
+        for marker in claiming or [None]:
+            builder = CaseBuilder(taxonomy)
+            builder.exact = len(certain_marks) == len(marks)
+            builder.uncertain_dimensions.update(test.uncertain_dimensions, *map(taxonomy.dimensions_of_mark, missed))
+            builder.add_labels(Labels("python", test.id, certain_marks, marker))
+            cases.append(builder.case(test.id, test.position, "python", status, labelled=labelled, required=required))
+        return cases
+
+    def _misspelt_as(self, name: str) -> str | None:
+        """Return the label that a mark's name is a misspelling of."""
+        if self._taxonomy.misspells_marker(name, self._registered):
+            return self._taxonomy.marker
+        return self._taxonomy.meant_by_mark(name, self._registered)
+
+    def _why_inexact(self, levels: Sequence[_Marks], test: Test) -> str:
+        marks = list(itertools.chain(*levels))
+        for mark in marks:
+            if not mark.certain:
+                cause = mark.doubt or f"whether {mark.name} is applied depends on running code"
+                return self._located(mark.applied or mark.position, cause)
+        for mark in marks:
+            for arms in (*mark.positional, *(keyword.arms for keyword in mark.keywords)):
+                unreadable = [part for part in (*arms, *arms[0].items) if part.kind in ("unreadable", "pending")]
+                if unreadable or len(arms) > 1:
+                    return self._located(
+                        (*unreadable, *arms)[0].position, f"a value of {mark.name} depends on running code"
+                    )
+            if mark.rest:
+                return self._located(mark.rest.position, f"the **arguments of {mark.name} depend on running code")
+        return self._located(test.position, "a value depends on running code")
+
+    def _located(self, position: Position, cause: str) -> str:
+        return f"{relative(position.path, self._taxonomy.root)}:{position.line}: {cause}"
+
+
+def _with_unclassified_named(cases_by_parameter: Sequence[tuple[str, list[Case]]]) -> list[list[Case]]:
+    """Where only some parameters lack a label, name them, and put them first so that a merge keeps the name."""
+    classified = []
+    unclassified = []
+    for name, cases in cases_by_parameter:
+        if all(case.classified for case in cases):
+            classified.append(cases)
+        else:
+            unclassified.append((name, cases))
+    if not classified:
+        return [cases for _, cases in unclassified]
+    return [*([attrs.evolve(case, parameter=name) for case in cases] for name, cases in unclassified), *classified]
 
 
 def merge_parameters(cases_by_parameter: Sequence[Sequence[Case]]) -> list[Case]:
@@ -109,27 +198,10 @@ def merge_parameters(cases_by_parameter: Sequence[Sequence[Case]]) -> list[Case]
     return list(merged.values())
 
 
-def _has_too_many_combinations(tables: Sequence[Sequence[_Marks]]) -> bool:
+def _has_too_many_combinations(tables: Sequence[Sequence[Row]]) -> bool:
     """One table is never too long, since it gives no more combinations than it has rows."""
     sizes = [len(table) for table in tables if len(table) > 1]
     return len(sizes) > 1 and math.prod(sizes) > MAX_COMBINATIONS
-
-
-def _distinct_rows(table: Iterable[_Marks], taxonomy: Taxonomy, registered: Collection[str]) -> list[_Marks]:
-    """Keep one of each set of rows in a ``parametrize`` that must give the same claim."""
-    rows = {}
-    for row in table:
-        marks = tuple(mark for mark in row if _can_affect_case(mark, taxonomy, registered))
-        rows[tuple(map(_without_positions, marks))] = marks
-    return list(rows.values())
-
-
-def _can_affect_case(mark: Mark, taxonomy: Taxonomy, registered: Collection[str]) -> bool:
-    if not mark.certain or mark.gates or mark.skips:
-        return True
-    if mark.name in taxonomy.watched or mark.name in taxonomy.marks:
-        return True
-    return taxonomy.misspells_marker(mark.name, registered)
 
 
 def _without_positions(mark: Mark) -> object:
@@ -141,33 +213,6 @@ def _without_positions(mark: Mark) -> object:
     keywords = tuple((keyword.name.text, value_key(keyword.arms)) for keyword in mark.keywords)
     positional = tuple(map(value_key, mark.positional))
     return mark.name, mark.called, mark.certain, mark.skips, mark.gates, mark.rest is None, keywords, positional
-
-
-def _cases_of_parameter(
-    test: Test, levels: Sequence[_Marks], taxonomy: Taxonomy, registered: Collection[str], required: bool
-) -> list[Case]:
-    marks = list(itertools.chain(*levels))
-    certain_marks = [mark for mark in marks if mark.certain]
-    markers = _winning_markers(levels, taxonomy)
-    has_misspelt_marker = any(taxonomy.misspells_marker(mark.name, registered) for mark in marks)
-    labelled = bool(markers) or has_misspelt_marker
-    status: Status = "active"
-    if any(mark.skips for mark in certain_marks):
-        status = "skipped"
-    # Each marker is a claim of its own. A test with none still has one claim, from its other marks.
-    claiming: list[Mark | None] = [marker for marker in markers if marker.certain]
-    if not claiming:
-        claiming = [None]
-    cases = []
-    for marker in claiming:
-        builder = CaseBuilder(taxonomy)
-        builder.exact = len(certain_marks) == len(marks)
-        builder.uncertain_dimensions.update(test.uncertain_dimensions)
-        if has_misspelt_marker:
-            builder.uncertain_dimensions.update(taxonomy.keywords)
-        builder.add_labels(Labels("python", test.id, certain_marks, marker))
-        cases.append(builder.case(test.id, test.position, "python", status, labelled=labelled, required=required))
-    return cases
 
 
 def _winning_markers(levels: Sequence[_Marks], taxonomy: Taxonomy) -> list[Mark]:

@@ -3,6 +3,10 @@
 The test drops out of every count, and out of every selection by that value. Renamed values are fixed, and so are those
 that differ only in case, ``-``, ``_`` or spaces. A near spelling is only suggested, since it may be a new value.
 
+A plain mark such as ``nigthly`` is reported if it differs from one of the taxonomy's only in case, ``-`` or ``_``. So
+is one that is a single edit or swap away from one of five or more letters and digits, unless the edit is of a digit.
+It is not reported if pytest's ``markers`` setting declares it, or a file that calls ``addinivalue_line`` spells it.
+
 Wrong::
 
     @pytest.mark.e2e_coverage(arch="moe", feature="lroa")
@@ -37,6 +41,11 @@ def check(reading: Reading, taxonomy: Taxonomy) -> Iterator[Finding]:
     for source in taxonomy.used_sources:
         for unknown in source.unknown_values(reading, taxonomy):
             yield _report(unknown, taxonomy)
+    for mark in reading.marks:
+        if meant := taxonomy.meant_by_mark(mark.name, reading.registered):
+            name = taxonomy.dimensions_of_mark(meant)[0]
+            message = f"the mark {quote(mark.name)} is not a value of {name}; did you mean {quote(meant)}?"
+            yield finding(CODE, mark.position, f"{message} If not, declare it in pytest's markers", name, mark.name)
     for case in reading.cases:
         for name, part in case.unknown_name_parts:
             advice = _advice(part, (taxonomy.dimensions[name],), taxonomy)

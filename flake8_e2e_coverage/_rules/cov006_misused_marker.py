@@ -1,8 +1,21 @@
-"""The marker cannot work.
+"""The marker cannot work, or a label reaches no test.
 
-It is applied without a call, has positional arguments, gives a keyword twice, or has a value that is ``None``, a dict
-or bytes. Or its name is misspelt by up to two edits, or it is on a fixture or on a function that pytest does not
-collect. A name that the taxonomy or pytest's ``markers`` setting declares is never taken for a misspelling.
+The marker is applied without a call, has positional arguments, gives a keyword twice, or has a value that is ``None``,
+a dict or bytes. Or its name is misspelt by up to two edits, and neither the taxonomy nor the project declares it.
+
+A label, which is the marker or one of the taxonomy's plain marks, reaches no test if it is:
+
+* a statement of its own, for want of its ``@``;
+* assigned to a misspelt ``pytestmark`` that nothing reads, or to the ``pytestmark`` of a ``conftest.py`` or
+  ``__init__.py`` from which nothing imports it;
+* on a fixture;
+* above ``parameterized.expand``, or absl's ``parameters`` or ``named_parameters``, which drop it;
+* on a function, class or file that pytest passes over, for its name, its constructor or for being inside a function.
+
+The last kind is not reported if anything in the project refers to the name, other than to call the function, so base
+classes and mixins are fine. Nor is it where one of the project's decorators, a base class from elsewhere or a
+collection hook may make a test of it. If pytest is given an oddly named file directly, name that file in ``paths``,
+``require`` or ``testpaths``.
 
 Wrong::
 
@@ -40,6 +53,8 @@ def check(reading: Reading, taxonomy: Taxonomy) -> Iterator[Finding]:
         elif taxonomy.keywords and taxonomy.misspells_marker(mark.name, reading.registered):
             message = f"{quote(mark.name)} is not a known mark; did you mean {quote(taxonomy.marker)}?"
             yield finding(CODE, mark.position, message, value=mark.name)
+    for label in reading.dead_labels:
+        yield finding(CODE, label.position, f"{label.name} has no effect {shorten(label.why, 300)}", value="misplaced")
     for dimension, value in keyword_values_to_check(reading, taxonomy):
         for part in value, *value.items:
             if part.kind == "invalid":
@@ -52,10 +67,7 @@ def _misuses(mark: Mark, taxonomy: Taxonomy) -> Iterator[Finding]:
         return
     first_keyword = next(iter(taxonomy.keywords), "dimension")
     example = f'{first_keyword}="..."'
-    if mark.applied and mark.misplaced:
-        message = f"{mark.name} has no effect on {shorten(mark.misplaced, 200)}; put it on a test"
-        yield finding(CODE, mark.applied, message, value="misplaced")
-    elif mark.applied and not mark.called:
+    if mark.applied and not mark.called:
         yield finding(CODE, mark.applied, f"{mark.name} is not called; write {mark.name}({example})", value="uncalled")
     positional = [arms[0] for arms in mark.positional if arms[0].kind != "pending"]
     if positional:

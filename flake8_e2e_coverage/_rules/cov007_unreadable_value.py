@@ -3,6 +3,9 @@
 What cannot be read can be neither checked nor counted. Open dimensions are exempt. If the value must be computed,
 silence the line and let the pytest plugin check it.
 
+With the ``require-exact`` setting, each `inexact test <reading.rst>`_ in a ``require`` path is reported too, with the
+cause.
+
 Wrong::
 
     @pytest.mark.e2e_coverage(arch=os.environ["ARCH"], feature="")
@@ -22,9 +25,10 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from .._model.declarations import Reading
+from .._support.paths import relative
 from .._taxonomy.schema import Taxonomy
 from .._taxonomy.sources.keyword import keyword_values_to_check
-from .common import finding, markers
+from .common import finding, markers, name_of
 
 if TYPE_CHECKING:
     from .._model.results import Finding
@@ -34,6 +38,19 @@ NAME = "unreadable-value"
 
 
 def check(reading: Reading, taxonomy: Taxonomy) -> Iterator[Finding]:
+    findings = list(_unreadable_values(reading, taxonomy))
+    yield from findings
+    if not reading.require_exact:
+        return
+    # A reason starts with the place of its cause, which needs no second finding.
+    reported = {f"{relative(each.path, taxonomy.root)}:{each.line}" for each in findings}
+    for case in reading.cases:
+        if case.required and not case.exact and case.reason.partition(": ")[0] not in reported:
+            message = f"{name_of(case)} cannot be read exactly ({case.reason}); spell its marks out"
+            yield finding(CODE, case.position, message, test=case.test)
+
+
+def _unreadable_values(reading: Reading, taxonomy: Taxonomy) -> Iterator[Finding]:
     for dimension, value in keyword_values_to_check(reading, taxonomy):
         if dimension.is_open:
             continue

@@ -1,7 +1,8 @@
 """A test in a ``require`` path has no marker, or no value for a required dimension of another source.
 
 In a list of test names, it is a name that matches no pattern. Such a test is in no cell, so the matrix understates
-what is tested. A test whose marks cannot all be read is left alone.
+what is tested. A test whose marks cannot all be read is left alone. If only some parameters lack a label, the
+message names one.
 
 Wrong::
 
@@ -19,7 +20,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from .._model.declarations import Reading
-from .._support.words import listing
+from .._support.words import listing, quote
 from .._taxonomy.schema import Selector, Taxonomy
 from .common import finding, name_of
 
@@ -36,7 +37,10 @@ def check(reading: Reading, taxonomy: Taxonomy) -> Iterator[Finding]:
             message = f"{name_of(case)} matches no entry of NAME_PATTERNS; rename the test, or add a pattern"
             yield finding(CODE, case.position, message, test=case.test)
         elif case.required and case.exact and (lacking := _lacking(case, taxonomy)):
-            message = f"{name_of(case)} is not classified; add {', and '.join(lacking.values())}"
+            subject = name_of(case)
+            if case.parameter:
+                subject += f" with the parameter {quote(case.parameter)}"
+            message = f"{subject} is not classified; add {', and '.join(lacking.values())}"
             yield finding(CODE, case.position, message, ",".join(lacking), test=case.test)
 
 

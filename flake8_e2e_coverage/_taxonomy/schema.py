@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Container, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from .._config.settings import DEFAULT_MARKER
@@ -114,6 +114,7 @@ class Taxonomy:
         # For a probe's dotted name, the values that a ``skipif`` on it claims.
         self.gates: dict[str, set[Pair]] = {}
         self.gated_dimensions: set[str] = set()
+        self._meant: dict[str, str | None] = {}
         for source in self.used_sources:
             self.marks.update(source.declared_marks())
             self.watched.update(source.watched_marks())
@@ -157,10 +158,33 @@ class Taxonomy:
         """Say what a test needs in order to match a selector."""
         return self.dimensions[selector.dimension].source.how_to_claim(selector, self)
 
-    def misspells_marker(self, name: str, registered: Collection[str] = ()) -> bool:
-        if name == self.marker or name in self.marks or name in registered or name in _BUILT_IN_MARKS:
-            return False
-        return bool(name) and within_two_edits(name, self.marker)
+    def misspells_marker(self, name: str, registered: Container[str] = ()) -> bool:
+        """``registered`` is asked last, since its answer may take a search of the project."""
+        return self._may_be_misspelt(name) and within_two_edits(name, self.marker) and name not in registered
+
+    def meant_by_mark(self, name: str, registered: Container[str] = ()) -> str | None:
+        """Return the plain mark that a name is a misspelling of."""
+        if name not in self._meant:
+            near = (source.mark_near(name) for source in self.used_sources if self._may_be_misspelt(name))
+            self._meant[name] = next(filter(None, near), None)
+        if self._meant[name] is None or name in registered:
+            return None
+        return self._meant[name]
+
+    def _may_be_misspelt(self, name: str) -> bool:
+        return bool(name) and name != self.marker and name not in self.marks and name not in _BUILT_IN_MARKS
+
+    def is_about(self, mark: str) -> bool:
+        """Tell whether a mark of this name is one of the taxonomy's, or may be meant as one."""
+        if mark in self.watched or mark in self.marks:
+            return True
+        return self.misspells_marker(mark) or self.meant_by_mark(mark) is not None
+
+    def dimensions_of_mark(self, mark: str) -> list[str]:
+        """Return the dimensions that the marker, or another of the taxonomy's marks, gives values in."""
+        if mark == self.marker and self.keywords:
+            return list(self.keywords)
+        return [name for name, each in self.dimensions.items() if each.source.is_claimed_by(mark, each)]
 
     def claim(self, pairs: Iterable[Pair]) -> Claim:
         """Arrange values as a claim, with all that they imply."""

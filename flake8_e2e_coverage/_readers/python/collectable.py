@@ -5,11 +5,13 @@ from __future__ import annotations
 import ast
 
 from ..._infer import build_class, decorator_names, is_fixture, lineage, own_attribute, own_names
-from ..._infer.values import Defined, Value, constant
+from ..._infer.values import Defined, Unknown, Value, constant, is_named
 from ..._source.syntax import find_argument, last_name
 
-_PROPERTIES = frozenset({"property", "cached_property", "setter", "getter", "deleter"})
-_MAKE_A_CONSTRUCTOR = ("dataclass", "define", "frozen")
+_PROPERTIES = frozenset({"property", "cached_property", "abstractproperty", "setter", "getter", "deleter"})
+_MAKE_A_CONSTRUCTOR = ("dataclass", "define", "frozen", "mutable", "attrs", "s")
+_TYPING_BASES = ("NamedTuple", "Protocol", "TypedDict")
+_ABSTRACT = ("abstractmethod", "abstractproperty", "abstractclassmethod", "abstractstaticmethod")
 
 
 def is_plain_function(function: Defined) -> bool:
@@ -28,7 +30,12 @@ def attribute_holders(cls: Defined) -> dict[str, Defined]:
 
 def has_constructor(cls: Defined) -> bool:
     for base in build_class(cls).foreign_bases:
-        if base == "typing.NamedTuple" or (base.startswith(("builtins.", "enum.")) and base != "builtins.object"):
+        if base.rpartition(".")[2] in _TYPING_BASES or (
+            base.startswith(("builtins.", "enum.")) and base != "builtins.object"
+        ):
+            return True
+    for made in build_class(cls).unsure_bases:
+        if isinstance(made, Unknown) and is_named(made.callee, "collections.namedtuple", "typing.NamedTuple"):
             return True
     return any(map(_has_own_constructor, lineage(cls)))
 
@@ -60,7 +67,7 @@ def is_abstract(cls: Defined) -> bool:
 
 
 def _is_abstract_method(value: Value | None) -> bool:
-    return isinstance(value, Defined) and "abstractmethod" in decorator_names(value)
+    return isinstance(value, Defined) and not decorator_names(value).isdisjoint(_ABSTRACT)
 
 
 def _has_abc_metaclass(cls: Defined) -> bool:

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ..._infer import (
+    LIMIT_REACHED,
     Evaluator,
     Scope,
     body_scope,
@@ -16,15 +17,17 @@ from ..._infer import (
     is_class,
     lineage,
 )
-from ..._infer.values import Defined, Either, Ref, Value, truth_of
+from ..._infer.values import Defined, Either, Ref, Unknown, Value, truth_of
 from ..._model.declarations import Mark, Position, Test
 from ..._source.syntax import first_line
 from ..._support.paths import relative
 from . import collectable
 from .levels import Level, LevelReader
 from .marks import MarkReader, doubt
+from .parameters import ParameterReader, Parameters
 from .reader import PythonReader
-from .skips import skips_module
+from .skips import is_skip, skips_at_once
+from .tables import TableReader
 
 
 class _Path(NamedTuple):
@@ -50,27 +53,36 @@ def collect(reader: PythonReader, evaluator: Evaluator) -> list[Test]:
 class _Collector:
     def __init__(self, reader: PythonReader, evaluator: Evaluator) -> None:
         self._evaluator = evaluator
-        self._levels = LevelReader(MarkReader(reader, evaluator))
+        marks = MarkReader(reader, evaluator)
+        self._marks = marks
+        self._levels = LevelReader(marks)
+        self._parameters = ParameterReader(marks, TableReader(marks))
         self._pytest = reader.files.pytest(os.path.dirname(evaluator.source.path))
         self._file = relative(evaluator.source.path, reader.files.root)
 
     def module(self) -> Iterator[Test]:
         top, within_budget = self._evaluator.top, self._evaluator.within_budget
-        if within_budget(lambda: self._truth(top.find("__test__", None)), None) is False:
+        flag = within_budget(lambda: top.find("__test__", None), None)
+        if self._truth(flag) is False:
             return
-        level = self._levels.of_module(top)
-        always_run = [step for step in top.bindings.steps if not step.block]
-        if any(within_budget(lambda: skips_module(step.statement, top.before(step)), False) for step in always_run):
-            level = level._replace(marks=(*level.marks, Mark("skip", Position(top.source.path, 1, 1), skips=True)))
+        path = _Path(self._file, (self._levels.of_module(top), self._doubt_about_flag(flag)))
+        for step in top.bindings.steps:
+            if not step.block and within_budget(lambda: is_skip(step.statement, top.before(step)), False):
+                path = path.inside(_skip(top.source.position(step.statement)))
         for name in within_budget(top.names, list(top.bindings.events)):
             value = within_budget(lambda: top.find(name, None), None)
             if self._pytest.collect_imported_tests or not isinstance(value, Ref):
-                yield from self._member(name, value, top, _Path(self._file, (level,)))
+                yield from self._member(name, value, top, path)
 
     def _truth(self, value: Value | None) -> bool | None:
         if value is None:
             return None
-        return truth_of(self._evaluator.resolve_import(value))
+        return self._evaluator.within_budget(lambda: truth_of(self._evaluator.resolve_import(value)), None)
+
+    def _doubt_about_flag(self, flag: Value | None) -> Level:
+        if flag is None or self._truth(flag) is not None:
+            return Level()
+        return Level((doubt(flag.origin, "whether it is collected depends on a computed __test__"),))
 
     def _member(self, name: str, value: Value | None, scope: Scope, path: _Path) -> Iterator[Test]:
         """Yield the tests under one name of a module or a class."""
@@ -81,6 +93,8 @@ class _Collector:
         if not candidates:
             return
         defined = candidates[-1]
+        if isinstance(resolved, Unknown) and not self._may_wrap(resolved, name, defined):
+            return
         if not self._evaluator.within_budget(lambda: self._is_collected(name, defined, path), False):
             return
         path = path._replace(id=f"{path.id}::{name}")
@@ -89,10 +103,18 @@ class _Collector:
             path = path._replace(entry=scope.source.position(binding.step.statement))
         if not _has_sure_marks(resolved):
             path = path.inside(Level((doubt(resolved.origin, f"what {name} is depends on running code"),)))
+        flag = self._evaluator.within_budget(lambda: find_attribute(defined, "__test__"), None)
+        path = path.inside(self._doubt_about_flag(flag))
         if is_class(defined):
             yield from self._class(defined, path)
         else:
             yield self._function(defined, path)
+
+    def _may_wrap(self, value: Unknown, name: str, inner: Defined) -> bool:
+        """Tell ``test_a = wrap(function)`` from ``suite = load(TestA)`` and ``test_data = map(function, data)``."""
+        if isinstance(value.callee, Ref) and value.callee.parts[0] == "builtins":
+            return value.callee.parts[-1] in ("staticmethod", "classmethod")
+        return name == inner.node.name or not is_class(inner) or self._pytest.names_class(name)
 
     def _is_collected(self, name: str, defined: Defined, path: _Path) -> bool:
         flag = self._truth(find_attribute(defined, "__test__"))
@@ -110,8 +132,9 @@ class _Collector:
         return not collectable.has_constructor(defined) and not collectable.is_abstract(defined)
 
     def _class(self, cls: Defined, path: _Path) -> Iterator[Test]:
-        doubts = [doubt(base.origin, "its base class cannot be read") for base in build_class(cls).unsure_bases]
-        path = path.inside(*map(self._levels.of_definition, lineage(cls)), Level(tuple(doubts[:1])))
+        unsure_bases = build_class(cls).unsure_bases[:1]
+        doubts = [self._marks.doubt_about(base, base.origin, "its base class cannot be read") for base in unsure_bases]
+        path = path.inside(*map(self._levels.of_definition, lineage(cls)), Level(tuple(doubts)))
         path = path._replace(classes=(*path.classes, cls), in_unittest_case=collectable.is_unittest_case(cls))
         inherited = path._replace(entry=path.entry or cls.origin.position)
         holders = collectable.attribute_holders(cls)
@@ -128,14 +151,23 @@ class _Collector:
                 yield from self._member(name, value, scope, inherited)
 
     def _function(self, function: Defined, path: _Path) -> Test:
+        within_budget = self._evaluator.within_budget
+        if within_budget(lambda: skips_at_once(function), False):
+            path = path.inside(_skip(function.origin.position))
         levels = (self._levels.of_definition(function), *path.levels)
-        marks = tuple(level.marks for level in levels)
-        tables = tuple(table for level in levels for table in level.tables)
-        if path.in_unittest_case:  # pytest does not parametrize these
-            tables = ()
+        tables, doubts = Parameters((), ())
+        if not path.in_unittest_case:  # pytest does not parametrize these
+            uses = [use for level in levels for use in level.uses]
+            lost = Parameters((), (doubt(function.origin, LIMIT_REACHED),))
+            tables, doubts = within_budget(lambda: self._parameters.read(function, path.classes, uses), lost)
+        marks = (*(level.marks for level in levels if level.marks), doubts)
         if path.entry:
             return Test(path.id, path.entry, marks, tables, path.entry.line)
         return Test(path.id, function.origin.position, marks, tables, first_line(function.node))
+
+
+def _skip(position: Position) -> Level:
+    return Level((Mark("skip", position, skips=True),))
 
 
 def _has_sure_marks(value: Value) -> bool:

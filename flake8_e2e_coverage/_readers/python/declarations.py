@@ -11,20 +11,22 @@ from ..._infer.values import Applied, Defined, MarkValue, Value, walk
 from ..._model.declarations import Mark
 from ..._source.label_search import LabelledLines
 from ..._source.syntax import LAMBDA_NAME, Definition, first_line, last_line, own_expressions
+from .dead_labels import DeadLabelFinder
 from .marks import MarkReader
 from .reader import PythonReader
 
 
-def declared_marks(reader: PythonReader, evaluator: Evaluator) -> tuple[Mark, ...]:
-    """Return the marks that the rules check."""
+def declared_marks(reader: PythonReader, evaluator: Evaluator, dead: DeadLabelFinder | None = None) -> tuple[Mark, ...]:
+    """Return the marks that the rules check. On the way, ``dead`` is shown each statement that may have a label."""
     source = evaluator.source
     if not reader.may_declare_marks(source.path, source.text):
         return ()
-    return _Finder(reader, evaluator).run()
+    return _Finder(reader, evaluator, dead).run()
 
 
 class _Finder:
-    def __init__(self, reader: PythonReader, evaluator: Evaluator) -> None:
+    def __init__(self, reader: PythonReader, evaluator: Evaluator, dead: DeadLabelFinder | None) -> None:
+        self._dead = dead
         self._reader = reader
         self._evaluator = evaluator
         self._marks = MarkReader(reader, evaluator)
@@ -65,20 +67,25 @@ class _Finder:
                 self._visit_definition(Defined(context.origin(statement), statement, context))
                 continue
             for node in own_expressions(statement):
-                self._infer(lambda: context.infer_lazily(node))
+                value = self._infer(lambda: context.infer_lazily(node))
+                if value and (dead := self._dead):
+                    self._evaluator.within_budget(lambda: dead.check_statement(statement, value, context), None)
         for event in scope.bindings.events.get("pytestmark", ()):
             self._infer(lambda: scope.find("pytestmark", event.step.after()))
 
-    def _infer(self, work: Callable[[], Value | None]) -> None:
+    def _infer(self, work: Callable[[], Value | None]) -> Value | None:
         if value := self._evaluator.within_budget(work, None):
             self._values.append(value)
+        return value
 
     def _visit_definition(self, defined: Defined) -> None:
         node, scope = defined.node, defined.context.scope
         if node.decorator_list and self._may_be_labelled(scope, first_line(node), node.lineno):
             for use in decorators(defined):
                 self._seen[id(use)] = use
-                self._note_use(use, defined)
+                self._note_use(use)
+            if dead := self._dead:
+                self._evaluator.within_budget(lambda: dead.check_definition(defined), None)
         if is_class(defined):
             self._scopes.append(body_scope(defined))
         elif self._may_be_labelled(scope, node.lineno, last_line(node)):
@@ -90,7 +97,7 @@ class _Finder:
 
     def _note(self, value: Value) -> None:
         if isinstance(value, Applied):
-            self._note_use(value, None)
+            self._note_use(value)
         elif isinstance(value, MarkValue) and self._reader.is_checked(value.name):
             self._written.append(value)
         elif isinstance(value, Defined) and value.node.name == LAMBDA_NAME:
@@ -101,31 +108,12 @@ class _Finder:
             self._opened_lambdas.add(function.node)
             self._scopes.append(open_without_arguments(function))
 
-    def _note_use(self, use: Applied, target: Defined | None) -> None:
+    def _note_use(self, use: Applied) -> None:
         for value, origin, is_sure in self._evaluator.within_budget(lambda: flatten([use], self._evaluator), []):
             self._values.append(value)
             if isinstance(value, MarkValue) and self._reader.is_checked(value.name):
                 self._applied_ids.add(id(value))
-                mark = self._marks.convert(value, origin, is_sure=is_sure)
-                if target and mark.name == self._reader.taxonomy.marker:
-                    mark = mark._replace(misplaced=self._why_never_a_test(target))
-                self._applied.append(mark)
-
-    def _why_never_a_test(self, target: Defined) -> str:
-        name, scope = target.node.name, target.context.scope
-        if is_class(target) or _is_in_function(scope):
-            return ""
-        if is_fixture(target):
-            return f"the fixture {name}"
-        if self._pytest.names_function(name):
-            return ""
-        if isinstance(scope.body, ast.ClassDef) and scope.body.bases and (name.startswith("test") or name == "runTest"):
-            return ""
-        # It may be collected under another name, be wrapped by something that is, or be given `__test__`.
-        for statement in ast.walk(scope.source.tree):
-            if isinstance(statement, ast.Assign) and name in ast.dump(statement):
-                return ""
-        return f"{name}, which pytest does not collect"
+                self._applied.append(self._marks.convert(value, origin, is_sure=is_sure))
 
 
 def _is_in_function(scope: Scope) -> bool:

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-import os
 from typing import TYPE_CHECKING, NamedTuple
 
 from ..._infer import Evaluator
 from ..._model.declarations import Reading
+from .dead_labels import DeadLabelFinder
 from .declarations import declared_marks
 from .reader import PythonReader
+from .registered import RegisteredMarks
 
 if TYPE_CHECKING:
     from ..._model.results import Case
@@ -26,15 +27,20 @@ class Request(NamedTuple):
 
 
 def read_python(reader: PythonReader, evaluator: Evaluator, request: Request) -> Reading:
-    registered = reader.files.pytest(os.path.dirname(evaluator.source.path)).markers
-    reading = Reading(marks=declared_marks(reader, evaluator), registered=registered)
+    registered = RegisteredMarks(reader, evaluator.source)
+    dead = DeadLabelFinder(reader, evaluator, is_named=request.is_named)
+    marks = declared_marks(reader, evaluator, dead)
+    reading = Reading(marks, registered=registered, dead_labels=tuple(dead.found), require_exact=request.require_exact)
     if not request.collect_tests:
         return reading
     # An editor waits for these imports, and most files do not need them.
-    from ..claims import cases_of
+    from ..claims import ClaimReader
     from .collection import collect
 
+    claims = ClaimReader(reader.taxonomy, registered)
+    near_misses = [label for label in reading.dead_labels if label.meant_for]
     cases: list[Case] = []
     for test in collect(reader, evaluator):
-        cases += cases_of(test, reader.taxonomy, registered, required=request.required)
+        missed = tuple(label.name for label in near_misses if test.position.line in label.meant_for)
+        cases += claims.cases_of(test._replace(missed_labels=missed), required=request.required)
     return reading._replace(cases=tuple(cases))

@@ -1,29 +1,41 @@
-"""The marks and parameter tables of one level: a function, a class or a module."""
+"""The marks of one level: a function, a class or a module."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ..._infer import LIMIT_REACHED, Scope, body_scope, decorators, flatten, is_class, sequence
-from ..._infer.values import Applied, Defined, Either, MarkValue, Param, Unknown, Value, perhaps
+from ..._infer import LIMIT_REACHED, Scope, Use, body_scope, decorators, flatten, is_class
+from ..._infer.values import Applied, Defined, Ref, Unknown, perhaps
 from ..._model.declarations import Mark
 from .marks import MarkReader, doubt
 
-Table = tuple[tuple[Mark, ...], ...]
+# These make new test functions, and the marks above them end up on something that pytest does not collect.
+_DROPPING_DECORATORS = ("parameterized.expand", "parameterized.parameters", "parameterized.named_parameters")
 
 
 class Level(NamedTuple):
     marks: tuple[Mark, ...] = ()
-    tables: tuple[Table, ...] = ()
+    # What the marks were read from.
+    uses: Sequence[Use] = ()
+
+
+def split_at_dropping_decorator(defined: Defined) -> tuple[tuple[Applied, ...], tuple[Applied, ...]]:
+    """Return the decorators that reach a function's tests, and those that do not."""
+    uses = decorators(defined)
+    if not is_class(defined):
+        for index, (_, value) in enumerate(uses):
+            if not isinstance(value, Unknown) or not isinstance(value.callee, Ref):
+                continue
+            if ".".join(value.callee.parts[-2:]) in _DROPPING_DECORATORS:
+                return uses[: index + 1], uses[index + 1 :]
+    return uses, ()
 
 
 class LevelReader:
     def __init__(self, marks: MarkReader) -> None:
         self._marks = marks
         self._evaluator = marks.evaluator
-        # By the id of the rows, which are kept so that no other value can take that id.
-        self._tables: dict[int, tuple[Value, Table]] = {}
 
     def of_module(self, module: Scope) -> Level:
         return self._read(self._pytestmark(module))
@@ -34,7 +46,7 @@ class LevelReader:
         elif is_class(defined):
             uses = [*self._pytestmark(body_scope(defined)), *decorators(defined)]
         else:
-            uses = list(decorators(defined))
+            uses = list(split_at_dropping_decorator(defined)[0])
         return self._read([*uses, *defined.marks])
 
     def _pytestmark(self, scope: Scope) -> list[Applied]:
@@ -43,9 +55,8 @@ class LevelReader:
         if binding is None:
             return []
         origin = context.origin(binding.step.statement)
-        value = self._evaluator.within_budget(
-            lambda: scope.find("pytestmark", None), Unknown(origin, doubt=LIMIT_REACHED)
-        )
+        lost = Unknown(origin, doubt=LIMIT_REACHED)
+        value = self._evaluator.within_budget(lambda: scope.find("pytestmark", None), lost)
         if value is None:
             return []
         if binding.step.block:
@@ -58,27 +69,6 @@ class LevelReader:
 
         def read() -> Level:
             uses = flatten(applied, self._evaluator)
-            tables = []
-            for value, _, is_sure in uses:
-                if is_sure and isinstance(value, MarkValue) and value.name == "parametrize" and value.rows:
-                    tables.append(self.table(value.rows))
-            return Level(self._marks.read(uses), tuple(tables))
+            return Level(self._marks.read(uses), uses)
 
         return self._evaluator.within_budget(read, Level((doubt(applied[0].origin, LIMIT_REACHED),)))
-
-    def table(self, rows: Value) -> Table:
-        if id(rows) not in self._tables:
-            listed = sequence(rows, self._evaluator)
-            table = tuple(map(self._row, listed.items))
-            if not table:  # pytest skips a test that has no parameters to run with
-                table = ((Mark("skip", listed.origin.position, skips=True),),)
-            self._tables[id(rows)] = rows, table
-        return self._tables[id(rows)][1]
-
-    def _row(self, row: Value) -> tuple[Mark, ...]:
-        row = self._evaluator.resolve_import(row)
-        if isinstance(row, Param):
-            return self._marks.read_applied(row.marks)
-        if isinstance(row, Unknown | Either) and self._marks.may_hide_marks(row):
-            return (self._marks.doubt_about(row, row.origin),)
-        return ()

@@ -11,6 +11,8 @@ from .reader import PythonReader
 from .skips import always_skips
 from .written import written, written_arms
 
+_CANNOT_BE_FOLLOWED = "marks are involved in a way that cannot be followed"
+
 
 def doubt(origin: Origin, reason: str) -> Mark:
     """Return the stand-in for marks that may be there and cannot be read."""
@@ -30,7 +32,8 @@ class MarkReader:
         marks = []
         for value, origin, is_sure in uses:
             if isinstance(value, MarkValue):
-                marks.append(self.convert(value, origin, is_sure=is_sure))
+                if is_sure or self.may_hide_marks(value):
+                    marks.append(self.convert(value, origin, is_sure=is_sure))
             elif self.may_hide_marks(value):
                 marks.append(self.doubt_about(value, origin))
         return tuple(marks)
@@ -41,9 +44,9 @@ class MarkReader:
     def may_hide_marks(self, value: Value) -> bool:
         return not isinstance(value, Const) and involves_marks(value, self.reader.matters, self.evaluator)
 
-    def doubt_about(self, value: Value, origin: Origin) -> Mark:
+    def doubt_about(self, value: Value, origin: Origin, otherwise: str = _CANNOT_BE_FOLLOWED) -> Mark:
         reasons = (each.doubt for each in walk([value]) if isinstance(each, Unknown) and each.doubt)
-        return doubt(origin, next(reasons, "marks are involved in a way that cannot be followed"))
+        return doubt(origin, next(reasons, otherwise))
 
     def convert(self, value: MarkValue, applied: Origin | None = None, *, is_sure: bool = True) -> Mark:
         if id(value) not in self._converted:

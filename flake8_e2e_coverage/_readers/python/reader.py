@@ -4,11 +4,17 @@ from __future__ import annotations
 
 import functools
 import os
+import weakref
+from typing import TYPE_CHECKING
 
-from ..._infer import Evaluators, Watch
+from ..._infer import Evaluator, Evaluators, Scope, Watch
 from ..._source.files import Files
 from ..._source.label_search import LabelSearch, LabelSearches
+from ..._source.references import ProjectSearch
 from ..._taxonomy.schema import Taxonomy
+
+if TYPE_CHECKING:
+    from .fixtures import Provider
 
 
 class PythonReader:
@@ -16,16 +22,16 @@ class PythonReader:
         self.taxonomy = taxonomy
         self.files = files
         self.evaluators = Evaluators(files, Watch(taxonomy.marker, taxonomy.watched, taxonomy.gates))
-        self.is_checked = functools.cache(self._is_checked)
+        # The fixtures of conftests and plugins, kept for as long as the evaluator that read them.
+        self.providers: weakref.WeakKeyDictionary[Evaluator, dict[Scope, Provider]] = weakref.WeakKeyDictionary()
+        self.project = ProjectSearch(files)
+        # Tells whether a rule can find fault with a mark of this name.
+        self.is_checked = functools.cache(taxonomy.is_about)
         self._searches = LabelSearches(files, self.is_checked)
-
-    def _is_checked(self, mark: str) -> bool:
-        """Tell whether a rule can find fault with a mark of this name."""
-        return mark in self.taxonomy.watched or self.taxonomy.misspells_marker(mark)
 
     def matters(self, mark: str) -> bool:
         """Tell whether doubt about a mark of this name makes a test inexact."""
-        return True
+        return self.is_checked(mark) or (mark == "skipif" and bool(self.taxonomy.gates))
 
     def label_search(self, path: str) -> LabelSearch:
         return self._searches.for_folder(os.path.dirname(path))

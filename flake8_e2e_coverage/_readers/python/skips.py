@@ -4,20 +4,61 @@ from __future__ import annotations
 
 import ast
 
-from ..._infer import Context
-from ..._infer.values import MarkValue, is_named
+from ..._infer import Context, settled_truth
+from ..._infer.values import Call, Defined, MarkValue, is_named, text_of
 from ..._source.syntax import find_argument
+
+_UNCONDITIONAL = ("skip", "unittest.skip", "unittest.expectedFailure")
+_SKIPPING_CALLS = ("pytest.skip", "pytest.xfail")
+_SKIPPING_EXCEPTIONS = ("unittest.SkipTest", "unittest.case.SkipTest", "pytest.skip.Exception")
 
 
 def always_skips(mark: MarkValue) -> bool:
-    if mark.name == "xfail":
-        return not any(call.node.args or find_argument(call.node, "condition") for call in mark.calls)
-    return mark.name in ("skip", "unittest.skip")
+    if mark.name in ("skipif", "xfail"):
+        return _has_no_condition(mark) or any(map(_has_true_condition, mark.calls))
+    if mark.name in ("unittest.skipIf", "unittest.skipUnless") and mark.calls:
+        node, context = mark.calls[0]
+        condition = find_argument(node, "condition", 0)
+        return condition is not None and settled_truth(condition, context) is (mark.name == "unittest.skipIf")
+    return mark.name in _UNCONDITIONAL
 
 
-def skips_module(statement: ast.stmt, context: Context) -> bool:
-    if not isinstance(statement, ast.Expr) or not isinstance(statement.value, ast.Call):
-        return False
-    if not find_argument(statement.value, "allow_module_level"):
-        return False
-    return is_named(context.infer(statement.value.func), "pytest.skip")
+def _has_no_condition(mark: MarkValue) -> bool:
+    """``**arguments`` may hold one."""
+    for node, _ in mark.calls:
+        if node.args or any(keyword.arg in ("condition", None) for keyword in node.keywords):
+            return False
+    return True
+
+
+def _has_true_condition(call: Call) -> bool:
+    conditions = call.node.args
+    if named := find_argument(call.node, "condition"):
+        conditions = [named]
+    for condition in conditions:
+        if settled_truth(condition, call.context):
+            code = text_of(call.context.infer(condition))  # pytest evaluates a string
+            if code is None or code.strip() == "True":
+                return True
+    return False
+
+
+def skips_at_once(function: Defined) -> bool:
+    """Tell whether a test's first statement, after any docstring and imports, skips it."""
+    for statement in function.node.body:
+        is_docstring = isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)
+        if not is_docstring and not isinstance(statement, ast.Import | ast.ImportFrom):
+            scope = function.context.enter(function, {})
+            return is_skip(statement, scope.before(scope.bindings.step_of[statement]))
+    return False
+
+
+def is_skip(statement: ast.stmt, context: Context) -> bool:
+    match statement:
+        case ast.Expr(value=ast.Call() as call) | ast.Return(value=ast.Call() as call):
+            if isinstance(call.func, ast.Attribute) and call.func.attr not in ("skip", "xfail"):
+                return call.func.attr == "skipTest"
+            return is_named(context.infer(call.func), *_SKIPPING_CALLS)
+        case ast.Raise(exc=ast.Call(func=raised)) | ast.Raise(exc=ast.expr() as raised):
+            return is_named(context.infer(raised), *_SKIPPING_EXCEPTIONS, *_SKIPPING_CALLS)
+    return False

@@ -87,6 +87,14 @@ class DimensionSource:
         """Return what is written as one of its values and is none, for COV003."""
         return ()
 
+    def is_claimed_by(self, mark: str, dimension: Dimension) -> bool:
+        """Tell whether a mark of this name gives values in one of its dimensions."""
+        return mark == dimension.mark
+
+    def mark_near(self, name: str) -> str | None:
+        """Return the one of its marks that a name may be a misspelling of."""
+        return None
+
     def owner(self, value: str) -> Dimension | None:
         """Return its dimension that has the value. One that lists the value beats an open one."""
         fitting = [dimension for dimension in self.dimensions.values() if dimension.allows(value)]

@@ -184,7 +184,7 @@ CASES = {
         @pytest.mark.xfail(reason="")
         def test_b(): ...
         @pytest.mark.xfail(os.name == "nt", reason="")
-        @pytest.mark.xfail(condition=True, reason="")
+        @pytest.mark.xfail(condition=os.name, reason="")
         @pytest.mark.skipif(os.name, reason="")
         def test_c(): ...
         @pytest.mark.parametrize("n", [])

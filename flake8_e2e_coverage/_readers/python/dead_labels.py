@@ -1,0 +1,253 @@
+"""Labels that reach no test. Whatever may give a label a way to one, even unseen, keeps us silent."""
+
+from __future__ import annotations
+
+import ast
+import functools
+import os
+from collections.abc import Callable, Iterable, Iterator
+
+from ..._infer import (
+    Context,
+    Evaluator,
+    all_arguments,
+    build_class,
+    decorators,
+    find_attribute,
+    flatten,
+    is_class,
+    is_fixture,
+)
+from ..._infer.values import Applied, Const, Defined, MarkValue, Ref, Unknown, Value
+from ..._model.declarations import DeadLabel
+from ..._source.references import Uses
+from ..._source.syntax import Definition, Function, last_line, last_name
+from ..._support.words import normalize, within_two_edits
+from . import collectable
+from .levels import split_at_dropping_decorator
+from .reader import PythonReader
+
+# With these hooks, a project collects by rules of its own.
+_COLLECTION_HOOKS = ("pytest_pycollect_makeitem", "pytest_collect_file", "pytest_pycollect_makemodule")
+# Other libraries' decorators that make a test, or a test's case, of a function whatever its name.
+_MAKE_A_TEST = frozenset({"istest", "case", "scenario", "parametrize"})
+_PLAIN_BASES = frozenset({"builtins.object", "abc.ABC", "typing.Generic"})
+# How to get at a variable without spelling its name.
+_REFLECTION = ("globals", "locals", "vars")
+
+
+class DeadLabelFinder:
+    def __init__(self, reader: PythonReader, evaluator: Evaluator, *, is_named: bool) -> None:
+        self.found: list[DeadLabel] = []
+        self._reader = reader
+        self._evaluator = evaluator
+        self._source = evaluator.source
+        self._pytest = reader.files.pytest(os.path.dirname(self._source.path))
+        self._is_test_file = is_named or self._pytest.is_test_file(self._source.path)
+        folder, self._file_name = os.path.split(self._source.path)
+        # The last parts by which imports can name this module. `from . import x` spells none.
+        self._module_names = [self._file_name.removesuffix(".py")]
+        if self._file_name == "__init__.py":
+            self._module_names = [os.path.basename(folder), ""]
+
+    def check_statement(self, statement: ast.stmt, value: Value, context: Context) -> None:
+        """Look at a statement that is no definition, given the value of its expression."""
+        match statement:
+            case ast.Expr():
+                self._check_bare_expression(statement, value, context)
+            case (
+                ast.Assign(targets=[ast.Name(id=name)])
+                | ast.AnnAssign(ast.Name(id=name))
+                | ast.AugAssign(ast.Name(id=name))
+            ):
+                self._check_assignment(name, statement, value, context)
+
+    def check_definition(self, defined: Defined) -> None:
+        kept, dropped = split_at_dropping_decorator(defined)
+        lines = range(defined.node.lineno, defined.node.lineno + 1)
+        for use in dropped:
+            self._report(use, "above a decorator that drops marks; put it below that one", lines)
+        if not self._labels(kept):
+            return
+        if is_fixture(defined):
+            why = f"on the fixture {defined.node.name}; put it on a test"
+        else:
+            why = self._why_passed_over(defined)
+        if why:
+            for use in kept:
+                self._report(use, why)
+
+    def _labels(self, uses: Iterable[Applied]) -> list[MarkValue]:
+        taxonomy = self._reader.taxonomy
+        values = [use.value for use in self._evaluator.within_budget(lambda: flatten(uses, self._evaluator), [])]
+        marks = [value for value in values if isinstance(value, MarkValue)]
+        return [mark for mark in marks if mark.name == taxonomy.marker or mark.name in taxonomy.marks]
+
+    def _report(self, use: Applied, why: str, meant_for: range = range(0)) -> None:
+        self.found += [DeadLabel(mark.name, use.origin.position, why, meant_for) for mark in self._labels([use])]
+
+    def _check_bare_expression(self, statement: ast.Expr, value: Value, context: Context) -> None:
+        use = Applied(context.origin(statement), value)
+        labels = self._labels([use])
+        if not labels or any(map(_may_be_applied_by_its_call, labels)):
+            return
+        following = _definition_after(context)
+        if following:
+            self._report(use, "as a statement of its own; add the @", range(following.lineno, last_line(following) + 1))
+        # Elsewhere, a helper that returns a mark may be called for what else it does.
+        elif all(mark.origin.source is self._source and _holds(statement, mark.origin.node) for mark in labels):
+            self._report(use, "as a statement of its own; put it above a test, with an @")
+
+    def _check_assignment(self, name: str, statement: ast.stmt, value: Value, context: Context) -> None:
+        scope = context.scope
+        if isinstance(scope.body, Function) or not within_two_edits(normalize(name), "pytestmark"):
+            return
+        use = Applied(context.origin(statement), value)
+        if not self._labels([use]):
+            return
+        if name != "pytestmark":
+            if not self._is_used(name, lambda uses: uses.spells(name)):
+                lines = range(len(self._source.lines) + 1)
+                if isinstance(scope.body, ast.ClassDef):
+                    lines = range(scope.body.lineno, last_line(scope.body) + 1)
+                self._report(use, f"in {name}, which nothing reads; did you mean 'pytestmark'?", lines)
+        elif scope.owner:
+            if why := self._why_passed_over(scope.owner):
+                self._report(use, why)
+        elif not self._is_test_file and not self._is_pytestmark_used():
+            self._report(
+                use, f"in the pytestmark of {self._file_name}, which is no test file; put it in the test files"
+            )
+
+    def _is_pytestmark_used(self) -> bool:
+        def takes_it(uses: Uses) -> bool:
+            if not any(name in uses.imported for name in self._module_names):
+                return False
+            return "pytestmark" in uses.read or not self._taken_from_here(uses).isdisjoint(["pytestmark", "*"])
+
+        if self._own_uses.spells("pytestmark") or self._is_used("pytestmark", takes_it) or self._is_star_imported:
+            return True
+        is_special = self._file_name in ("conftest.py", "__init__.py")
+        return not is_special and self._may_be_collected_by_other_means
+
+    def _why_passed_over(self, defined: Defined) -> str:
+        """Say why pytest never gets to a definition, or nothing if it may."""
+        scope, name = defined.context.scope, defined.node.name
+        if _may_be_made_a_test(defined):
+            return ""
+        if isinstance(scope.body, Function):
+            uses = Uses(scope.body)
+            if uses.holds(name) or (is_class(defined) and uses.spells(name)) or not uses.called.isdisjoint(_REFLECTION):
+                return ""
+            return f"on {name}, which is inside a function, where pytest does not look; move it out"
+        fault = self._own_fault(defined)
+        # A name that others only call, or import in order to call it, stays no test.
+        is_only_called = bool(fault) and not is_class(defined)
+        if not fault and scope.owner:
+            why = self._why_passed_over(scope.owner)
+            if why and self._is_referred_to(name, calls_count=False):
+                return ""
+            return why
+        if not fault and not self._is_test_file and not self._is_star_imported:
+            fault = f"pytest does not collect {self._file_name}; rename the file"
+        if not fault or self._is_referred_to(name, calls_count=not is_only_called):
+            return ""
+        if self._may_be_collected_by_other_means:
+            return ""
+        return f"on {name}, since {fault}"
+
+    def _own_fault(self, defined: Defined) -> str:
+        """Say what keeps a definition from being collected, wherever it stands."""
+        name, owner = defined.node.name, defined.context.scope.owner
+        if not is_class(defined):
+            may_be_unittest = owner and (name.startswith("test") or name == "runTest")
+            if self._pytest.names_function(name) or may_be_unittest or _may_be_a_case(name):
+                return ""
+            return "pytest does not collect a function of that name; rename it"
+        built = build_class(defined)
+        # A base that cannot be read may be a TestCase, for which neither the name nor a constructor counts.
+        if built.unsure_bases or built.foreign_bases - _PLAIN_BASES:
+            return ""
+        if not self._pytest.names_class(name):
+            return "pytest does not collect a class of that name; rename it"
+        if collectable.has_constructor(defined):
+            return "pytest does not collect a class that has a constructor; use setup_method or a fixture"
+        return ""
+
+    def _is_referred_to(self, name: str, *, calls_count: bool) -> bool:
+        if calls_count:
+            return self._is_used(name, lambda uses: uses.spells(name))
+        return self._is_used(name, lambda uses: uses.holds(name))
+
+    def _is_used(self, word: str, is_use: Callable[[Uses], bool]) -> bool:
+        return is_use(self._own_uses) or any(uses is None or is_use(uses) for uses in self._other_uses(word))
+
+    def _other_uses(self, word: str) -> Iterator[Uses | None]:
+        return self._reader.project.uses_in_other_files(word, self._source)
+
+    def _taken_from_here(self, uses: Uses) -> set[str]:
+        return {name for module in self._module_names for name in uses.imported.get(module, ())}
+
+    @functools.cached_property
+    def _own_uses(self) -> Uses:
+        return Uses(self._source.tree)
+
+    @functools.cached_property
+    def _is_star_imported(self) -> bool:
+        spelt = self._module_names[-1] or "import *"
+        return any(uses is None or "*" in self._taken_from_here(uses) for uses in self._other_uses(spelt))
+
+    @functools.cached_property
+    def _may_be_collected_by_other_means(self) -> bool:
+        """Code may hand pytest the file, go through the module's variables, or collect by a hook."""
+        module = self._module_names[0]
+        if not self._own_uses.called.isdisjoint(["globals", "__subclasses__"]):
+            return True
+        if not self._is_test_file and any(uses is None or uses.holds(module) for uses in self._other_uses(module)):
+            return True
+        conftests = self._reader.files.conftests(os.path.dirname(self._source.path))
+        return any(hook in (self._reader.files.text(file) or "") for file in conftests for hook in _COLLECTION_HOOKS)
+
+
+def _may_be_applied_by_its_call(mark: MarkValue) -> bool:
+    """``pytest.mark.gpu(function)`` works as a statement."""
+    if not mark.calls or len(mark.calls[-1].node.args) != 1 or mark.calls[-1].node.keywords:
+        return False
+    positional, _ = all_arguments(mark)
+    return not positional or not isinstance(positional[-1], Const)
+
+
+def _definition_after(context: Context) -> Definition | None:
+    """Return the definition that follows a statement, with nothing between but other bare expressions."""
+    assert context.step is not None
+    steps = context.scope.bindings.steps
+    for index in range(context.step.number + 1, len(steps)):
+        statement = steps[index].statement
+        if isinstance(statement, Definition):
+            return statement
+        if not isinstance(statement, ast.Expr):
+            break
+    return None
+
+
+def _holds(statement: ast.stmt, node: ast.AST) -> bool:
+    return any(each is node for each in ast.walk(statement))
+
+
+def _may_be_made_a_test(defined: Defined) -> bool:
+    """``__test__`` is a choice that was made on purpose, and one of the project's decorators may do anything."""
+    if find_attribute(defined, "__test__"):
+        return True
+    for _, value in decorators(defined):
+        if isinstance(value, Unknown) and value.callee:
+            value = value.callee
+        if isinstance(value, Defined | Unknown) or (isinstance(value, Ref) and value.parts[-1] in _MAKE_A_TEST):
+            return True
+    return isinstance(defined.node, ast.ClassDef) and any(
+        last_name(k.value) != "ABCMeta" for k in defined.node.keywords
+    )
+
+
+def _may_be_a_case(name: str) -> bool:
+    """pytest-cases finds such functions by their name, and passes their marks on."""
+    return name.startswith("case_")

@@ -1,0 +1,154 @@
+"""All the tables of parameters that a test runs with: its own, its fixtures', and those that a hook may add."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from ..._infer import Use, all_arguments, find_attribute, find_mark_argument, involves_marks
+from ..._infer.values import Const, Defined, MarkValue, Value, text_of
+from ..._model.declarations import Mark, Table
+from ..._source.references import Uses
+from ..._source.syntax import find_argument, last_name
+from .fixtures import Fixture, Provider, Providers, fixtures_used, requested_by, strings_in
+from .marks import MarkReader, doubt
+from .tables import TableReader
+
+
+class Parameters(NamedTuple):
+    tables: tuple[Table, ...]
+    doubts: tuple[Mark, ...]
+
+
+class _Requests:
+    """What a test's marks say about the fixtures that it gets."""
+
+    def __init__(self, function: Defined) -> None:
+        self.names = list(requested_by(function))
+        # All that `parametrize` names, and those of them that it does not hand to a fixture.
+        self.parametrized: set[str] = set()
+        self.direct: set[str] = set()
+        # What may ask for other fixtures, or take the place of their parameters.
+        self.unreadable: list[Use] = []
+
+
+class ParameterReader:
+    def __init__(self, marks: MarkReader, tables: TableReader) -> None:
+        self._marks = marks
+        self._tables = tables
+        self._evaluator = marks.evaluator
+        self._providers = Providers(marks.reader, marks.evaluator)
+        self._hook_uses: dict[ast.AST, tuple[Uses, set[str] | None]] = {}
+
+    def read(self, function: Defined, classes: Sequence[Defined], uses: Sequence[Use]) -> Parameters:
+        """``uses`` are the marks of all the test's levels."""
+        providers = self._providers.of_test(classes)
+        requests = _Requests(function)
+        tables = []
+        for use in uses:
+            self._note(use, requests)
+            if use.is_sure and isinstance(use.value, MarkValue) and use.value.name == "parametrize" and use.value.rows:
+                tables.append(self._tables.read(use.value))
+        used = fixtures_used(requests.names, providers, requests.direct)
+        doubts = [*self._doubts_of_providers(providers, used), *self._doubts_of_hooks(providers, classes, used)]
+        for name, definitions in used.items():
+            fixture = next((each for each in definitions if each.mark.rows), None)
+            if fixture is None or name in requests.parametrized:
+                continue
+            if all(each.is_sure for each in definitions):
+                tables.append(self._tables.read(fixture.mark)._replace(fixture=name))
+            elif self._marks.may_hide_marks(fixture.mark):
+                doubts.append(doubt(fixture.function.origin, f"whether it gets the fixture {name} cannot be read"))
+        doubts += self._doubts_of_requests(requests, providers)
+        return Parameters(tuple(tables), tuple(doubts[:1]))
+
+    def _note(self, use: Use, requests: _Requests) -> None:
+        mark = use.value
+        if not isinstance(mark, MarkValue) or not use.is_sure:
+            requests.unreadable.append(use)
+        elif mark.name == "usefixtures":
+            names = [text_of(self._evaluator.resolve_import(each)) for each in all_arguments(mark)[0]]
+            requests.names += filter(None, names)
+            if None in names:
+                requests.unreadable.append(use)
+        elif mark.name == "parametrize" and not self._note_parametrize(mark, requests):
+            requests.unreadable.append(use)
+
+    def _note_parametrize(self, mark: MarkValue, requests: _Requests) -> bool:
+        """Tell whether its names could be read."""
+        argnames = find_mark_argument(mark, "argnames", 0)
+        if argnames is None:
+            return True
+        names = strings_in(argnames, self._evaluator)
+        indirect: list[str | None] = []
+        given = find_mark_argument(mark, "indirect", 2)
+        if isinstance(given, Const) and given.value:
+            indirect = names
+        elif given and not isinstance(given, Const):
+            indirect = strings_in(given, self._evaluator)
+        requests.parametrized.update(filter(None, names))
+        requests.direct.update(name for name in names if name and name not in indirect)
+        return None not in names and None not in indirect
+
+    def _doubts_of_providers(self, providers: Sequence[Provider], used: dict[str, list[Fixture]]) -> Iterator[Mark]:
+        for provider in providers:
+            if provider.doubt:
+                yield doubt(provider.doubt.origin, provider.doubt.doubt)
+            for name in sorted(provider.unreadable.keys() & used.keys()):
+                if self._marks.may_hide_marks(value := provider.unreadable[name]):
+                    yield self._marks.doubt_about(value, value.origin)
+
+    def _doubts_of_requests(self, requests: _Requests, providers: Sequence[Provider]) -> Iterator[Mark]:
+        """Not to know which fixtures a test gets matters only if some fixture's parameters have labels."""
+        for use in requests.unreadable:
+            if not involves_marks(use.value, _chooses_fixtures, self._evaluator):
+                continue
+            candidates = [each for provider in providers for named in provider.fixtures.values() for each in named]
+            if not involves_marks(use.value, _asks_for_fixtures, self._evaluator):
+                # It can only take the place of those that the test gets anyway.
+                used = fixtures_used(requests.names, providers, requests.direct)
+                candidates = [fixture for definitions in used.values() for fixture in definitions]
+            if any(fixture.mark.rows and self._marks.may_hide_marks(fixture.mark) for fixture in candidates):
+                yield doubt(use.origin, "which fixtures it gets cannot be read")
+
+    def _doubts_of_hooks(
+        self, providers: Sequence[Provider], classes: Sequence[Defined], used: dict[str, list[Fixture]]
+    ) -> Iterator[Mark]:
+        for hook in (hook for provider in providers for hook in provider.generate_tests):
+            if hook.node not in self._hook_uses:
+                self._hook_uses[hook.node] = Uses(hook.node), self._names_filled_by(hook)
+            uses, filled = self._hook_uses[hook.node]
+            if filled is None:  # any argument of the test or of its fixtures
+                filled = used.keys() - {"request"}
+            if filled.isdisjoint(used):
+                continue
+            # A hook often takes its rows from an attribute of the test's class or module.
+            attributes = self._attributes([*uses.read, *uses.called, *uses.strings], classes)
+            if any(map(self._marks.may_hide_marks, [hook, *attributes])):
+                yield doubt(hook.origin, "pytest_generate_tests may give it parameters with marks")
+
+    def _names_filled_by(self, hook: Defined) -> set[str] | None:
+        """Return the arguments that a hook parametrizes, or None unless it spells them all out."""
+        filled: set[str] = set()
+        for call in ast.walk(hook.node):
+            if isinstance(call, ast.Call) and last_name(call) == "parametrize":
+                argnames = find_argument(call, "argnames", 0)
+                if argnames is None or any(isinstance(node, ast.Name) for node in ast.walk(argnames)):
+                    return None
+                filled.update(filter(None, strings_in(hook.context.infer(argnames), self._evaluator)))
+        return filled or None
+
+    def _attributes(self, names: Sequence[str], classes: Sequence[Defined]) -> Iterator[Value]:
+        for name in names:
+            values = [self._evaluator.top.find(name, None), *(find_attribute(cls, name) for cls in classes)]
+            if name != "pytestmark":
+                yield from filter(None, values)
+
+
+def _chooses_fixtures(mark: str) -> bool:
+    return mark in ("usefixtures", "parametrize")
+
+
+def _asks_for_fixtures(mark: str) -> bool:
+    return mark == "usefixtures"

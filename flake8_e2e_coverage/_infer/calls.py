@@ -6,9 +6,9 @@ import ast
 from typing import TYPE_CHECKING
 
 from .._source.bindings import FOLLOWED_METHODS
-from .._source.file import searchable
 from .._source.imports import loads_modules
 from .._source.syntax import argument_nodes, find_argument, last_name
+from .._source.words import searchable
 from . import containers, expressions, helpers, marks, standard
 from .values import (
     Condition,
@@ -124,5 +124,5 @@ def _loaded_module(argument: ast.expr | None, origin: Origin, context: Context) 
         and source.opening(node, name.value)
         and loads_modules(searchable(source.text))
     ):
-        return Ref(origin, parts)
+        return Ref(origin, parts, importer=source)
     return None

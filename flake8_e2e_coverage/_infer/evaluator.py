@@ -17,7 +17,7 @@ from .._source.modules import MAX_SEARCH_PATHS, Module, ModuleFinder
 from .._support.paths import relative
 from . import expressions, marks, origins
 from .budget import MAX_IMPORT_CHAIN, Budget
-from .mentions import Mentions
+from .mentions import Code
 from .scope import Scope
 from .values import Defined, Origin, Ref, Unknown, Value
 
@@ -52,7 +52,7 @@ class Evaluator:
         # The calls in the checked file, and in its helpers, that were found to make a watched mark.
         self.mark_calls: set[ast.Call] = set()
         # For each question put to `involves_marks`, the answer for each function.
-        self.mention_answers: dict[object, weakref.WeakKeyDictionary[Mentions, bool]] = {}
+        self.mention_answers: dict[object, weakref.WeakKeyDictionary[Code, bool]] = {}
         # Once a circle was cut or a limit reached, what is remembered depends on which file asked first.
         self.depends_on_order = False
         self._modules: dict[str, Scope | None] = {}
@@ -124,6 +124,9 @@ class Evaluator:
         """Go one module further. Return None for a module, and for a name outside the project."""
         modules = self.finder.along(ref.parts, ref.folder)
         attributes = ref.parts[len(modules) - 1 :]
+        if ref.importer and not ref.importer.words.issuperset(ref.parts[: len(modules) - 1]):
+            # The search for labels in a file's text looks only at the submodules that the importer spells.
+            return Unknown(ref.origin, doubt=f"it relies on some other module to import {ref.dotted}")
         if not attributes:
             return self._replacement_of_submodule(modules, ref.parts[-1:])
         file = modules[-1].file
@@ -158,11 +161,13 @@ class Evaluator:
                 return self._unparsable(file, origin)
         return None
 
-    def star_names(self, ref: Ref) -> Collection[str]:
+    def star_names(self, ref: Ref, importer: Scope) -> Collection[str]:
         """Return the names that ``from module import *`` binds."""
         if ref.parts == ("pytest",):
             return _PYTEST_STAR_NAMES
-        if (file := self.module_file(ref)) and (scope := self.module_scope(file)):
+        file = self.module_file(ref)
+        # A module may be named after the installed package that it wraps.
+        if file and file != importer.source.path and (scope := self.module_scope(file)):
             return scope.public_names()
         return ()
 
@@ -182,6 +187,10 @@ class Evaluator:
                 if pairs := self._probes.get(self._identity(each)):
                     return pairs
         return frozenset()
+
+    def is_probe(self, value: Value) -> bool:
+        """Unlike ``probed_values``, this follows no import."""
+        return bool(self.watch.probes) and self._identity(value) in self._probes
 
     @functools.cached_property
     def _probes(self) -> dict[str, frozenset[Pair]]:

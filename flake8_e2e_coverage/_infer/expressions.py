@@ -24,7 +24,7 @@ def attribute(value: Value, name: str, origin: Origin, evaluator: Evaluator) -> 
     if isinstance(value, Ref):
         if value.parts == ("pytest", "mark") and not value.folder:
             return MarkValue(origin, name)
-        return Ref(origin, (*value.parts, name), value.folder)
+        return Ref(origin, (*value.parts, name), value.folder, value.importer)
     if isinstance(value, MarkValue) and name in ("with_args", "mark"):
         return value
     if isinstance(value, Defined):
@@ -53,7 +53,7 @@ def _constant(node: ast.Constant, origin: Origin, context: Context) -> Value:
 def _name(node: ast.Name, origin: Origin, context: Context) -> Value:
     value = context.lookup(node.id, origin)
     if isinstance(value, Ref) and isinstance(value.origin.node, ast.stmt):  # straight from its import
-        return Ref(origin, value.parts, value.folder)
+        return Ref(origin, value.parts, value.folder, value.importer)
     if not isinstance(value, Unknown):
         return value
     # An unknown is reported where it is used, unless it is a helper's argument.

@@ -33,7 +33,7 @@ from .values import (
 if TYPE_CHECKING:
     from .classes import Class
     from .evaluator import Evaluator
-    from .mentions import Mentions
+    from .mentions import Code
 
 _NO_STATEMENTS = ast.Module(body=[], type_ignores=[])
 
@@ -69,7 +69,8 @@ class Scope:
         self.class_scopes: dict[Definition, Scope] = {}
         self.classes: dict[Definition, Class] = {}
         self.decorators: dict[Definition, tuple[Applied, ...]] = {}
-        self.mentions: dict[Definition, Mentions] = {}
+        self.possible_lineages: dict[Definition, list[Defined]] = {}
+        self.code: dict[object, Code] = {}
         self.reported_in_helper: dict[Definition, set[object]] = {}
         # For the body of an Enum: each member, with the first that has the same value.
         self.enum_names: dict[str, str] | None = None
@@ -151,7 +152,7 @@ class Scope:
         if star.node not in self._star_names:
             self._in_progress.add(star.node)
             try:
-                self._star_names[star.node] = self.evaluator.star_names(self._imported(star))
+                self._star_names[star.node] = self.evaluator.star_names(self._imported(star), self)
             finally:
                 self._in_progress.discard(star.node)
         return self._star_names[star.node]
@@ -275,7 +276,8 @@ class Scope:
             return candidates[0]
         # `try: import pytest` and `except ImportError: pytest = None`: a file that uses it has it.
         real = [value for value in candidates if not (isinstance(value, Const) and value.value is None)]
-        if all(isinstance(value, Ref) for value in real) and len({value[1:] for value in real}) == 1:
+        targets = [value.target for value in real if isinstance(value, Ref)]
+        if len(targets) == len(real) and len(set(targets)) == 1:
             return real[0]
         if all_imports and (only := self._only_import_that_works(candidates)):
             return only
@@ -291,7 +293,9 @@ class Scope:
         found = {id(end): value for value, end in zip(candidates, ends, strict=True) if not isinstance(end, Ref)}
         if len(found) == 1:
             return found.popitem()[1]
-        if not found and len({end[1:] for end in ends}) == 1:  # one thing from outside, by several ways
+        if (
+            not found and len({end.target for end in ends if isinstance(end, Ref)}) == 1
+        ):  # one thing from outside, by several ways
             return candidates[0]
         return None
 
@@ -312,10 +316,7 @@ class Scope:
     def _bound_value(self, name: str, event: Event) -> Value:
         context, node = self.before(event.step), event.node
         if isinstance(node, ast.alias):
-            ref = self._imported(event)
-            if node.name == "*":
-                return ref._replace(parts=(*ref.parts, name))
-            return ref
+            return self.imported(name, event)
         if isinstance(node, Definition):
             return Defined(context.origin(node), node, context)
         if event.kind == "assign" and isinstance(node, ast.expr):
@@ -329,17 +330,24 @@ class Scope:
             return unknown(context.origin(node), context.infer_lazily(event.step.statement.value))
         return unknown(context.origin(node))
 
+    def imported(self, name: str, event: Event) -> Ref:
+        """Return what an import binds a name to."""
+        ref = self._imported(event)
+        if isinstance(event.node, ast.alias) and event.node.name == "*":
+            return ref._replace(parts=(*ref.parts, name))
+        return ref
+
     def _imported(self, event: Event) -> Ref:
         statement, alias = event.step.statement, event.node
         assert isinstance(alias, ast.alias)
         origin = Origin(self.source, statement)
         if not isinstance(statement, ast.ImportFrom):
             if alias.asname:
-                return Ref(origin, tuple(alias.name.split(".")))
-            return Ref(origin, (alias.name.partition(".")[0],))
+                return Ref(origin, tuple(alias.name.split(".")), importer=self.source)
+            return Ref(origin, (alias.name.partition(".")[0],), importer=self.source)
         parts = [*(statement.module or "").split("."), alias.name]
         folder = folder_of_relative_import(self.source.path, statement.level)
-        return Ref(origin, tuple(part for part in parts if part not in ("", "*")), folder)
+        return Ref(origin, tuple(part for part in parts if part not in ("", "*")), folder, self.source)
 
 
 def _assigned_value(name: str, node: ast.expr, event: Event, context: Context) -> Value:

@@ -77,10 +77,17 @@ class Ref(NamedTuple):
     parts: tuple[str, ...]
     # Where a relative import starts.
     folder: str = ""
+    # The file with the import.
+    importer: Source | None = None
 
     @property
     def dotted(self) -> str:
         return ".".join(self.parts)
+
+    @property
+    def target(self) -> tuple[tuple[str, ...], str]:
+        """What it stands for, wherever it is written."""
+        return self.parts, self.folder
 
 
 class Defined(NamedTuple):

@@ -12,7 +12,6 @@ import os
 import re
 import sys
 import tokenize
-import unicodedata
 import warnings
 
 from .._model.declarations import Position
@@ -21,6 +20,7 @@ from .bindings import Bindings
 from .shortcuts import ALL_SHORTCUTS, Shortcuts
 from .starlark import as_python
 from .syntax import Body, Function, function_from_lambda
+from .words import searchable, words_in
 
 # Python's parser needs some hundred times a file's size in memory.
 MAX_BYTES = 64 * 2**20
@@ -80,11 +80,6 @@ def parse(text: str) -> ast.Module:
         raise Unparsable(f"ValueError: {error}") from None
 
 
-def searchable(text: str) -> str:
-    """Return the text with its names spelt as the parser reads them: to Python, the ligature in ``ﬁle`` is ``fi``."""
-    return unicodedata.normalize("NFKC", text)
-
-
 class Source:
     """Holds only what follows from the text."""
 
@@ -106,6 +101,10 @@ class Source:
     @functools.cached_property
     def lines(self) -> list[str]:
         return self.text.split("\n")
+
+    @functools.cached_property
+    def words(self) -> set[str]:
+        return words_in(searchable(self.text))
 
     def may_contain(self, word: str) -> bool:
         """Tell whether it is worth searching the tree for a keyword, an operator or a name."""

@@ -8,24 +8,21 @@ from __future__ import annotations
 
 import ast
 import bisect
-import os
 import re
-import string
 from collections.abc import Callable, Iterator
 
 from .._support.graphs import leads_to
-from .file import Source, Unparsable, parse, searchable
+from .file import Source, Unparsable, parse
 from .files import Files
-from .imports import Import, possible_imports
+from .imports import possible_imports
 from .modules import MAX_SEARCH_PATHS, ModuleFinder, folder_of_relative_import
 from .syntax import Body, first_line, last_line
+from .words import searchable, words_by_line, words_in
 
 _PYTEST = re.compile(r"pytest\b")
 _ATTRIBUTE = re.compile(r"\.(\w+)(?:\.(\w+))?")
 _IMPORTED_NAMES = re.compile(r" import\b *(\((?:#.*|[^)#])*\)|(?:\\\n|.)*)")
 _LINE_END = re.compile(r"[ \t]*[#\n]")
-_PUNCTUATION = string.punctuation.replace("_", "").encode()
-_PUNCTUATION_TO_SPACES = bytes.maketrans(_PUNCTUATION, b" " * len(_PUNCTUATION))
 
 
 class LabelSearches:
@@ -50,16 +47,15 @@ class LabelSearch:
     def __init__(self, finder: ModuleFinder, is_label: Callable[[str], bool]) -> None:
         self.finder = finder
         self._is_label = is_label
-        # For each module's file and each package's folder, whether a label can come out of it.
+        # For each module's file, whether a label can come out of it.
         self._known: dict[str, bool] = {}
 
     def entry_points(self, path: str, text: str) -> Iterator[int]:
         """Yield the offsets in a searchable text at which a label may be made or imported."""
         yield from self._made_in(text)
-        for each in possible_imports(text):
-            for target in self._targets(each, path):
-                if leads_to(target, self._may_make_label, self._imported_by, self._known):
-                    yield each.offset
+        for offset, file in self._imports(path, text):
+            if leads_to(file, self._may_make_label, self._imported_by, self._known):
+                yield offset
 
     def may_have_label(self, path: str, text: str) -> bool:
         return next(self.entry_points(path, searchable(text)), None) is not None
@@ -79,8 +75,6 @@ class LabelSearch:
         return text.endswith("import ", 0, start) and bool(_LINE_END.match(text, end))
 
     def _may_make_label(self, path: str) -> bool:
-        if not path.endswith(".py"):
-            return os.path.islink(path)  # links to folders can form a loop, so they are not searched
         text = self.finder.files.text(path)
         if text is None:
             return True
@@ -95,21 +89,18 @@ class LabelSearch:
             return True
 
     def _imported_by(self, path: str) -> Iterator[str]:
-        """Importing a package counts as importing all that is in it, since attributes lead to its submodules."""
-        files = self.finder.files
-        if path.endswith(".py"):
-            for each in possible_imports(searchable(files.text(path) or "")):
-                yield from self._targets(each, path)
-            return
-        for name, entry in files.entries(path).items():
-            if name.endswith(".py") or (name.isidentifier() and os.path.isdir(entry)):
-                yield entry.path
+        return (file for _, file in self._imports(path, searchable(self.finder.files.text(path) or "")))
 
-    def _targets(self, imported: Import, importer: str) -> tuple[str, ...]:
-        module = self.finder.along(imported.parts, folder_of_relative_import(importer, imported.leading_dots))[-1]
-        if module.file and not module.folders:
-            return (module.file,)
-        return module.folders
+    def _imports(self, path: str, text: str) -> Iterator[tuple[int, str]]:
+        """Yield each of the project's files that a text may import, with the offset of the import."""
+        words: set[str] | None = None
+        for offset, parts, dots in possible_imports(text):
+            module = self.finder.along(parts, folder_of_relative_import(path, dots))[-1]
+            if module.file:
+                yield offset, module.file
+            if module.folders:
+                words = words or words_in(text)
+                yield from ((offset, file) for file in self.finder.submodule_files(module, words))
 
 
 class LabelledLines:
@@ -118,10 +109,9 @@ class LabelledLines:
     def __init__(self, source: Source, search: LabelSearch) -> None:
         text = searchable(source.text)
         self._entry_lines = _line_numbers(text, sorted(search.entry_points(source.path, text)))
-        spaced = text.encode("utf-8", "surrogatepass").translate(_PUNCTUATION_TO_SPACES)
-        self._words = [line.split() for line in spaced.split(b"\n")]
+        self._words = words_by_line(text)
         # The names of the module and of its classes that may hold a label.
-        self._carriers: set[bytes] = set()
+        self._carriers: set[str] = set()
         self._everywhere = False
         self._find_carriers(source)
 
@@ -132,13 +122,13 @@ class LabelledLines:
 
     def _find_carriers(self, source: Source) -> None:
         """A name carries a label if a statement that binds or changes it has to do with one."""
-        pending: list[tuple[bytes, ast.stmt]] = []
+        pending: list[tuple[str, ast.stmt]] = []
         bodies: list[Body] = [source.tree]
         for body in bodies:
             bindings = source.bindings(body)
             bodies += [inner for inner in bindings.definitions if isinstance(inner, ast.ClassDef)]
             for name, events in bindings.events.items():
-                pending += [(name.encode(), event.step.statement) for event in events]
+                pending += [(name, event.step.statement) for event in events]
             # A star import does not spell the names that it binds.
             if any(self._touches(star.step.statement) for star in bindings.star_imports):
                 self._everywhere = True

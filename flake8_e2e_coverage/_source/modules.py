@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import functools
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from .files import Files
@@ -33,6 +34,8 @@ class ModuleFinder:
         self._search_path = search_path
         self._top_level: dict[str, Module | None] = {}
         self._found: dict[tuple[tuple[str, ...], str], list[Module]] = {}
+        self._real_path = functools.cache(os.path.realpath)
+        self._submodule_names = functools.cache(self._list_submodule_names)
 
     def move_to(self, search_path: tuple[str, ...]) -> bool:
         """Take another search path, unless it finds something else for a name that was looked up."""
@@ -52,6 +55,24 @@ class ModuleFinder:
         if key not in self._found:
             self._found[key] = self._find_along(parts, folder)
         return self._found[key]
+
+    def submodule_files(self, package: Module, names: set[str]) -> Iterator[str]:
+        """Return the files of all that attributes with these names can lead to from a package."""
+        packages = [package]
+        seen = set()
+        for current in packages:
+            for folder in current.folders:
+                # Links to folders can form a loop.
+                if (real := self._real_path(folder)) in seen:
+                    continue
+                seen.add(real)
+                for name in self._submodule_names(folder) & names:
+                    if module := self._find(name, [folder]):
+                        packages.append(module)
+        return (each.file for each in packages[1:] if each.file)
+
+    def _list_submodule_names(self, folder: str) -> set[str]:
+        return {name.removesuffix(".py") for name in self.files.entries(folder)}
 
     def _find_along(self, parts: tuple[str, ...], folder: str) -> list[Module]:
         if folder:

@@ -8,9 +8,10 @@ import os
 import re
 from collections.abc import Iterator
 
-from .file import Source, Unparsable, searchable
+from .file import Source, Unparsable
 from .files import Files
 from .syntax import last_name
+from .words import searchable
 
 _ENVIRONMENT_SIGNS = ("pyvenv.cfg", "conda-meta")
 # What parts the names in "tests/cases.py::TestA" or "package.module.name".
@@ -77,9 +78,6 @@ class ProjectSearch:
             except Unparsable:
                 self._uses[path] = None
         return self._uses[path]
-
-    def text_spells(self, word: str) -> bool:
-        return any(word in text for text in self._texts.values())
 
     def unparsable_files_spell(self, *words: str) -> bool:
         paths = (path for path, text in self._texts.items() if all(word in text for word in words))

@@ -31,6 +31,17 @@ def root_name(node: ast.expr) -> str:
     return ""
 
 
+def dotted_parts(node: ast.expr) -> tuple[str, ...]:
+    """Return ``("a", "b")`` for ``a.b``, and nothing for any other kind of expression."""
+    attributes = []
+    while isinstance(node, ast.Attribute):
+        attributes.append(node.attr)
+        node = node.value
+    if isinstance(node, ast.Name):
+        return (node.id, *reversed(attributes))
+    return ()
+
+
 def parameters(function: Function) -> list[ast.arg]:
     arguments = function.args
     every = *arguments.posonlyargs, *arguments.args, arguments.vararg, *arguments.kwonlyargs, arguments.kwarg

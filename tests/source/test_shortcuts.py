@@ -34,6 +34,7 @@ LINKS = [
     *("from {0}.{1} import c", "from {0}.{1} import *", "from {0} import (\n  {1} as x,\n)\nc = x.c"),
     *("import {0}\nc = {0}.{1}.c", "import os, {0}.{1} as x\ndef c(**k): return x.c(**k)"),
     *("import pytest\nc = pytest.importorskip(\n  '{0}.{1}').c", "if 1: from \\\n {0} . {1} import c"),
+    *("import {0} as p\nc = getattr(p, '{1}'[:]).c", "from {0} import {1}\nc = {1}.c"),
     *("def c(**k):\n from {0}.{1} import c as d\n return d(**k)", "# from x \\\nimport {0}.{1} as y; c = y.c"),
     "from importlib import import_module as load\nNAME = '{0}.{1}'\nc = load(NAME).c",
 ]
@@ -155,7 +156,7 @@ def test_a_module_that_has_no_label_to_give_draws_in_nobody(project):
     project.write("test_a.py", "from conftest import f\nimport broken, hooks")
     project.write("test_b.py", "import test_marked")
     (project.root / "loop").symlink_to(project.root)
-    project.write("test_c.py", "import loop")
+    project.write("test_c.py", "import loop; loop.loop.test_marked")
     names = "conftest.py", "hooks.py", "test_a.py", "test_b.py", "test_c.py"
     assert parsed_names(project, *names) == {"test_b.py", "test_c.py"}
     project.configure(TAXONOMY + "REQUIRES = {'arch': 'feature'}")
@@ -180,3 +181,12 @@ def test_check_agrees_with_flake8(project):
     for paths, count in ([], 4), (["other"], 2):
         expected = project.flake8(*paths).findings
         assert len(expected) == count and project.cli("check", *paths).findings == expected
+
+
+def test_a_submodule_that_nobody_on_the_way_imports_is_doubt(project):
+    project.write("package/marks.py", ORIGINS[0])
+    project.write("common.py", "import package")
+    path = str(project.write("test_a.py", "from common import *\n@package.marks.c(arch='moe')\ndef test_a(): ..."))
+    for shortcuts in ALL_SHORTCUTS, NO_SHORTCUTS:
+        _, (case,) = results(project, [path], shortcuts, cases=True)
+        assert "relies on some other module to import package.marks" in case.reason

@@ -11,6 +11,7 @@ from ..._infer import (
     LIMIT_REACHED,
     Evaluator,
     Scope,
+    body_scope,
     definitions_in,
     find_mark_argument,
     fixture_mark,
@@ -46,14 +47,16 @@ class Provider:
         # Why it may offer anything at all.
         self.doubt: Unknown | None = None
 
-    def add(self, name: str, value: Value, evaluator: Evaluator) -> None:
-        value = evaluator.resolve_import(value)
+    def add(self, name: str, value: Value, scope: Scope) -> None:
+        value = scope.evaluator.resolve_import(value)
         if name == "pytest_generate_tests":
             self.generate_tests += definitions_in(value)
         if isinstance(value, Unknown):
             self.unreadable[name] = value
         for function in definitions_in(value):
-            self._add_function(name, function, is_sure=function is value)
+            binding = scope.last_binding(name)
+            is_conditional = binding is not None and bool(binding.step.block)
+            self._add_function(name, function, is_sure=function is value and not is_conditional)
 
     def _add_function(self, name: str, function: Defined, *, is_sure: bool) -> None:
         mark = fixture_mark(function)
@@ -167,13 +170,13 @@ class Providers:
         if key not in self._of_classes:
             self._of_classes[key] = provider = Provider()
             for name, holder in sorted(collectable.attribute_holders(cls).items(), key=operator.itemgetter(0)):
-                self._add(provider, name, cls.context.scope, lambda: own_attribute(holder, name))
+                self._add(provider, name, body_scope(holder), lambda: own_attribute(holder, name))
         return self._of_classes[key]
 
     def _add(self, provider: Provider, name: str, scope: Scope, find: Callable[[], Value | None]) -> None:
         def add() -> bool:
             if value := find():
-                provider.add(name, value, self._evaluator)
+                provider.add(name, value, scope)
             return True
 
         with self._evaluator.budget.apart():

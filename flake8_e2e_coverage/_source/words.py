@@ -1,0 +1,27 @@
+"""The words in a file's text. Every name in its code is among them."""
+
+from __future__ import annotations
+
+import string
+import unicodedata
+
+_PUNCTUATION = string.punctuation.replace("_", "").encode()
+_PUNCTUATION_TO_SPACES = bytes.maketrans(_PUNCTUATION, b" " * len(_PUNCTUATION))
+
+
+def searchable(text: str) -> str:
+    """Return the text with its names spelt as the parser reads them: to Python, the ligature in ``ﬁle`` is ``fi``."""
+    return unicodedata.normalize("NFKC", text)
+
+
+def words_in(text: str) -> set[str]:
+    return set(_without_punctuation(text).split())
+
+
+def words_by_line(text: str) -> list[list[str]]:
+    return [line.split() for line in _without_punctuation(text).split("\n")]
+
+
+def _without_punctuation(text: str) -> str:
+    # On bytes this is many times faster than `str.translate` or a regular expression.
+    return text.encode("utf-8", "surrogatepass").translate(_PUNCTUATION_TO_SPACES).decode("utf-8", "surrogatepass")

@@ -98,9 +98,9 @@ class Mark(NamedTuple):
 
 
 class DeadLabel(NamedTuple):
-    """The marker, or one of the taxonomy's marks, in a place from which it reaches no test."""
+    """The marker, or marks of the taxonomy's, in a place from which they reach no test."""
 
-    name: str
+    names: tuple[str, ...]
     position: Position
     # Where it is and what to do, as the end of "gpu has no effect ...".
     why: str

@@ -12,6 +12,8 @@ A label, which is the marker or one of the taxonomy's plain marks, reaches no te
 * above ``parameterized.expand``, or absl's ``parameters`` or ``named_parameters``, which drop it;
 * on a function, class or file that pytest passes over, for its name, its constructor or for being inside a function.
 
+A mistake that costs several labels is reported once, at the first.
+
 The last kind is not reported if anything in the project refers to the name, other than to call the function, so base
 classes and mixins are fine. Nor is it where one of the project's decorators, a base class from elsewhere or a
 collection hook may make a test of it. If pytest is given an oddly named file directly, name that file in ``paths``,
@@ -54,7 +56,8 @@ def check(reading: Reading, taxonomy: Taxonomy) -> Iterator[Finding]:
             message = f"{quote(mark.name)} is not a known mark; did you mean {quote(taxonomy.marker)}?"
             yield finding(CODE, mark.position, message, value=mark.name)
     for label in reading.dead_labels:
-        yield finding(CODE, label.position, f"{label.name} has no effect {shorten(label.why, 300)}", value="misplaced")
+        message = f"{label.names[0]} has no effect {shorten(label.why, 300)}"
+        yield finding(CODE, label.position, message, value="misplaced")
     for dimension, value in keyword_values_to_check(reading, taxonomy):
         for part in value, *value.items:
             if part.kind == "invalid":

@@ -5,7 +5,8 @@ from __future__ import annotations
 import ast
 import functools
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 from ..._infer import (
     Context,
@@ -36,9 +37,15 @@ _PLAIN_BASES = frozenset({"builtins.object", "abc.ABC", "typing.Generic"})
 _REFLECTION = ("globals", "locals", "vars")
 
 
+class _Fault(NamedTuple):
+    why: str
+    # What must be mended. Many labels can share it.
+    culprit: object
+
+
 class DeadLabelFinder:
     def __init__(self, reader: PythonReader, evaluator: Evaluator, *, is_named: bool) -> None:
-        self.found: list[DeadLabel] = []
+        self._found: dict[object, DeadLabel] = {}
         self._reader = reader
         self._evaluator = evaluator
         self._source = evaluator.source
@@ -65,17 +72,17 @@ class DeadLabelFinder:
     def check_definition(self, defined: Defined) -> None:
         kept, dropped = split_at_dropping_decorator(defined)
         lines = range(defined.node.lineno, defined.node.lineno + 1)
-        for use in dropped:
-            self._report(use, "above a decorator that drops marks; put it below that one", lines)
+        self._report(
+            dropped,
+            _Fault("above a decorator that drops marks; put it below that one", (defined.node, "dropped")),
+            lines,
+        )
         if not self._labels(kept):
             return
         if is_fixture(defined):
-            why = f"on the fixture {defined.node.name}; put it on a test"
-        else:
-            why = self._why_passed_over(defined)
-        if why:
-            for use in kept:
-                self._report(use, why)
+            self._report(kept, _Fault(f"on the fixture {defined.node.name}; put it on a test", defined.node))
+        elif fault := self._why_passed_over(defined):
+            self._report(kept, fault)
 
     def _labels(self, uses: Iterable[Applied]) -> list[MarkValue]:
         taxonomy = self._reader.taxonomy
@@ -83,8 +90,19 @@ class DeadLabelFinder:
         marks = [value for value in values if isinstance(value, MarkValue)]
         return [mark for mark in marks if mark.name == taxonomy.marker or mark.name in taxonomy.marks]
 
-    def _report(self, use: Applied, why: str, meant_for: range = range(0)) -> None:
-        self.found += [DeadLabel(mark.name, use.origin.position, why, meant_for) for mark in self._labels([use])]
+    def _report(self, uses: Sequence[Applied], fault: _Fault, meant_for: range = range(0)) -> None:
+        """One mistake gets one finding, at the first label that it costs."""
+        labelled = [use for use in uses if self._labels([use])]
+        if not labelled:
+            return
+        position = min(use.origin.position for use in labelled)
+        names = tuple(dict.fromkeys(mark.name for mark in self._labels(reversed(labelled))))
+        earlier = self._found.get(fault.culprit)
+        if earlier is None or position < earlier.position:
+            self._found[fault.culprit] = DeadLabel(names, position, fault.why, meant_for)
+
+    def found(self) -> tuple[DeadLabel, ...]:
+        return tuple(self._found.values())
 
     def _check_bare_expression(self, statement: ast.Expr, value: Value, context: Context) -> None:
         use = Applied(context.origin(statement), value)
@@ -93,10 +111,11 @@ class DeadLabelFinder:
             return
         following = _definition_after(context)
         if following:
-            self._report(use, "as a statement of its own; add the @", range(following.lineno, last_line(following) + 1))
+            lines = range(following.lineno, last_line(following) + 1)
+            self._report([use], _Fault("as a statement of its own; add the @", statement), lines)
         # Elsewhere, a helper that returns a mark may be called for what else it does.
         elif all(mark.origin.source is self._source and _holds(statement, mark.origin.node) for mark in labels):
-            self._report(use, "as a statement of its own; put it above a test, with an @")
+            self._report([use], _Fault("as a statement of its own; put it above a test, with an @", statement))
 
     def _check_assignment(self, name: str, statement: ast.stmt, value: Value, context: Context) -> None:
         scope = context.scope
@@ -110,14 +129,14 @@ class DeadLabelFinder:
                 lines = range(len(self._source.lines) + 1)
                 if isinstance(scope.body, ast.ClassDef):
                     lines = range(scope.body.lineno, last_line(scope.body) + 1)
-                self._report(use, f"in {name}, which nothing reads; did you mean 'pytestmark'?", lines)
+                why = f"in {name}, which nothing reads; did you mean 'pytestmark'?"
+                self._report([use], _Fault(why, (scope, name)), lines)
         elif scope.owner:
-            if why := self._why_passed_over(scope.owner):
-                self._report(use, why)
+            if fault := self._why_passed_over(scope.owner):
+                self._report([use], fault)
         elif not self._is_test_file and not self._is_pytestmark_used():
-            self._report(
-                use, f"in the pytestmark of {self._file_name}, which is no test file; put it in the test files"
-            )
+            why = f"in the pytestmark of {self._file_name}, which is no test file; put it in the test files"
+            self._report([use], _Fault(why, self._source))
 
     def _is_pytestmark_used(self) -> bool:
         def takes_it(uses: Uses) -> bool:
@@ -130,31 +149,28 @@ class DeadLabelFinder:
         is_special = self._file_name in ("conftest.py", "__init__.py")
         return not is_special and self._may_be_collected_by_other_means
 
-    def _why_passed_over(self, defined: Defined) -> str:
-        """Say why pytest never gets to a definition, or nothing if it may."""
+    def _why_passed_over(self, defined: Defined) -> _Fault | None:
+        """Say why pytest never gets to a definition, unless it may."""
         scope, name = defined.context.scope, defined.node.name
         if _may_be_made_a_test(defined):
-            return ""
+            return None
         if isinstance(scope.body, Function):
-            uses = Uses(scope.body)
-            if uses.holds(name) or (is_class(defined) and uses.spells(name)) or not uses.called.isdisjoint(_REFLECTION):
-                return ""
-            return f"on {name}, which is inside a function, where pytest does not look; move it out"
-        fault = self._own_fault(defined)
-        # A name that others only call, or import in order to call it, stays no test.
-        is_only_called = bool(fault) and not is_class(defined)
-        if not fault and scope.owner:
-            why = self._why_passed_over(scope.owner)
-            if why and self._is_referred_to(name, calls_count=False):
-                return ""
-            return why
-        if not fault and not self._is_test_file and not self._is_star_imported:
-            fault = f"pytest does not collect {self._file_name}; rename the file"
-        if not fault or self._is_referred_to(name, calls_count=not is_only_called):
-            return ""
+            return _why_lost_in_function(defined, Uses(scope.body))
+        # A function of another name stays no test if others only call it, or import it in order to call it.
+        calls_count = is_class(defined)
+        fault = None
+        if cause := self._own_fault(defined):
+            fault = _Fault(f"on {name}, since {cause}", defined.node)
+        elif scope.owner:
+            fault = self._why_passed_over(scope.owner)
+        elif not self._is_test_file and not self._is_star_imported:
+            fault = _Fault(f"on {name}, since pytest does not collect {self._file_name}; rename the file", self._source)
+            calls_count = True
+        if fault is None or self._is_referred_to(name, calls_count=calls_count):
+            return None
         if self._may_be_collected_by_other_means:
-            return ""
-        return f"on {name}, since {fault}"
+            return None
+        return fault
 
     def _own_fault(self, defined: Defined) -> str:
         """Say what keeps a definition from being collected, wherever it stands."""
@@ -207,6 +223,14 @@ class DeadLabelFinder:
             return True
         conftests = self._reader.files.conftests(os.path.dirname(self._source.path))
         return any(hook in (self._reader.files.text(file) or "") for file in conftests for hook in _COLLECTION_HOOKS)
+
+
+def _why_lost_in_function(defined: Defined, uses: Uses) -> _Fault | None:
+    """``uses`` are those of the function around it."""
+    name = defined.node.name
+    if uses.holds(name) or (is_class(defined) and uses.spells(name)) or not uses.called.isdisjoint(_REFLECTION):
+        return None
+    return _Fault(f"on {name}, which is inside a function, where pytest does not look; move it out", defined.node)
 
 
 def _may_be_applied_by_its_call(mark: MarkValue) -> bool:

@@ -30,7 +30,7 @@ def read_python(reader: PythonReader, evaluator: Evaluator, request: Request) ->
     registered = RegisteredMarks(reader, evaluator.source)
     dead = DeadLabelFinder(reader, evaluator, is_named=request.is_named)
     marks = declared_marks(reader, evaluator, dead)
-    reading = Reading(marks, registered=registered, dead_labels=tuple(dead.found), require_exact=request.require_exact)
+    reading = Reading(marks, registered=registered, dead_labels=dead.found(), require_exact=request.require_exact)
     if not request.collect_tests:
         return reading
     # An editor waits for these imports, and most files do not need them.
@@ -41,6 +41,6 @@ def read_python(reader: PythonReader, evaluator: Evaluator, request: Request) ->
     near_misses = [label for label in reading.dead_labels if label.meant_for]
     cases: list[Case] = []
     for test in collect(reader, evaluator):
-        missed = tuple(label.name for label in near_misses if test.position.line in label.meant_for)
+        missed = tuple(name for label in near_misses if test.position.line in label.meant_for for name in label.names)
         cases += claims.cases_of(test._replace(missed_labels=missed), required=request.required)
     return reading._replace(cases=tuple(cases))

@@ -67,8 +67,9 @@ SOURCES = {
     "classes": """
         import outside
         @pytest.mark.nightly  # => COV006 pytest
+        @pytest.mark.gpu_2
         class DecodeTests:
-            @pytest.mark.gpu_1  # => COV006 pytest
+            @pytest.mark.gpu_1
             def test_a(self): ...
         class TestBuilt:
             def __init__(self): ...

@@ -241,7 +241,8 @@ class Scope:
         all_imports = all(change.event.kind == "import" for change in history if change.event.binds)
         for binds, run in itertools.groupby(history, lambda change: change.event.binds):
             if binds:
-                candidates += [self._bound_value(name, event) for event, _, _ in run if event.kind != "delete"]
+                for event, _, _ in run:
+                    self._add_candidate(name, event, candidates)
             elif candidates:
                 candidates = [changes.apply(name, self._merge(candidates, all_imports=all_imports), list(run))]
         if not candidates:
@@ -250,6 +251,15 @@ class Scope:
         if self._changes_on_earlier_pass(name, step, sure_binding):
             return unknown(value.origin, value)
         return self._unless_changed_by_functions(name, value)
+
+    def _add_candidate(self, name: str, event: Event, candidates: list[Value]) -> None:
+        """Keep the likeliest last: what an ``except`` binds is only a fallback."""
+        if event.kind == "delete":
+            return
+        if any(isinstance(statement, ast.Try) and arm > 0 for statement, arm in event.step.block):
+            candidates.insert(0, self._bound_value(name, event))
+        else:
+            candidates.append(self._bound_value(name, event))
 
     def _changes_on_earlier_pass(self, name: str, step: Step | None, sure_binding: Event | None) -> bool:
         """A later assignment in the same loop can reach this line on the next pass."""
@@ -306,7 +316,7 @@ class Scope:
             return value
         changers = [
             Defined(Origin(self.source, function), function, self.before(None))
-            for function in self.source.changed_by_functions.get(name, ())
+            for function in self.source.functions_changing(name)
             if is_mutable(value) or name in self.source.bindings(function).declared_outer
         ]
         if changers:

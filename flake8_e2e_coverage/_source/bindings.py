@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import bisect
 import functools
+from collections.abc import Callable
 from typing import Literal, NamedTuple
 
 from .steps import Step, steps_of
@@ -61,7 +62,7 @@ def count_before(events: list[Event], step: Step | None) -> int:
 
 
 class Bindings:
-    def __init__(self, body: Body, *, may_have_walrus: bool) -> None:
+    def __init__(self, body: Body, may_have_walrus: Callable[[ast.stmt], bool]) -> None:
         self.steps = steps_of(body)
         self.events: dict[str, list[Event]] = {}
         self.star_imports: list[Event] = []
@@ -74,7 +75,7 @@ class Bindings:
         # Names that share an object after `a = b` or `a = b[k]`, so that changing one changes both.
         self._aliases: dict[str, set[str]] = {}
         for step in self.steps:
-            if may_have_walrus and not isinstance(step.statement, Definition):
+            if not isinstance(step.statement, Definition) and may_have_walrus(step.statement):
                 self._record_walruses(step)
             self._record(step)
 
@@ -103,13 +104,12 @@ class Bindings:
             return step
         return Step(last.number + 1, step.block, last.statement)
 
-    def changed_outer_names(self) -> list[str]:
-        """Return the names of outer scopes whose objects this function changes in place."""
-        return [
-            name
-            for name, events in self.events.items()
-            if not self.is_local(name) and any(event.kind in ("method", "item", "mutate") for event in events)
-        ]
+    def changes_outer(self, name: str) -> bool:
+        """Tell whether this function rebinds a name of an outer scope, or changes its object in place."""
+        events = self.events.get(name, [])
+        if name in self.declared_outer:
+            return bool(events)
+        return not self.is_local(name) and any(event.kind in ("method", "item", "mutate") for event in events)
 
     def _record(self, step: Step) -> None:
         statement = step.statement

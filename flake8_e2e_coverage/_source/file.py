@@ -13,14 +13,15 @@ import re
 import sys
 import tokenize
 import warnings
+from collections.abc import Iterator
 
 from .._model.declarations import Position
 from .._support.paths import read_bytes, unix_lines
 from .bindings import Bindings
 from .shortcuts import ALL_SHORTCUTS, Shortcuts
 from .starlark import as_python
-from .syntax import Body, Function, function_from_lambda
-from .words import searchable, words_in
+from .syntax import Body, Function, first_line, function_from_lambda, last_line
+from .words import any_between, lines_with, searchable, words_in
 
 # Python's parser needs some hundred times a file's size in memory.
 MAX_BYTES = 64 * 2**20
@@ -93,7 +94,9 @@ class Source:
         self.tree = tree or parse(text)
         self._shortcuts = shortcuts
         self._is_ascii = text.isascii()
-        self._words: dict[str, bool] = {}
+        self._searchable = searchable(text)
+        self._lines_with: dict[str, list[int]] = {}
+        self._changers: dict[str, list[Function]] = {}
         self._bindings: dict[Body, Bindings] = {}
         self._lambdas: dict[ast.Lambda, ast.FunctionDef] = {}
         self._columns: dict[int, list[int]] = {}
@@ -104,17 +107,21 @@ class Source:
 
     @functools.cached_property
     def words(self) -> set[str]:
-        return words_in(searchable(self.text))
+        return words_in(self._searchable)
 
-    def may_contain(self, word: str) -> bool:
-        """Tell whether it is worth searching the tree for a keyword, an operator or a name."""
-        if word not in self._words:
-            self._words[word] = not self._shortcuts.missing_words or word in searchable(self.text)
-        return self._words[word]
+    def may_contain(self, word: str, statement: ast.stmt | None = None) -> bool:
+        """Tell whether it is worth searching the file's tree, or a statement, for a keyword, an operator or a name."""
+        if not self._shortcuts.missing_words:
+            return True
+        if word not in self._lines_with:
+            self._lines_with[word] = lines_with(word, self._searchable)
+        if statement is None:
+            return bool(self._lines_with[word])
+        return any_between(self._lines_with[word], first_line(statement), last_line(statement))
 
     def bindings(self, body: Body) -> Bindings:
         if body not in self._bindings:
-            self._bindings[body] = Bindings(body, may_have_walrus=self.may_contain(":="))
+            self._bindings[body] = Bindings(body, functools.partial(self.may_contain, ":="))
         return self._bindings[body]
 
     def as_function(self, node: ast.Lambda) -> ast.FunctionDef:
@@ -122,22 +129,23 @@ class Source:
             self._lambdas[node] = function_from_lambda(node)
         return self._lambdas[node]
 
-    @functools.cached_property
-    def changed_by_functions(self) -> dict[str, list[Function]]:
-        """Map each outer name to the functions that rebind it or change its object."""
-        changers: dict[str, list[Function]] = {}
+    def functions_changing(self, name: str) -> list[Function]:
+        """Return the functions that rebind a variable of the module, or change its object."""
+        if name not in self._changers:
+            self._changers[name] = list(self._find_changers(name))
+        return self._changers[name]
+
+    def _find_changers(self, name: str) -> Iterator[Function]:
         pending = list(self.bindings(self.tree).definitions)
         while pending:
             definition = pending.pop()
             # A test runs after collection, too late to change a mark.
-            if definition.name.startswith("test"):
+            if definition.name.startswith("test") or not self.may_contain(name, definition):
                 continue
             bindings = self.bindings(definition)
             pending += bindings.definitions
-            if isinstance(definition, Function):
-                for name in {*bindings.changed_outer_names(), *(bindings.events.keys() & bindings.declared_outer)}:
-                    changers.setdefault(name, []).append(definition)
-        return changers
+            if isinstance(definition, Function) and bindings.changes_outer(name):
+                yield definition
 
     def position(self, node: ast.AST) -> Position:
         # A module has no position of its own.

@@ -7,7 +7,6 @@ from there to other files only by imports, and to other statements only by names
 from __future__ import annotations
 
 import ast
-import bisect
 import re
 from collections.abc import Callable, Iterator
 
@@ -17,7 +16,7 @@ from .files import Files
 from .imports import possible_imports
 from .modules import MAX_SEARCH_PATHS, ModuleFinder, folder_of_relative_import
 from .syntax import Body, first_line, last_line
-from .words import searchable, words_by_line, words_in
+from .words import any_between, line_numbers, searchable, words_by_line, words_in
 
 _PYTEST = re.compile(r"pytest\b")
 _ATTRIBUTE = re.compile(r"\.(\w+)(?:\.(\w+))?")
@@ -79,7 +78,7 @@ class LabelSearch:
         if text is None:
             return True
         text = searchable(text)
-        lines = _line_numbers(text, list(self._made_in(text)))
+        lines = line_numbers(self._made_in(text), text)
         if not lines:
             return False
         # Parsing this one file can spare parsing all that import it.
@@ -108,7 +107,7 @@ class LabelledLines:
 
     def __init__(self, source: Source, search: LabelSearch) -> None:
         text = searchable(source.text)
-        self._entry_lines = _line_numbers(text, sorted(search.entry_points(source.path, text)))
+        self._entry_lines = line_numbers(search.entry_points(source.path, text), text)
         self._words = words_by_line(text)
         # The names of the module and of its classes that may hold a label.
         self._carriers: set[str] = set()
@@ -116,7 +115,7 @@ class LabelledLines:
         self._find_carriers(source)
 
     def touch(self, first: int, last: int) -> bool:
-        if self._everywhere or _any_between(self._entry_lines, first, last):
+        if self._everywhere or any_between(self._entry_lines, first, last):
             return True
         return not all(map(self._carriers.isdisjoint, self._words[first - 1 : last]))
 
@@ -149,26 +148,11 @@ def _says_pytest_on(lines: list[int], tree: ast.Module) -> bool:
     pending: list[ast.AST] = [tree]
     while pending:
         node = pending.pop()
-        if isinstance(node, ast.stmt) and not _any_between(lines, first_line(node), last_line(node)):
+        if isinstance(node, ast.stmt) and not any_between(lines, first_line(node), last_line(node)):
             continue
-        if isinstance(node, ast.expr) and not _any_between(lines, node.lineno, last_line(node)):
+        if isinstance(node, ast.expr) and not any_between(lines, node.lineno, last_line(node)):
             continue
         if any(value == "pytest" for _, value in ast.iter_fields(node)):
             return True
         pending += ast.iter_child_nodes(node)
     return False
-
-
-def _any_between(lines: list[int], first: int, last: int) -> bool:
-    index = bisect.bisect_left(lines, first)
-    return index < len(lines) and lines[index] <= last
-
-
-def _line_numbers(text: str, offsets: list[int]) -> list[int]:
-    numbers = []
-    line, counted = 1, 0
-    for offset in offsets:
-        line += text.count("\n", counted, offset)
-        counted = offset
-        numbers.append(line)
-    return numbers

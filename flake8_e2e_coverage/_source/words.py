@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import bisect
+import re
 import string
 import unicodedata
+from collections.abc import Iterable
 
 _PUNCTUATION = string.punctuation.replace("_", "").encode()
 _PUNCTUATION_TO_SPACES = bytes.maketrans(_PUNCTUATION, b" " * len(_PUNCTUATION))
@@ -20,6 +23,28 @@ def words_in(text: str) -> set[str]:
 
 def words_by_line(text: str) -> list[list[str]]:
     return [line.split() for line in _without_punctuation(text).split("\n")]
+
+
+def lines_with(word: str, text: str) -> list[int]:
+    if word not in text:
+        return []
+    return line_numbers((match.start() for match in re.finditer(re.escape(word), text)), text)
+
+
+def line_numbers(offsets: Iterable[int], text: str) -> list[int]:
+    """Return the line of each offset, in order."""
+    numbers = []
+    line, counted = 1, 0
+    for offset in sorted(offsets):
+        line += text.count("\n", counted, offset)
+        counted = offset
+        numbers.append(line)
+    return numbers
+
+
+def any_between(lines: list[int], first: int, last: int) -> bool:
+    index = bisect.bisect_left(lines, first)
+    return index < len(lines) and lines[index] <= last
 
 
 def _without_punctuation(text: str) -> str:

@@ -84,7 +84,7 @@ class NameResolver:
             if event.binds or is_variable:
                 yield from self._of_event(event, parts, scope)
         if is_variable and scope.parent is None:
-            for function in scope.source.changed_by_functions.get(parts[0], ()):
+            for function in scope.source.functions_changing(parts[0]):
                 yield Defined(scope.before(None).origin(function), function, scope.before(None))
 
     def _of_event(self, event: Event, parts: Parts, scope: Scope) -> Iterator[Meaning]:

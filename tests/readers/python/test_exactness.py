@@ -136,3 +136,8 @@ def test_what_pytest_does_and_does_not_collect(project):
     suite = unittest.makeSuite(Unit)
     """
     assert claims(project, source) == ["Unit::test_a", "test_alias arch=moe", "test_lambda"]
+
+
+def test_a_class_with_a_fallback_keeps_its_tests(project):
+    source = "try:\n class TestA:\n  def test_a(self): ...\nexcept AttributeError:\n class TestA: ..."
+    assert claims(project, source) == ["TestA::test_a ?"]

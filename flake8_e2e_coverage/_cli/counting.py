@@ -7,6 +7,7 @@ import sys
 from collections.abc import Callable
 
 from .._coverage.cells import closed_dimensions
+from .._coverage.gaps import covered_again
 from .._coverage.snapshot import Snapshot
 from .._engine.inputs import Inputs, read_snapshots, read_tests
 from .._engine.lint import UNPARSABLE
@@ -15,8 +16,9 @@ from .._render.document import plain
 from .._render.findings import finding_line
 from .._support import git
 from .._support.errors import UserError
-from .._support.words import count
-from .._taxonomy.schema import Selector, Taxonomy
+from .._support.words import count, quote
+from .._taxonomy.formulas import Formula
+from .._taxonomy.schema import Taxonomy, gap_key
 from .._taxonomy.selectors import find_dimension, parse_selector
 from . import console, flags
 
@@ -26,7 +28,7 @@ def read_selected_tests(
 ) -> Snapshot:
     """Read the tests that ``--where`` selects. ``validate`` can refuse the job before a large suite is read."""
 
-    def validated_selectors(taxonomy: Taxonomy) -> list[Selector]:
+    def validated_selectors(taxonomy: Taxonomy) -> list[Formula]:
         try:
             selectors = [parse_selector(text, taxonomy.dimensions) for text in arguments.where]
         except UserError as error:
@@ -59,6 +61,11 @@ def chosen_dimensions(dims_flag: str | None, taxonomy: Taxonomy) -> list[str]:
         return closed_dimensions(taxonomy)
     names = [validate_dimension("--dims", name.strip(), taxonomy) for name in dims_flag.split(",")]
     return list(dict.fromkeys(names))
+
+
+def note_gaps_covered_again(snapshot: Snapshot) -> None:
+    for gap in covered_again(snapshot):
+        console.note(f"note: {quote(gap_key(gap.pairs))} is covered again; take it out of ACCEPTED_GAPS")
 
 
 def finish(snapshot: Snapshot) -> int:

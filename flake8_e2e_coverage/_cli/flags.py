@@ -64,7 +64,11 @@ def add_output(parser: argparse.ArgumentParser, *formats: str) -> None:
 
 def add_where(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--where", action="append", default=[], metavar="SELECTOR", help="count only tests with dim, or dim=a,b"
+        "--where",
+        action="append",
+        default=[],
+        metavar="SELECTOR",
+        help="count only the tests that match: dim, dim=a,b or path:GLOB, joined by not, and, or",
     )
 
 
@@ -76,7 +80,7 @@ def add_cells(parser: argparse.ArgumentParser, *, default_strength: int) -> None
         metavar="N",
         help="the number of values in a cell: 1 for values, 2 for pairs (default: %(default)s)",
     )
-    parser.add_argument("--dims", metavar="A,B", help="the dimensions to look at (default: all that are not open)")
+    parser.add_argument("--dims", metavar="A,B", help="the dimensions to look at (default: all but open ones and job)")
 
 
 def _output_file(path: str) -> str:

@@ -23,7 +23,9 @@ _MAX_GROUPS = 20_000
 
 
 def closed_dimensions(taxonomy: Taxonomy) -> list[str]:
-    return [name for name, dimension in taxonomy.dimensions.items() if not dimension.is_open]
+    """Return the dimensions that are in view unless others are asked for."""
+    dimensions = taxonomy.dimensions.values()
+    return [each.name for each in dimensions if not each.is_open and each.source.counted_by_default]
 
 
 def within_limit(size: int) -> int:

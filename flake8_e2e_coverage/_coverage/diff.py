@@ -11,6 +11,7 @@ import attrs
 from .._model.results import Case, Finding
 from .._taxonomy.schema import Taxonomy
 from .cells import Cell, Space, cells_of, test_counts, within_limit
+from .gaps import accepted_cells
 from .matching import name_of, unmatched
 from .snapshot import Snapshot
 
@@ -33,6 +34,10 @@ class Diff(NamedTuple):
     lost: Mapping[Cell, Sequence[str]]
     # The lost cells that a test may still cover, since it can no longer be read exactly.
     unsure: Collection[Cell]
+    # The lost cells that ACCEPTED_GAPS has, each with its reason.
+    accepted: Mapping[Cell, str]
+    # The lost cells that only tests with a COV008 claimed. Those tests are still there, so a label was corrected.
+    corrected: Collection[Cell]
     gained: Sequence[Cell]
     new_findings: Sequence[Finding]
     fixed_findings: Sequence[Finding]
@@ -44,8 +49,13 @@ class Diff(NamedTuple):
     possible: tuple[int, ...]
 
     @property
+    def blocking_losses(self) -> list[Cell]:
+        excused = {*self.unsure, *self.accepted, *self.corrected}
+        return [cell for cell in self.lost if cell not in excused]
+
+    @property
     def blocking(self) -> bool:
-        return bool(self.new_findings) or len(self.lost) > len(self.unsure)
+        return bool(self.new_findings or self.blocking_losses)
 
 
 def diff(base: Snapshot, head: Snapshot, names: Collection[str], strength: int) -> Diff:
@@ -61,9 +71,12 @@ def diff(base: Snapshot, head: Snapshot, names: Collection[str], strength: int) 
     tests = _TestChanges(space, strengths, old_cases, head.cases)
     lost = tests.that_covered(space.in_order(old_cells - new_cells))
     now_inexact = tests.that_became_inexact()
+    mislabelled = tests.still_there({finding.test for finding in base.findings if finding.code == "COV008"})
     return Diff(
         lost=lost,
         unsure={cell for cell, covering in lost.items() if not now_inexact.isdisjoint(covering)},
+        accepted=accepted_cells(lost, head.taxonomy),
+        corrected={cell for cell, covering in lost.items() if mislabelled.issuperset(covering)},
         gained=space.in_order(new_cells - old_cells),
         new_findings=new_findings,
         fixed_findings=fixed_findings,
@@ -142,6 +155,11 @@ class _TestChanges:
             if not any(case.covers for case in cases):
                 statuses[test] = min(case.status for case in cases)
         return statuses
+
+    def still_there(self, old_tests: Iterable[str]) -> set[str]:
+        """One that moved to another file is known by its name."""
+        new_names = {name_of(test) for test in self._new if test not in self._old}
+        return {test for test in old_tests if test in self._new or name_of(test) in new_names}
 
     def that_became_inexact(self) -> set[str]:
         """Return them by their old ids. One that moved to another file is known by its name."""

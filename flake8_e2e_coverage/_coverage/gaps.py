@@ -10,6 +10,9 @@ from typing import NamedTuple
 
 from .._model.declarations import Pair, pairs_of
 from .._model.results import Case, Status
+from .._taxonomy.formulas import all_of
+from .._taxonomy.jobs import JOB, Job
+from .._taxonomy.schema import AcceptedGap, Taxonomy
 from .cells import Cell, Space
 from .snapshot import Snapshot
 
@@ -28,6 +31,9 @@ class Gaps(NamedTuple):
     idle: Mapping[tuple[Pair, Status], int]
     # At strength 1, the tags that count as used although no test covers them, each with the targets that have it.
     on_no_test: Mapping[Pair, Sequence[str]]
+    # The missing cells that ACCEPTED_GAPS has, each with its reason.
+    accepted: Mapping[Cell, str]
+    idle_jobs: Sequence[str]
 
     @property
     def covered(self) -> int:
@@ -60,7 +66,39 @@ def gaps(snapshot: Snapshot, names: Collection[str], strength: int) -> Gaps:
         covered.update((pair,) for pair in on_no_test)
     unused = _mentions([pair for pair in untested if pair not in on_no_test], tests)
     missing = [cell for cell in space.cells(strength) if cell not in covered]
-    return Gaps(space, strength, possible, missing, unused, usage, idle, on_no_test)
+    accepted = accepted_cells(missing, snapshot.taxonomy)
+    return Gaps(space, strength, possible, missing, unused, usage, idle, on_no_test, accepted, idle_jobs(snapshot))
+
+
+def accepted_cells(cells: Iterable[Cell], taxonomy: Taxonomy) -> dict[Cell, str]:
+    return {cell: reason for cell in cells if (reason := taxonomy.why_accepted(cell))}
+
+
+def covered_again(snapshot: Snapshot) -> list[AcceptedGap]:
+    """Return the entries of ACCEPTED_GAPS that are no gaps."""
+    claims = [case.values for case in snapshot.cases if case.covers]
+    covered = []
+    for gap in snapshot.taxonomy.accepted_gaps:
+        if any(set(gap.pairs).issubset(pairs_of(claim)) for claim in claims):
+            covered.append(gap)
+    return covered
+
+
+def idle_jobs(snapshot: Snapshot) -> list[str]:
+    """Return the jobs that surely select none of the tests that were read, whatever ``--where`` has left of them."""
+    taxonomy = snapshot.taxonomy
+    cases = [*snapshot.cases, *snapshot.deselected]
+    busy = {name for case in cases for name in case.values.get(JOB, ())}
+    inexact = [case for case in cases if not case.exact]
+    idle = []
+    for name, job in taxonomy.jobs.items():
+        if name not in busy and not any(_may_select(job, case, taxonomy) for case in inexact):
+            idle.append(name)
+    return idle
+
+
+def _may_select(job: Job, inexact: Case, taxonomy: Taxonomy) -> bool:
+    return job.holds(inexact.test) and all_of(job.where).truth(taxonomy.facts_of(inexact)) is not False
 
 
 def _on_other_targets(pairs: Iterable[Pair], snapshot: Snapshot) -> dict[Pair, list[str]]:

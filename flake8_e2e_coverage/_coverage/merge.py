@@ -8,6 +8,7 @@ import attrs
 
 from .._support.errors import UserError
 from .._support.words import quote
+from .._taxonomy.formulas import Term
 from .._taxonomy.schema import Taxonomy
 from .snapshot import Snapshot, in_order, union
 
@@ -42,8 +43,11 @@ def _tables_that_count(taxonomy: Taxonomy) -> dict[str, object]:
     dimensions = taxonomy.dimensions.values()
     implications: set[object] = set()
     for when, pairs in taxonomy.implies:
-        for value in when.values or [""]:
-            implications.update((when.dimension, value, pair) for pair in pairs)
+        if isinstance(when, Term):
+            for value in when.values or [""]:
+                implications.update((when.dimension, value, pair) for pair in pairs)
+        else:
+            implications.update((when, pair) for pair in pairs)
     tables: dict[str, object] = {
         "MULTI_VALUE_DIMS": {dimension.name for dimension in dimensions if dimension.multi},
         "DIM_SOURCES": {dimension.name: dimension.source.spelling(dimension) for dimension in dimensions},

@@ -113,6 +113,9 @@ def _case(entry: object, taxonomy: Taxonomy) -> Case:
     reason = ""
     if not exact:
         reason = _field(entry, "reason", str, "")
+    derived = []
+    if _field(entry, "derived", list, []):
+        derived = _strings(entry, "derived")
     return Case(
         test,
         Position(path, _field(entry, "line", int, 1), 1),
@@ -124,6 +127,7 @@ def _case(entry: object, taxonomy: Taxonomy) -> Case:
         classified=_field(entry, "classified", bool, bool(values)),
         is_test=_field(entry, "is_test", bool, True),
         also_failed=_field(entry, "failed", bool, False) and status == "passed",
+        derived=tuple(derived),
     )
 
 

@@ -8,7 +8,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from .._model.results import Case, Finding
-from .._taxonomy.schema import Dimension, Selector, Taxonomy
+from .._taxonomy.formulas import Formula, all_of
+from .._taxonomy.schema import Dimension, Taxonomy, gap_key
 
 # docs/snapshot.rst describes the format. Fields can be added; any other change needs a new version.
 VERSION = 1
@@ -21,14 +22,24 @@ class Snapshot(NamedTuple):
     cases: Sequence[Case]
     findings: Sequence[Finding] = ()
     commit: str = ""
+    # The cases that ``where`` has left out.
+    deselected: Sequence[Case] = ()
 
     def only_tests(self) -> Snapshot:
         """Leave out the Bazel targets that are no tests."""
         return self._replace(cases=[case for case in self.cases if case.is_test])
 
-    def where(self, selectors: Sequence[Selector]) -> Snapshot:
-        cases = [case for case in self.cases if all(selector.matches(case.values) for selector in selectors)]
-        return self._replace(cases=cases)
+    def where(self, selectors: Sequence[Formula]) -> Snapshot:
+        if not selectors:
+            return self
+        selector = all_of(selectors)
+        selected, deselected = [], list(self.deselected)
+        for case in self.cases:
+            if selector.truth(self.taxonomy.facts_of(case)):
+                selected.append(case)
+            else:
+                deselected.append(case)
+        return self._replace(cases=selected, deselected=deselected)
 
 
 def union(cases: Iterable[Case]) -> list[Case]:
@@ -62,7 +73,7 @@ def _taxonomy_json(taxonomy: Taxonomy) -> dict[str, object]:
     requires: dict[str, list[str]] = {}
     for when, needs in taxonomy.requires:
         requires.setdefault(str(when), []).extend(map(str, needs))
-    return {
+    tables = {
         "ALLOWED_VALUES": {dimension.name: _listed_values(dimension) for dimension in dimensions},
         "DESCRIPTIONS": _descriptions(dimensions),
         "REQUIRED_DIMS": [dimension.name for dimension in dimensions if dimension.required],
@@ -78,6 +89,11 @@ def _taxonomy_json(taxonomy: Taxonomy) -> dict[str, object]:
         "IMPLIES": implies,
         "REQUIRES": requires,
     }
+    if taxonomy.defaults:
+        tables["DIM_DEFAULTS"] = dict(taxonomy.defaults)
+    if taxonomy.accepted_gaps:
+        tables["ACCEPTED_GAPS"] = {gap_key(gap.pairs): gap.reason for gap in taxonomy.accepted_gaps}
+    return tables
 
 
 def _listed_values(dimension: Dimension) -> list[str] | None:
@@ -121,6 +137,8 @@ def case_json(case: Case) -> dict[str, object]:
     }
     if not case.exact and case.reason:
         entry["reason"] = case.reason
+    if case.derived:
+        entry["derived"] = case.derived
     if case.also_failed:
         entry["failed"] = True
     if not case.is_test:

@@ -6,21 +6,24 @@ import collections
 import heapq
 import itertools
 import random
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
-from .._model.declarations import Kind, Pair
+from .._model.declarations import Pair
 from .._support.errors import UserError
-from .._taxonomy.schema import Selector, Taxonomy
 from .cells import Cell, Space
+from .completion import Completer
 
 # The cover holds several indexes of the missing cells in memory, so more than this is refused with advice.
 MAX_MISSING = 100_000
-# The limits below can only make the list of suggestions longer. It always closes every gap.
+# The limits below can only make the list of suggestions longer. It always closes every gap that it may.
 _RESTARTS = 8
 # Restarting and shortening take quadratic time, so they are left out from this many missing cells on.
 _MAX_CELLS_TO_POLISH = 5000
 # How many cells of a group are tried for a row, and how many of the last rows are tried for removal.
 _MAX_TRIES = 12
+
+# Tells whether one test can have all these values.
+_Fits = Callable[[Cell], bool]
 
 
 def lower_bound(missing: Sequence[Cell]) -> int:
@@ -28,79 +31,43 @@ def lower_bound(missing: Sequence[Cell]) -> int:
     return max(collections.Counter(map(_names, missing)).values(), default=0)
 
 
+def closable(space: Space, missing: Sequence[Cell]) -> list[Cell]:
+    """Return the missing cells that a test can cover without breaking ``REQUIRES``."""
+    return list(filter(Completer(space.taxonomy).is_allowed, missing))
+
+
 def suggest(space: Space, missing: Sequence[Cell]) -> list[Cell]:
-    """Return valid claims that cover all missing cells, each closing at least as many as the next."""
+    """Return valid claims that cover all closable cells, each closing at least as many as the next."""
     if len(missing) > MAX_MISSING:
         raise UserError(f"{len(missing):,} gaps are more than the limit of {MAX_MISSING:,} for --suggest; use --dims")
+    completer = Completer(space.taxonomy)
+
+    def fits(row: Cell) -> bool:
+        return space.is_valid(row) and completer.is_allowed(row)
+
+    rows = _shortest_cover(space, list(filter(completer.is_allowed, missing)), fits)
+    return list(map(completer.keeping_requires, rows))
+
+
+def _shortest_cover(space: Space, missing: Sequence[Cell], fits: _Fits) -> list[Cell]:
     if not missing:
         return []
     if len(missing) >= _MAX_CELLS_TO_POLISH:
-        return _greedy_cover(space, missing, seed=0)
+        return _greedy_cover(space, missing, fits, seed=0)
     bound = lower_bound(missing)
     attempts = []
     for seed in range(_RESTARTS):
-        rows = _greedy_cover(space, missing, seed)
+        rows = _greedy_cover(space, missing, fits, seed)
         if len(rows) > bound:
-            rows = _best_first(_Shortener(space, missing, rows).shorten(), missing)
+            rows = _best_first(_Shortener(space, missing, fits, rows).shorten(), missing)
         attempts.append(rows)
         if min(map(len, attempts)) == bound:
             break
     return min(attempts, key=len)
 
 
-def _greedy_cover(space: Space, missing: Sequence[Cell], seed: int) -> list[Cell]:
-    return _best_first(_Cover(space, missing, random.Random(seed)).rows(), missing)
-
-
-def completed(row: Cell, space: Space) -> Cell:
-    """Add what the rules ask of a test with these values, where some value fits. ``space`` has all dimensions."""
-    while addition := _next_addition(row, space):
-        row = (*row, addition)
-    return row
-
-
-def _next_addition(row: Cell, space: Space) -> Pair | None:
-    for need in unmet(row, space.taxonomy):
-        for value in _values_that_meet(need, space):
-            pair = need.dimension, value
-            if _has_room(row, pair, space) and _fits((*row, pair), space):
-                return pair
-    return None
-
-
-def unmet(row: Cell, taxonomy: Taxonomy) -> Iterator[Selector]:
-    """Yield what a test with just these values would lack for COV008 and COV009."""
-    claim = taxonomy.claim(row)
-    for when, needs in taxonomy.requires:
-        if when.matches(claim):
-            yield from (need for need in needs if not need.matches(claim))
-    kind: Kind = "target"
-    if taxonomy.python_can_claim(claim):
-        kind = "python"
-    for name in taxonomy.lacking(claim, kind):
-        yield Selector(name)
-
-
-def _values_that_meet(need: Selector, space: Space) -> Sequence[str]:
-    dimension = space.taxonomy.dimensions[need.dimension]
-    values = dimension.source.values_to_suggest(dimension, need.values or space.axes[need.dimension])
-    return [value for value in values if need.matches(space.taxonomy.claim([(need.dimension, value)]))]
-
-
-def _has_room(row: Cell, pair: Pair, space: Space) -> bool:
-    name, _ = pair
-    return name not in _names(row) or space.taxonomy.dimensions[name].multi
-
-
-def _fits(row: Cell, space: Space) -> bool:
-    """Tell whether values are valid together, and none of them stands where ``REQUIRES`` wants another."""
-    taxonomy = space.taxonomy
-    if not space.is_valid(row):
-        return False
-    if not taxonomy.requires:
-        return True
-    full = {name for name, _ in row if not taxonomy.dimensions[name].multi}
-    return not full or not any(need.dimension in full for need in unmet(row, taxonomy))
+def _greedy_cover(space: Space, missing: Sequence[Cell], fits: _Fits, seed: int) -> list[Cell]:
+    return _best_first(_Cover(space, missing, fits, random.Random(seed)).rows(), missing)
 
 
 def _names(cell: Cell) -> tuple[str, ...]:
@@ -110,8 +77,8 @@ def _names(cell: Cell) -> tuple[str, ...]:
 class _Cover:
     """Builds rows, each the values of one new test, until no cell is missing."""
 
-    def __init__(self, space: Space, missing: Sequence[Cell], rng: random.Random) -> None:
-        self.space = space
+    def __init__(self, space: Space, missing: Sequence[Cell], fits: _Fits, rng: random.Random) -> None:
+        self.fits = fits
         self.rng = rng
         self.strength = len(missing[0])
         self.order = {name: index for index, name in enumerate(space.axes)}
@@ -154,10 +121,10 @@ class _Cover:
         # At strength 1 all values close as much, so there is nothing to rank.
         if self.strength > 1:
             for pair in self.ranked_values(row):
-                if _fits((*row, pair), self.space):
+                if self.fits((*row, pair)):
                     return (pair,)
         for pairs in self.rests_of_missing_cells(row):
-            if _fits((*row, *pairs), self.space):
+            if self.fits((*row, *pairs)):
                 return pairs
         return None
 
@@ -195,8 +162,9 @@ class _Cover:
 class _Shortener:
     """Removes the last rows where others can take over their cells, in place of values that close nothing alone."""
 
-    def __init__(self, space: Space, missing: Sequence[Cell], rows: Sequence[Cell]) -> None:
+    def __init__(self, space: Space, missing: Sequence[Cell], fits: _Fits, rows: Sequence[Cell]) -> None:
         self.space = space
+        self.fits = fits
         self.strength = len(missing[0])
         self.missing = set(missing)
         self.rows = list(rows)
@@ -225,7 +193,7 @@ class _Shortener:
             if index == from_index or (replaced and self.needs_any(row, replaced)):
                 continue
             changed = tuple((name, values[name]) for name in self.space.axes if name in values)
-            if _fits(changed, self.space):
+            if self.fits(changed):
                 self.times_closed.subtract(self.closed_by(row))
                 self.times_closed.update(self.closed_by(changed))
                 self.rows[index] = changed

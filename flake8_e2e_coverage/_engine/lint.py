@@ -53,8 +53,9 @@ class Linter:
         self.taxonomy = taxonomy
         self.files = Files(taxonomy.root, shortcuts)
         self.reader = PythonReader(taxonomy, self.files)
+        job_paths = {argument.path for job in taxonomy.jobs.values() for argument in job.paths}
         # Whatever else sends a runner to a path belongs in this list.
-        self._reach = Reach(self.reader, [*paths, *require], given)
+        self._reach = Reach(self.reader, [*paths, *require, *sorted(job_paths)], given)
         self._require = require
         self._require_exact = require_exact
 

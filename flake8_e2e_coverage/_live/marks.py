@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+import numbers
+from collections.abc import Container, Iterable, Iterator, Mapping
 from typing import Any
 
 import pytest
@@ -29,6 +30,11 @@ def unpacked(marks: Any) -> list[pytest.Mark]:
 
 def parameter_marks(item: pytest.Item) -> list[pytest.Mark]:
     return unpacked(getattr(getattr(item, "callspec", None), "marks", []))
+
+
+def parameter_id(item: pytest.Item) -> str:
+    """Return what stands between the brackets of an item's id."""
+    return item.name.partition("[")[2].removesuffix("]")
 
 
 def levels(item: pytest.Item) -> Iterator[list[pytest.Mark]]:
@@ -60,6 +66,12 @@ def always_skips(mark: pytest.Mark) -> bool:
     if mark.name == "xfail":
         return not mark.args and "condition" not in mark.kwargs
     return mark.name == "skip"
+
+
+def compared_arguments(mark: pytest.Mark, names: Container[str]) -> tuple[tuple[str, object], ...]:
+    """Return those of the named keywords whose values can equal something that ``-m`` can spell."""
+    named = [(name, value) for name, value in mark.kwargs.items() if name in names]
+    return tuple((name, value) for name, value in named if isinstance(value, str | numbers.Number | None))
 
 
 def converted(mark: pytest.Mark, position: Position) -> Mark:

@@ -4,14 +4,20 @@ from __future__ import annotations
 
 import os
 from collections.abc import Generator, Sequence
+from typing import NamedTuple
 
 import pytest
 
+from .._config.silence import split_list
 from .._engine.workspace import Options, Workspace, WorkspaceLoader, find_settings
+from .._model.declarations import pairs_of
 from .._model.results import Case
+from .._rules import RULES
 from .._source.file import is_build_file
 from .._support.errors import UserError
-from .._taxonomy.schema import Selector, Taxonomy
+from .._support.words import quote
+from .._taxonomy.formulas import Formula, all_of
+from .._taxonomy.schema import Taxonomy
 from .._taxonomy.selectors import parse_selector
 from .enforce import Enforcer, fail_collection, forget_failed_collection
 from .record import Recorder
@@ -19,25 +25,44 @@ from .skip import Skipper
 from .suite import Suite
 
 
-def start(config: pytest.Config, *, enforce: bool, select: Sequence[str], skip: bool, output: str) -> None:
+class PluginOptions(NamedTuple):
+    enforce: bool
+    select: Sequence[str]
+    skip: bool
+    output: str
+    ignore: Sequence[str]
+    properties: bool
+
+
+def start(config: pytest.Config, options: PluginOptions) -> None:
     try:
         settings, taxonomy, _ = _open_workspace(config)
-        suite = Suite(taxonomy, settings, config, placed=enforce or bool(output))
+        suite = Suite(taxonomy, settings, config, placed=options.enforce or bool(options.output))
         enforcer = Enforcer(suite, settings)
     except UserError as error:
         raise pytest.UsageError(f"e2e-coverage: COV010 {error}") from None
     try:
-        selectors = [parse_selector(text, taxonomy.dimensions) for text in select]
+        selectors = [parse_selector(text, taxonomy.dimensions) for text in options.select]
     except UserError as error:
         raise pytest.UsageError(f"--e2e-coverage-select: {error}") from None
     _register_marks(config, taxonomy)
     recorder = None
-    if output:
-        recorder = Recorder(config, taxonomy, _output_path(config, output))
+    if options.output:
+        recorder = Recorder(config, taxonomy, _output_path(config, options.output))
         config.pluginmanager.register(recorder)
-    if skip:
+    if options.skip:
         config.pluginmanager.register(Skipper(suite))
-    config.pluginmanager.register(_CollectionHook(suite, enforcer, selectors, recorder, enforce=enforce))
+    config.pluginmanager.register(_CollectionHook(suite, enforcer, selectors, recorder, options))
+
+
+def _ignored_codes(texts: Sequence[str]) -> tuple[str, ...]:
+    """As in flake8, the start of a code stands for all that begin so."""
+    prefixes = split_list("\n".join(texts))
+    for prefix in prefixes:
+        if not any(rule.CODE.startswith(prefix) for rule in RULES):
+            advice = "list codes with commas, as in COV008,COV009"
+            raise pytest.UsageError(f"--e2e-coverage-ignore: {quote(prefix)} is not a code; {advice}")
+    return tuple(prefixes)
 
 
 def _open_workspace(config: pytest.Config) -> Workspace:
@@ -79,16 +104,16 @@ class _CollectionHook:
         self,
         suite: Suite,
         enforcer: Enforcer,
-        selectors: Sequence[Selector],
+        selectors: Sequence[Formula],
         recorder: Recorder | None,
-        *,
-        enforce: bool,
+        options: PluginOptions,
     ) -> None:
         self.suite = suite
         self.enforcer = enforcer
         self.selectors = selectors
         self.recorder = recorder
-        self.enforce = enforce
+        self.options = options
+        self.ignored_codes = _ignored_codes(options.ignore)
 
     # Wrapping all other hooks shows both the tests that they deselect and the marks that they add.
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
@@ -111,14 +136,21 @@ class _CollectionHook:
     def process(self, config: pytest.Config, collected: Sequence[pytest.Item], items: list[pytest.Item]) -> list[str]:
         """Return the problems that must stop the run. ``collected`` includes the deselected tests, ``items`` not."""
         findings = []
-        if self.enforce or self.recorder:
+        if self.options.enforce or self.recorder:
             findings = self.enforcer.findings(collected)
         self.select(config, items)
         if self.recorder:
             self.recorder.collected({item.nodeid: self.suite.cases(item) for item in items}, findings)
-        if self.enforce:
-            return self.enforcer.lines(findings)
+        if self.options.properties:
+            for item in items:
+                self.add_properties(item)
+        if self.options.enforce:
+            return self.enforcer.lines(each for each in findings if not each.code.startswith(self.ignored_codes))
         return []
+
+    def add_properties(self, item: pytest.Item) -> None:
+        pairs = [pair for case in self.suite.cases(item) for pair in pairs_of(case.values)]
+        item.user_properties.extend(dict.fromkeys(pairs))
 
     def select(self, config: pytest.Config, items: list[pytest.Item]) -> None:
         def is_wanted(item: pytest.Item) -> bool:
@@ -129,4 +161,7 @@ class _CollectionHook:
             items[:] = filter(is_wanted, items)
 
     def matches(self, case: Case) -> bool:
-        return all(selector.matches(case.values) for selector in self.selectors)
+        taxonomy = self.suite.taxonomy
+        # Live marks are exact. Only gates come from the static reader, which may have missed one.
+        unread = case.uncertain_dimensions & taxonomy.gated_dimensions
+        return bool(all_of(self.selectors).truth(taxonomy.facts_of(case)._replace(uncertain_dimensions=unread)))

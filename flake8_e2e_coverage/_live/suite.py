@@ -76,7 +76,10 @@ class Suite:
         for level in marks.parameter_marks(item), *marks.levels(item):
             levels.append(tuple(self._mark(mark, mark_position) for mark in level))
         gates, uncertain = self._gates_of(item, test_id, static)
-        test = Test(test_id, position, (*levels, gates, _static_skips(static)), uncertain_dimensions=uncertain)
+        all_levels = (*levels, gates, _static_skips(static))
+        test = Test(
+            test_id, position, all_levels, uncertain_dimensions=uncertain, parameter_id=marks.parameter_id(item)
+        )
         cases = ClaimReader(self.taxonomy, self._registered).cases_of(test, required=is_required(file, self._require))
         return Seen(Reading(tuple(itertools.chain(*levels)), cases=tuple(cases), registered=self._registered), static)
 
@@ -95,10 +98,11 @@ class Suite:
 
     def _mark(self, mark: pytest.Mark, position: Position) -> Mark:
         """A mark that many tests share stays at the first of them, so that its faults are listed once."""
+        compared = marks.compared_arguments(mark, self.taxonomy.job_marks.get(mark.name, ()))
         if mark.name not in self.taxonomy.watched:
-            return Mark(mark.name, position, called=True, skips=marks.always_skips(mark))
+            return Mark(mark.name, position, called=True, skips=marks.always_skips(mark), compared_arguments=compared)
         if id(mark) not in self._marks:
-            self._marks[id(mark)] = mark, marks.converted(mark, position)
+            self._marks[id(mark)] = mark, marks.converted(mark, position)._replace(compared_arguments=compared)
         return self._marks[id(mark)][1]
 
     def _static_tests(self, path: str) -> dict[str, Test]:

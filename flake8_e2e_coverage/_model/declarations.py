@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 Kind = Literal["python", "target", "name"]
 Pair = tuple[str, str]  # a dimension and one of its values
 Claim = Mapping[str, tuple[str, ...]]
+# Stands for a part of a parameter's id that cannot be read. pytest escapes this character, so no real id has it.
+UNKNOWN_ID = "\0"
 
 
 def pairs_of(claim: Claim) -> Iterator[Pair]:
@@ -95,6 +97,11 @@ class Mark(NamedTuple):
     # Whether it switches the test off on every machine.
     skips: bool = False
     gates: tuple[Pair, ...] = ()
+    # Of the keywords that jobs compare: those that it has a plain value for, and those that cannot be read.
+    compared_arguments: tuple[tuple[str, object], ...] = ()
+    unreadable_arguments: tuple[str, ...] = ()
+    # For a ``parametrize``, pytest's id of each row. They are read only if a job names some parameter.
+    row_ids: tuple[str, ...] = ()
 
 
 class DeadLabel(NamedTuple):
@@ -143,6 +150,8 @@ class Test(NamedTuple):
     uncertain_dimensions: frozenset[str] = frozenset()
     # The names of the dead labels that were meant for it.
     missed_labels: tuple[str, ...] = ()
+    # If it is a single item of pytest's, what stands between the brackets of its id.
+    parameter_id: str | None = None
 
     def all_marks(self) -> tuple[Mark, ...]:
         """Return the marks of all its levels and parameters."""
@@ -160,6 +169,8 @@ class Labels(NamedTuple):
     # The one marker that this claim is made by. A test with several makes a claim for each.
     marker: Mark | None = None
     tags: Sequence[Written] = ()
+    # What pytest puts between the brackets of its id. It is sure to be known only if a job names a parameter.
+    parameter_id: str = ""
 
 
 class Reading(NamedTuple):

@@ -59,6 +59,10 @@ class Case:
     is_test: bool = True
     # Whether it passed for one parameter or run, and failed for another.
     also_failed: bool = False
+    # The dimensions that it did not write, and that were filled in for it.
+    derived: tuple[str, ...] = ()
+    # Whether it is skipped only because it must have a CI job, and none selects it.
+    never_runs: bool = False
 
     @property
     def id(self) -> str:
@@ -93,4 +97,5 @@ class Case:
             classified=self.classified and other.classified,
             uncertain_dimensions=self.uncertain_dimensions & other.uncertain_dimensions,
             too_many_values=self.too_many_values or other.too_many_values,
+            derived=tuple(name for name in self.derived if name in other.derived),
         )

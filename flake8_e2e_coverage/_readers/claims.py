@@ -4,14 +4,17 @@ from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 import attrs
 
-from .._model.declarations import Kind, Labels, Mark, Position, Row, Table, Test, Written
+from .._model.declarations import UNKNOWN_ID, Kind, Labels, Mark, Position, Row, Table, Test, Written
 from .._model.results import Case, Status
 from .._support.paths import relative
+from .._support.words import quote
 from .._taxonomy.found import FoundValues
+from .._taxonomy.jobs import JOB
 from .._taxonomy.schema import Taxonomy
 
 # Several `parametrize` marks on one test multiply. Past this many combinations of their marks, the test is inexact.
@@ -20,20 +23,60 @@ MAX_COMBINATIONS = 10_000
 _Marks = tuple[Mark, ...]
 
 
+class _Parameter(NamedTuple):
+    """One row from each of a test's tables."""
+
+    marks: _Marks = ()
+    # For messages.
+    name: str = ""
+    # What pytest puts between the brackets of the test's id, if that was needed.
+    id: str = ""
+
+
 class CaseBuilder(FoundValues):
     """Gathers the values of one claim, and makes a case of them."""
 
     def add_labels(self, labels: Labels) -> None:
-        """Ask each source for the values that it finds."""
-        for source in self.taxonomy.used_sources:
-            if labels.kind in source.kinds:
+        """Gather what the test writes, fill in what it does not, and then add what follows from both."""
+        sources = [source for source in self.taxonomy.used_sources if labels.kind in source.kinds]
+        for source in sources:
+            if not source.reads_claim:
                 source.find_values(labels, self)
+        if labels.kind == "python":
+            self.file = labels.id.partition("::")[0]
+            self._fill_unwritten(self.file)
+        if labels.marker:
+            # COV001 reports these.
+            self.uncertain_dimensions |= self._required_keywords() - self.written - self.derived
+        for source in sources:
+            if source.reads_claim:
+                source.find_values(labels, self)
+
+    def _fill_unwritten(self, file: str) -> None:
+        for name, values in self.taxonomy.defaults_in(file).items():
+            if self._is_unsettled(name):
+                self.derived.add(name)
+                self.pairs += [(name, value) for value in values]
+
+    def _is_unsettled(self, name: str) -> bool:
+        """Tell whether the test surely gives nothing in a dimension, and nothing has been filled in there."""
+        return name not in self.written and name not in self.uncertain_dimensions and name not in self.derived
+
+    def _required_keywords(self) -> set[str]:
+        return {name for name, dimension in self.taxonomy.keywords.items() if dimension.required}
+
+    def _needs_no_marker(self) -> bool:
+        required = self._required_keywords()
+        return bool(required) and required <= self.derived
 
     def case(
         self, test: str, position: Position, kind: Kind, status: Status, *, labelled: bool, required: bool
     ) -> Case:
-        claim = self.taxonomy.claim(self.pairs)
+        if self.file is None and self.taxonomy.implies:
+            self.file = self.taxonomy.file_of(test, position)
+        claim = self.taxonomy.claim(self.pairs, self.file)
         if kind == "python" and self.taxonomy.keywords:
+            labelled = labelled or self._needs_no_marker()
             has_label = labelled
         else:
             has_label = bool(claim)
@@ -47,23 +90,11 @@ class CaseBuilder(FoundValues):
             labelled=labelled,
             classified=has_label and not self.taxonomy.lacking(claim, kind),
             required=required,
-            uncertain_dimensions=self._with_implied_uncertainty(),
+            uncertain_dimensions=self.all_uncertain_dimensions(),
             unknown_name_parts=tuple(self.unknown_name_parts),
             too_many_values=self._too_many_values(),
+            derived=tuple(name for name in self.taxonomy.dimensions if name in self.derived),
         )
-
-    def _with_implied_uncertainty(self) -> frozenset[str]:
-        """A hidden value also hides the values that it would imply."""
-        uncertain = set(self.uncertain_dimensions)
-        pending = list(uncertain)
-        while pending:
-            current = pending.pop()
-            for when, implied in self.taxonomy.implies:
-                if when.dimension == current:
-                    added = {name for name, _ in implied} - uncertain
-                    uncertain |= added
-                    pending += added
-        return frozenset(uncertain)
 
     def _too_many_values(self) -> tuple[tuple[str, tuple[str, ...]], ...]:
         """The marker's keywords are left out, since those are reported where they are written."""
@@ -88,23 +119,51 @@ class ClaimReader:
 
     def cases_of(self, test: Test, *, required: bool) -> list[Case]:
         """Return one case for each distinct claim of a test."""
-        tables = list(map(self._distinct_rows, test.tables))
         reason = ""
-        if _has_too_many_combinations(tables):
-            tables = []
-            reason = self._located(test.position, "its parameters have too many combinations of marks")
         cases_by_parameter = []
-        for rows in itertools.product(*tables):
-            levels = (tuple(mark for row in rows for mark in row.marks), *test.levels)
-            name = "-".join(row.name for row, table in zip(rows, tables, strict=True) if len(table) > 1)
-            cases = self._cases_of_parameter(test, levels, required)
+        for parameter in self._parameters(test):
+            levels = (parameter.marks, *test.levels)
+            cases = self._cases_of_parameter(test, levels, parameter.id, required)
             if not all(case.exact for case in cases):
                 reason = reason or self._why_inexact(levels, test)
-            cases_by_parameter.append((name, cases))
+            cases_by_parameter.append((parameter.name, cases))
         cases = merge_parameters(_with_unclassified_named(cases_by_parameter))
         if reason:
             return [attrs.evolve(case, exact=False, reason=reason) for case in cases]
-        return cases
+        return list(map(self._skipped_if_no_job_runs_it, cases))
+
+    def _skipped_if_no_job_runs_it(self, case: Case) -> Case:
+        if not self._taxonomy.needs_jobs or not case.required or case.status != "active":
+            return case
+        if JOB in case.values or JOB in case.uncertain_dimensions:
+            return case
+        return attrs.evolve(case, status="skipped", never_runs=True)
+
+    def _parameters(self, test: Test) -> list[_Parameter]:
+        """Return the parameters that may differ in their claims."""
+        if test.parameter_id is not None:
+            return [_Parameter(id=test.parameter_id)]
+        tables = list(map(self._distinct_rows, test.tables))
+        if _has_too_many_combinations(tables):
+            cause = "its parameters have too many combinations of marks"
+            return [_Parameter((Mark("", test.position, certain=False, doubt=cause),))]
+        parameters = list(_combinations(tables))
+        if test.id in self._taxonomy.job_parameters:
+            return self._with_ids(test, parameters)
+        return parameters
+
+    def _with_ids(self, test: Test, distinct: Sequence[_Parameter]) -> list[_Parameter]:
+        """Tell all parameters apart by their ids. If one that a job names is not found, the test is inexact."""
+        tables = _rows_named_by_id(test)
+        parameters = []
+        if not _has_too_many_combinations(tables):
+            parameters = list(_combinations(tables))
+        missing = self._taxonomy.job_parameters[test.id] - {parameter.id for parameter in parameters}
+        if not missing:
+            return [parameter._replace(name=parameter.name.replace(UNKNOWN_ID, "...")) for parameter in parameters]
+        cause = f"a job names the parameter {quote(min(missing))}, which is not among the ids that can be read"
+        doubt = Mark("parametrize", test.position, certain=False, doubt=cause)
+        return [_Parameter((*parameter.marks, doubt), parameter.name) for parameter in distinct]
 
     def _distinct_rows(self, table: Table) -> list[Row]:
         """Keep the first of each set of rows that must give the same claim."""
@@ -117,9 +176,13 @@ class ClaimReader:
         return self._distinct[id(table.rows)][1]
 
     def _can_affect_case(self, mark: Mark) -> bool:
-        return not mark.certain or bool(mark.gates) or mark.skips or self._taxonomy.is_about(mark.name)
+        if not mark.certain or mark.gates or mark.skips:
+            return True
+        return mark.name in self._taxonomy.job_marks or self._taxonomy.is_about(mark.name)
 
-    def _cases_of_parameter(self, test: Test, levels: Sequence[_Marks], required: bool) -> list[Case]:
+    def _cases_of_parameter(
+        self, test: Test, levels: Sequence[_Marks], parameter_id: str, required: bool
+    ) -> list[Case]:
         taxonomy = self._taxonomy
         marks = list(itertools.chain(*levels))
         certain_marks = [mark for mark in marks if mark.certain]
@@ -137,9 +200,18 @@ class ClaimReader:
             builder = CaseBuilder(taxonomy)
             builder.exact = len(certain_marks) == len(marks)
             builder.uncertain_dimensions.update(test.uncertain_dimensions, *map(taxonomy.dimensions_of_mark, missed))
-            builder.add_labels(Labels("python", test.id, certain_marks, marker))
+            builder.written.update(self._possibly_written(marks))
+            builder.add_labels(Labels("python", test.id, certain_marks, marker, parameter_id=parameter_id))
             cases.append(builder.case(test.id, test.position, "python", status, labelled=labelled, required=required))
         return cases
+
+    def _possibly_written(self, marks: Iterable[Mark]) -> Iterator[str]:
+        """Yield the dimensions in which a mark that is in doubt may give a value."""
+        for mark in marks:
+            if not mark.name:
+                yield from self._taxonomy.dimensions
+            elif not mark.certain:
+                yield from self._taxonomy.dimensions_of_mark(mark.name)
 
     def _misspelt_as(self, name: str) -> str | None:
         """Return the label that a mark's name is a misspelling of."""
@@ -160,12 +232,33 @@ class ClaimReader:
                     return self._located(
                         (*unreadable, *arms)[0].position, f"a value of {mark.name} depends on running code"
                     )
+            if mark.unreadable_arguments:
+                cause = f"the argument {mark.unreadable_arguments[0]} of {mark.name} depends on running code"
+                return self._located(mark.applied or mark.position, cause)
             if mark.rest:
                 return self._located(mark.rest.position, f"the **arguments of {mark.name} depend on running code")
         return self._located(test.position, "a value depends on running code")
 
     def _located(self, position: Position, cause: str) -> str:
         return f"{relative(position.path, self._taxonomy.root)}:{position.line}: {cause}"
+
+
+def _combinations(tables: Sequence[Sequence[Row]]) -> Iterator[_Parameter]:
+    for rows in itertools.product(*tables):
+        marks = tuple(mark for row in rows for mark in row.marks)
+        name = "-".join(row.name for row, table in zip(rows, tables, strict=True) if len(table) > 1)
+        yield _Parameter(marks, name, "-".join(row.name for row in rows))
+
+
+def _rows_named_by_id(test: Test) -> list[list[Row]]:
+    """Return a test's tables with pytest's ids for names, or none unless each comes from a readable ``parametrize``."""
+    ids = [mark.row_ids for mark in itertools.chain(*test.levels) if mark.name == "parametrize"]
+    if list(map(len, ids)) != [len(table.rows) for table in test.tables]:
+        return []
+    tables = []
+    for table, names in zip(test.tables, ids, strict=True):
+        tables.append([Row(row.marks, name) for row, name in zip(table.rows, names, strict=True)])
+    return tables
 
 
 def _with_unclassified_named(cases_by_parameter: Sequence[tuple[str, list[Case]]]) -> list[list[Case]]:
@@ -212,7 +305,8 @@ def _without_positions(mark: Mark) -> object:
 
     keywords = tuple((keyword.name.text, value_key(keyword.arms)) for keyword in mark.keywords)
     positional = tuple(map(value_key, mark.positional))
-    return mark.name, mark.called, mark.certain, mark.skips, mark.gates, mark.rest is None, keywords, positional
+    arguments = mark.rest is None, keywords, positional, mark.compared_arguments, mark.unreadable_arguments
+    return mark.name, mark.called, mark.certain, mark.skips, mark.gates, arguments
 
 
 def _winning_markers(levels: Sequence[_Marks], taxonomy: Taxonomy) -> list[Mark]:

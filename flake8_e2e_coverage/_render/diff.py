@@ -14,7 +14,9 @@ from .._coverage.diff import Diff
 from .._coverage.snapshot import finding_json, json_by_line
 from .._model.results import Finding
 from .._support.words import count, shorten
-from .document import Block, Heading, Line, Paragraph, Span, Table, truncated_list
+from .._taxonomy.schema import gap_key
+from .._taxonomy.sources.code import string_literal
+from .document import Block, Code, Heading, Line, Paragraph, Span, Table, truncated_list
 from .findings import cell_text, cells_noun, finding_line
 
 T = TypeVar("T")
@@ -36,6 +38,8 @@ def as_json(diff: Diff) -> str:
             "after": diff.after._asdict(),
             "lost": map(dict, diff.lost),
             "unsure": (dict(cell) for cell in diff.lost if cell in diff.unsure),
+            "accepted": ({"cell": dict(cell), "reason": reason} for cell, reason in diff.accepted.items()),
+            "corrected": (dict(cell) for cell in diff.lost if cell in diff.corrected),
             "gained": map(dict, diff.gained),
             "new_findings": map(finding_json, diff.new_findings),
             "fixed_findings": map(finding_json, diff.fixed_findings),
@@ -58,6 +62,11 @@ def blocks(diff: Diff, *, brief: bool) -> Iterator[Block]:
     unsure = _smallest([cell for cell in diff.lost if cell in diff.unsure])
     heading = Heading("Perhaps lost, since a test can no longer be read exactly")
     yield from _section(heading, unsure, lambda cell: _loss(cell, diff))
+    accepted = _smallest(list(diff.accepted))
+    yield from _section(Heading("Accepted losses"), accepted, lambda cell: _accepted_loss(cell, diff))
+    corrected = _smallest([cell for cell in diff.lost if cell in diff.corrected])
+    heading = Heading("No longer claimed by tests that had a COV008")
+    yield from _section(heading, corrected, lambda cell: _loss(cell, diff))
     yield from _section(Heading("Newly covered"), _smallest(diff.gained), lambda cell: [Span(_short(cell), "code")])
     yield from _section(Heading("Fixed findings"), diff.fixed_findings, _finding)
     changed = [test for test, verdict in diff.verdicts.items() if verdict in _CHANGES]
@@ -66,13 +75,26 @@ def blocks(diff: Diff, *, brief: bool) -> Iterator[Block]:
 
 
 def _blocking_sections(diff: Diff, most: int) -> Iterator[Block]:
-    if lost := _smallest([cell for cell in diff.lost if cell not in diff.unsure]):
+    if lost := _smallest(diff.blocking_losses):
         title = f"Blocking: the last test of {_short(lost[0])} is gone"
         if len(lost) > 1:
             title += f", and that of {count(len(lost) - 1, 'other cell')}"
         yield from _section(Heading(title, "bad"), lost, lambda cell: _loss(cell, diff), most)
+        yield from _how_to_accept(lost[:most])
     title = f"Blocking: {count(len(diff.new_findings), 'new finding')}"
     yield from _section(Heading(title, "bad"), diff.new_findings, _finding, most)
+
+
+def _how_to_accept(cells: Sequence[Cell]) -> Iterator[Block]:
+    # A key cannot be shortened, so a huge one is left out.
+    keys = [key for key in map(gap_key, cells) if len(key) <= _MAX_MESSAGE_LENGTH]
+    if keys:
+        yield Paragraph([Span("If that is meant, say why in the taxonomy:")])
+        yield Code(["ACCEPTED_GAPS = {", *(f'    {string_literal(key)}: "the reason",' for key in keys), "}"])
+
+
+def _accepted_loss(cell: Cell, diff: Diff) -> Line:
+    return [Span(_short(cell), "code"), Span(f": {shorten(diff.accepted[cell], _MAX_MESSAGE_LENGTH)}")]
 
 
 def _section(

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from .._coverage.cells import Cell, Space
+from .._coverage.cells import Cell
+from .._coverage.completion import Completer
 from .._coverage.gaps import Gaps
 from .._coverage.snapshot import json_by_line
-from .._coverage.suggest import completed, lower_bound, unmet
+from .._coverage.suggest import closable, lower_bound
 from .._model.declarations import Pair
 from .._model.results import Status
 from .._support.words import count
@@ -38,9 +39,19 @@ def as_json(gaps: Gaps, suggestions: Sequence[Cell]) -> str:
             "unused": unused,
             "on_no_test": on_no_test,
             "missing": map(dict, gaps.missing),
-            "suggestions": map(dict, suggestions),
+            "accepted": ({"cell": dict(cell), "reason": reason} for cell, reason in gaps.accepted.items()),
+            "idle_jobs": gaps.idle_jobs,
+            "suggestions": map(_suggestion_json, suggestions),
         }
     )
+
+
+def _suggestion_json(row: Cell) -> dict[str, str]:
+    """``REQUIRES`` may ask for a second value in a dimension. They are joined as in a marker."""
+    values: dict[str, list[str]] = {}
+    for name, value in row:
+        values.setdefault(name, []).append(value)
+    return {name: ",".join(each) for name, each in values.items()}
 
 
 def blocks(gaps: Gaps, suggestions: Sequence[Cell]) -> Iterator[Block]:
@@ -64,10 +75,34 @@ def blocks(gaps: Gaps, suggestions: Sequence[Cell]) -> Iterator[Block]:
         room = min(len(ranked), _MAX_CELLS)
     if len(gaps.missing) > room:
         yield Paragraph([Span(f"--format json lists all the missing {noun} ({len(gaps.missing):,}).", "dim")])
+    yield from _accepted_gaps(gaps)
+    if gaps.idle_jobs:
+        yield Heading(f"Jobs that select none of these tests ({len(gaps.idle_jobs):,})")
+        lines = [[Span(name, "code")] for name in gaps.idle_jobs[:_MAX_VALUES]]
+        yield truncated_list(lines, _MAX_VALUES, len(gaps.idle_jobs))
     if suggestions:
-        tests, bound = count(len(suggestions), "new test"), lower_bound(gaps.missing)
-        yield Heading(f"{tests} would close every gap (lower bound {bound:,}), best first")
+        yield _suggestions_heading(gaps, suggestions)
         yield _suggested_tests(suggestions, gaps.space.taxonomy)
+
+
+def _accepted_gaps(gaps: Gaps) -> Iterator[Block]:
+    """List the entries, since each can stand for many cells."""
+    lines = []
+    for gap in gaps.space.taxonomy.accepted_gaps:
+        if any(set(gap.pairs).issubset(cell) for cell in gaps.accepted):
+            lines.append([Span(cell_text(gap.pairs), "code"), Span(f": {gap.reason}")])
+    if lines:
+        yield Heading(f"Accepted gaps ({len(lines):,})")
+        yield truncated_list(lines[:_MAX_VALUES], _MAX_VALUES, len(lines))
+
+
+def _suggestions_heading(gaps: Gaps, suggestions: Sequence[Cell]) -> Heading:
+    cells = closable(gaps.space, gaps.missing)
+    closed = "every gap"
+    if len(cells) < len(gaps.missing):
+        closed = f"the {count(len(cells), 'gap')} that REQUIRES allows"
+    tests = count(len(suggestions), "new test")
+    return Heading(f"{tests} would close {closed} (lower bound {lower_bound(cells):,}), best first")
 
 
 def _unused_value_line(pair: Pair, gaps: Gaps) -> Line:
@@ -115,12 +150,14 @@ def _missing_cell_line(cell: Cell, gaps: Gaps) -> Line:
 
 
 def _suggested_tests(suggestions: Sequence[Cell], taxonomy: Taxonomy) -> Code:
-    all_dimensions = Space(taxonomy, taxonomy.dimensions, ())
+    completer = Completer(taxonomy)
     lines: list[str] = []
     for index, row in enumerate(suggestions):
         if index > 0:
             lines.append("")
-        lines += _suggested_test(completed(row, all_dimensions), taxonomy)
+        whole = completer.classified(row)
+        lines += _suggested_test(whole, taxonomy)
+        lines += [f"# the taxonomy also asks for {need}" for need in dict.fromkeys(completer.unmet(whole))]
     return Code(lines)
 
 
@@ -133,5 +170,3 @@ def _suggested_test(row: Cell, taxonomy: Taxonomy) -> Iterator[str]:
         yield from dimension.source.suggestion_lines(dimension, value)
     for source in taxonomy.used_sources:
         yield from source.suggestion_end(row)
-    for need in dict.fromkeys(unmet(row, taxonomy)):
-        yield f"# the taxonomy also asks for {need}"

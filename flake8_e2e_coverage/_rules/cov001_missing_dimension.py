@@ -1,6 +1,7 @@
 """An applied marker lacks a required keyword dimension.
 
-A dimension that is left out cannot be told from one that was forgotten. Write ``""`` where it does not apply.
+A dimension that is left out cannot be told from one that was forgotten. Write ``""`` where it does not apply. A
+dimension that ``DIM_DEFAULTS`` gives in the file where the marker is applied may be left out.
 
 Wrong::
 
@@ -19,6 +20,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from .._model.declarations import Reading
+from .._support.paths import relative
 from .._support.words import listing
 from .._taxonomy.schema import Taxonomy
 from .common import finding, markers, unknown_keywords
@@ -38,6 +40,7 @@ def check(reading: Reading, taxonomy: Taxonomy) -> Iterator[Finding]:
         given = {keyword.name.text for keyword in mark.keywords}
         if given.issuperset(required):
             continue
+        given.update(taxonomy.defaults_in(relative(mark.applied.path, taxonomy.root)))
         given.update(meant for _, meant in unknown_keywords(mark, taxonomy) if meant)
         if missing := [name for name in required if name not in given]:
             yield finding(CODE, mark.applied, _message(mark.name, missing), ",".join(missing))

@@ -21,7 +21,8 @@ from typing import TYPE_CHECKING
 
 from .._model.declarations import Reading
 from .._support.words import listing, normalize, quote
-from .._taxonomy.schema import Selector, Taxonomy
+from .._taxonomy.formulas import Term
+from .._taxonomy.schema import Taxonomy
 from .._taxonomy.sources.code import is_python_name
 from .common import finding, markers, replacement, unknown_keywords
 
@@ -44,7 +45,7 @@ def check(reading: Reading, taxonomy: Taxonomy) -> Iterator[Finding]:
 
 def _advice(name: str, meant: str | None, taxonomy: Taxonomy) -> str:
     if name in taxonomy.dimensions:
-        return f"remove it and use {taxonomy.how_to_claim(Selector(name))}"
+        return f"remove it and use {taxonomy.how_to_claim(Term(name))}"
     if meant:
         return f"did you mean {quote(meant)}?"
     if taxonomy.keywords:

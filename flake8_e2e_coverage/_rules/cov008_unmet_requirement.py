@@ -23,8 +23,9 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from .._model.declarations import Reading
-from .._support.words import shorten
-from .._taxonomy.schema import Selector, Taxonomy
+from .._support.words import quote, shorten
+from .._taxonomy.formulas import Facts, Formula, Term, dimensions_of, terms_toward
+from .._taxonomy.schema import Taxonomy
 from .common import finding, name_of
 
 if TYPE_CHECKING:
@@ -35,34 +36,42 @@ NAME = "unmet-requirement"
 
 
 def check(reading: Reading, taxonomy: Taxonomy) -> Iterator[Finding]:
+    if not taxonomy.requires:
+        return
     for case in reading.cases:
         if case.is_test and case.exact and (unmet := _unmet_needs(case, taxonomy)):
             yield _report(case, unmet, taxonomy)
 
 
-def _unmet_needs(case: Case, taxonomy: Taxonomy) -> dict[Selector, Selector]:
+def _unmet_needs(case: Case, taxonomy: Taxonomy) -> dict[Formula, Formula]:
     """Map each selector that the case must match, and does not, to the first key of REQUIRES that asks for it."""
-    unmet: dict[Selector, Selector] = {}
+    facts = _facts(case, taxonomy)
+    unmet: dict[Formula, Formula] = {}
     for when, needs in taxonomy.requires:
-        if not when.matches(case.values):
+        if not when.truth(facts):
             continue
         for need in needs:
-            if not need.matches(case.values) and _should_report(need.dimension, case, taxonomy):
+            if need.truth(facts) is False and _is_for_its_kind(need, case, taxonomy):
                 unmet.setdefault(need, when)
     return unmet
 
 
-def _should_report(name: str, case: Case, taxonomy: Taxonomy) -> bool:
-    if name in case.uncertain_dimensions:  # another mistake may hide the value
-        return False
-    return not _is_left_to_cov009(name, case, taxonomy) and _can_claim(name, case, taxonomy)
+def _facts(case: Case, taxonomy: Taxonomy) -> Facts:
+    """A value may be missing only for another mistake, which has its own finding."""
+    lacking = [name for name in taxonomy.dimensions if _is_left_to_cov009(name, case, taxonomy)]
+    return taxonomy.facts_of(case)._replace(uncertain_dimensions=case.uncertain_dimensions.union(lacking))
+
+
+def _is_for_its_kind(need: Formula, case: Case, taxonomy: Taxonomy) -> bool:
+    names = dimensions_of(need)
+    return not names or any(_can_claim(name, case, taxonomy) for name in names)
 
 
 def _is_left_to_cov009(name: str, case: Case, taxonomy: Taxonomy) -> bool:
     if not case.required:
         return False
     if case.kind == "python" and not case.labelled and name in taxonomy.keywords:
-        return True
+        return name not in case.derived
     return name in taxonomy.lacking(case.values, case.kind)
 
 
@@ -71,14 +80,30 @@ def _can_claim(name: str, case: Case, taxonomy: Taxonomy) -> bool:
     routes = [name]
     for when, implied in taxonomy.implies:
         if name in dict(implied):
-            routes.append(when.dimension)
+            routes += dimensions_of(when)
     return any(case.kind in taxonomy.dimensions[route].source.kinds for route in routes)
 
 
-def _report(case: Case, unmet: dict[Selector, Selector], taxonomy: Taxonomy) -> Finding:
-    faults = []
-    for need, when in unmet.items():
-        faults.append(f"has {shorten(str(when))} but no {shorten(str(need))}; add {taxonomy.how_to_claim(need)}")
+def _report(case: Case, unmet: dict[Formula, Formula], taxonomy: Taxonomy) -> Finding:
+    faults = [_fault(when, need, case, taxonomy) for need, when in unmet.items()]
     message = f"{name_of(case)} {'; it also '.join(faults)}"
     first = next(iter(unmet))
-    return finding(CODE, case.position, message, first.dimension, ",".join(first.values), case.test)
+    if isinstance(first, Term):
+        return finding(CODE, case.position, message, first.dimension, ",".join(first.values), case.test)
+    return finding(CODE, case.position, message, ",".join(dimensions_of(first)), str(first), case.test)
+
+
+def _fault(when: Formula, need: Formula, case: Case, taxonomy: Taxonomy) -> str:
+    remedies = " or ".join(_remedies(need, case, taxonomy)) or "move it"
+    if isinstance(when, Term) and isinstance(need, Term):
+        return f"has {shorten(str(when))} but no {shorten(str(need))}; {remedies}"
+    return f"matches {quote(str(when))}, so it must match {quote(str(need))}; {remedies}"
+
+
+def _remedies(need: Formula, case: Case, taxonomy: Taxonomy) -> Iterator[str]:
+    for term in terms_toward(True, need):
+        if not term.matches(case.values):
+            yield f"add {taxonomy.how_to_claim(term)}"
+    for term in terms_toward(False, need):
+        if term.matches(case.values):
+            yield f"remove {shorten(str(term))}"

@@ -2,7 +2,7 @@
 
 In a list of test names, it is a name that matches no pattern. Such a test is in no cell, so the matrix understates
 what is tested. A test whose marks cannot all be read is left alone. If only some parameters lack a label, the
-message names one.
+message names one. Where ``job`` is required, it is also a test that no job in ``CI_JOBS`` selects.
 
 Wrong::
 
@@ -20,8 +20,10 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from .._model.declarations import Reading
-from .._support.words import listing, quote
-from .._taxonomy.schema import Selector, Taxonomy
+from .._support.words import listing, quote, shorten
+from .._taxonomy.formulas import Term
+from .._taxonomy.jobs import JOB
+from .._taxonomy.schema import Taxonomy
 from .common import finding, name_of
 
 if TYPE_CHECKING:
@@ -29,6 +31,8 @@ if TYPE_CHECKING:
 
 CODE = "COV009"
 NAME = "unclassified-test"
+# More would not fit in a message.
+_MAX_NEAR_JOBS = 4
 
 
 def check(reading: Reading, taxonomy: Taxonomy) -> Iterator[Finding]:
@@ -36,26 +40,50 @@ def check(reading: Reading, taxonomy: Taxonomy) -> Iterator[Finding]:
         if case.kind == "name" and not case.labelled:
             message = f"{name_of(case)} matches no entry of NAME_PATTERNS; rename the test, or add a pattern"
             yield finding(CODE, case.position, message, test=case.test)
-        elif case.required and case.exact and (lacking := _lacking(case, taxonomy)):
-            subject = name_of(case)
-            if case.parameter:
-                subject += f" with the parameter {quote(case.parameter)}"
-            message = f"{subject} is not classified; add {', and '.join(lacking.values())}"
-            yield finding(CODE, case.position, message, ",".join(lacking), test=case.test)
+        elif case.required and case.exact:
+            lacking = _lacking(case, taxonomy)
+            if lacking or case.never_runs:
+                yield _report(case, lacking, taxonomy)
+
+
+def _report(case: Case, lacking: dict[str, str], taxonomy: Taxonomy) -> Finding:
+    subject = name_of(case)
+    if case.parameter:
+        subject += f" with the parameter {quote(case.parameter)}"
+    names = list(lacking)
+    faults = []
+    if lacking:
+        faults.append(f"is not classified; add {', and '.join(lacking.values())}")
+    if case.never_runs:
+        names.append(JOB)
+        faults.append(f"is run by no job; {_near_jobs(case, taxonomy)}")
+    return finding(CODE, case.position, f"{subject} {'; it also '.join(faults)}", ",".join(names), test=case.test)
 
 
 def _lacking(case: Case, taxonomy: Taxonomy) -> dict[str, str]:
-    """Map the marker, and each required dimension that the case lacks, to what should be added."""
+    """Map the marker, and each required label that the case lacks, to what should be added."""
     lacking = {}
     if case.kind == "python" and taxonomy.keywords and not case.labelled:
-        lacking[taxonomy.marker] = _example_marker(taxonomy)
+        lacking[taxonomy.marker] = _example_marker(case, taxonomy)
     for name in taxonomy.lacking(case.values, case.kind):
-        if name not in case.uncertain_dimensions:
-            lacking[name] = f"{taxonomy.how_to_claim(Selector(name))} for {name}"
+        if name not in case.uncertain_dimensions and not (name == JOB and taxonomy.needs_jobs):
+            lacking[name] = f"{taxonomy.how_to_claim(Term(name))} for {name}"
     return lacking
 
 
-def _example_marker(taxonomy: Taxonomy) -> str:
+def _example_marker(case: Case, taxonomy: Taxonomy) -> str:
     required = [name for name, dimension in taxonomy.keywords.items() if dimension.required]
-    arguments = [f"{name}=..." for name in required or taxonomy.keywords]
+    arguments = [f"{name}=..." for name in required or taxonomy.keywords if name not in case.derived]
     return f"@pytest.mark.{taxonomy.marker}({listing(arguments, 10)})"
+
+
+def _near_jobs(case: Case, taxonomy: Taxonomy) -> str:
+    near = []
+    for name, job in taxonomy.jobs.items():
+        if job.holds(case.test):
+            near.append(f"{shorten(name)} asks for {shorten(job.demands()) or 'other parameters'}")
+    if not near:
+        return "no job's paths hold it, so add it to one in CI_JOBS"
+    if len(near) > _MAX_NEAR_JOBS:
+        near[_MAX_NEAR_JOBS:] = [f"and {len(near) - _MAX_NEAR_JOBS} more"]
+    return f"change its labels or a job: {', '.join(near)}"

@@ -3,35 +3,23 @@
 from __future__ import annotations
 
 import copy
+import os
 from collections.abc import Collection, Container, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
+from .._config.entries import takes_in
 from .._config.settings import DEFAULT_MARKER
-from .._model.declarations import Claim, Kind, Pair
+from .._model.declarations import Claim, Kind, Pair, Position
+from .._support.paths import relative
 from .._support.words import normalize, within_two_edits
+from .formulas import Facts, Formula, MarkTerm, Term, parts_of
+from .jobs import JOB, Job
 
 if TYPE_CHECKING:
+    from .._model.results import Case
     from .sources.base import DimensionSource
 
 _BUILT_IN_MARKS = frozenset({"filterwarnings", "parametrize", "skip", "skipif", "usefixtures", "xfail"})
-
-
-class Selector(NamedTuple):
-    """``dim``, or ``dim=a,b``."""
-
-    dimension: str
-    values: tuple[str, ...] = ()
-
-    def __str__(self) -> str:
-        if not self.values:
-            return self.dimension
-        return f"{self.dimension}={','.join(self.values)}"
-
-    def matches(self, claim: Mapping[str, Collection[str]]) -> bool:
-        claimed = claim.get(self.dimension, ())
-        if not self.values:
-            return bool(claimed)
-        return any(value in claimed for value in self.values)
 
 
 class Dimension:
@@ -82,6 +70,16 @@ class Dimension:
         return tuple(sorted(set(values), key=self._ranks.__getitem__))
 
 
+class AcceptedGap(NamedTuple):
+    pairs: tuple[Pair, ...]
+    reason: str
+
+
+def gap_key(pairs: Iterable[Pair]) -> str:
+    """Spell values as a key of ACCEPTED_GAPS."""
+    return " and ".join(f"{name}={value}" for name, value in pairs)
+
+
 class Taxonomy:
     """The dimensions and values that tests may claim. Get one from ``load_taxonomy``; its attributes are private."""
 
@@ -91,14 +89,18 @@ class Taxonomy:
         sources: Sequence[DimensionSource] = (),
         marker: str = DEFAULT_MARKER,
         invalid: tuple[Mapping[str, str], ...] = (),
-        implies: tuple[tuple[Selector, tuple[Pair, ...]], ...] = (),
-        requires: tuple[tuple[Selector, tuple[Selector, ...]], ...] = (),
+        implies: tuple[tuple[Formula, tuple[Pair, ...]], ...] = (),
+        requires: tuple[tuple[Formula, tuple[Formula, ...]], ...] = (),
+        defaults: Sequence[tuple[str, Claim]] = (),
+        accepted_gaps: Sequence[AcceptedGap] = (),
     ) -> None:
         self.dimensions = dimensions
         self.marker = marker
         self.invalid = invalid
         self.implies = implies
         self.requires = requires
+        self.defaults = defaults
+        self.accepted_gaps = accepted_gaps
         # The project root, and the files that the taxonomy was made from, with their content.
         self.root = ""
         self.files: Mapping[str, bytes] = {}
@@ -114,6 +116,7 @@ class Taxonomy:
         # For a probe's dotted name, the values that a ``skipif`` on it claims.
         self.gates: dict[str, set[Pair]] = {}
         self.gated_dimensions: set[str] = set()
+        self.jobs: dict[str, Job] = {}
         self._meant: dict[str, str | None] = {}
         for source in self.used_sources:
             self.marks.update(source.declared_marks())
@@ -121,6 +124,22 @@ class Taxonomy:
             for probe, (name, value) in source.gates():
                 self.gates.setdefault(probe, set()).add((name, value))
                 self.gated_dimensions.add(name)
+            self.jobs.update(source.jobs())
+        # The marks that jobs select by, each with the keywords that they compare.
+        self.job_marks: dict[str, set[str]] = {}
+        # The ids of the parameters that jobs name, by their test.
+        self.job_parameters: dict[str, set[str]] = {}
+        for job in self.jobs.values():
+            self._note_job(job)
+
+    def _note_job(self, job: Job) -> None:
+        for part in parts_of(job.marks):
+            if isinstance(part, MarkTerm):
+                self.job_marks.setdefault(part.name, set()).update(dict(part.arguments))
+        for path, node in job.paths:
+            name, bracket, rest = node.partition("[")
+            if bracket:
+                self.job_parameters.setdefault(f"{path}::{name}", set()).add(rest.removesuffix("]"))
 
     def rooted_at(self, root: str) -> Taxonomy:
         moved = copy.copy(self)
@@ -140,6 +159,12 @@ class Taxonomy:
         """Whether a Python test can claim a value without the marker."""
         return any(self.python_can_claim([name]) for name in self.dimensions if name not in self.keywords)
 
+    @property
+    def needs_jobs(self) -> bool:
+        """Whether a CI job must select each test in a ``require`` path."""
+        job = self.dimensions.get(JOB)
+        return job is not None and job.required and job.source.name == JOB
+
     def python_can_claim(self, names: Iterable[str]) -> bool:
         """Tell whether a Python test can claim values in all these dimensions."""
         return all("python" in self.dimensions[name].source.kinds for name in names)
@@ -154,9 +179,36 @@ class Taxonomy:
                 lacking.append(name)
         return lacking
 
-    def how_to_claim(self, selector: Selector) -> str:
-        """Say what a test needs in order to match a selector."""
-        return self.dimensions[selector.dimension].source.how_to_claim(selector, self)
+    def defaults_in(self, file: str) -> Claim:
+        """Return the defaults for a path from the root. An empty one says that the dimension does not apply."""
+        found: dict[str, tuple[str, ...]] = {}
+        for path, defaults in self.defaults:
+            if takes_in(path, file):
+                found = {**defaults, **found}
+        return found
+
+    def why_accepted(self, cell: Collection[Pair]) -> str | None:
+        """Return the reason of the first accepted gap whose values a cell all holds."""
+        for gap in self.accepted_gaps:
+            if all(pair in cell for pair in gap.pairs):
+                return gap.reason
+        return None
+
+    def file_of(self, test: str, position: Position) -> str:
+        """Return a test's file, from the root."""
+        file, colons, _ = test.partition("::")
+        if colons and file.endswith(".py"):
+            return file
+        if os.path.isabs(position.path):
+            return relative(position.path, self.root)
+        return position.path
+
+    def facts_of(self, case: Case) -> Facts:
+        return Facts(case.values, self.file_of(case.test, case.position), case.exact)
+
+    def how_to_claim(self, term: Term) -> str:
+        """Say what a test needs in order to match a term."""
+        return self.dimensions[term.dimension].source.how_to_claim(term, self)
 
     def misspells_marker(self, name: str, registered: Container[str] = ()) -> bool:
         """``registered`` is asked last, since its answer may take a search of the project."""
@@ -172,7 +224,8 @@ class Taxonomy:
         return self._meant[name]
 
     def _may_be_misspelt(self, name: str) -> bool:
-        return bool(name) and name != self.marker and name not in self.marks and name not in _BUILT_IN_MARKS
+        is_declared = name == self.marker or name in self.marks or name in self.job_marks or name in _BUILT_IN_MARKS
+        return bool(name) and not is_declared
 
     def is_about(self, mark: str) -> bool:
         """Tell whether a mark of this name is one of the taxonomy's, or may be meant as one."""
@@ -186,12 +239,12 @@ class Taxonomy:
             return list(self.keywords)
         return [name for name, each in self.dimensions.items() if each.source.is_claimed_by(mark, each)]
 
-    def claim(self, pairs: Iterable[Pair]) -> Claim:
+    def claim(self, pairs: Iterable[Pair], file: str | None = None) -> Claim:
         """Arrange values as a claim, with all that they imply."""
         values: dict[str, set[str]] = {}
         for name, value in pairs:
             values.setdefault(name, set()).add(value)
-        self._add_implied(values)
+        self._add_implied(values, file)
         return self.in_order(values)
 
     def in_order(self, values: Mapping[str, Collection[str]]) -> Claim:
@@ -202,10 +255,11 @@ class Taxonomy:
                 claim[name] = dimension.ordered(values[name])
         return claim
 
-    def _add_implied(self, values: dict[str, set[str]]) -> None:
+    def _add_implied(self, values: dict[str, set[str]], file: str | None) -> None:
         """An implied value can imply more, so repeat until no further entry of IMPLIES applies."""
+        facts = Facts(values, file)
         unapplied = list(self.implies)
-        while applying := [(when, implied) for when, implied in unapplied if when.matches(values)]:
+        while applying := [(when, implied) for when, implied in unapplied if when.truth(facts)]:
             for when, implied in applying:
                 unapplied.remove((when, implied))
                 for name, value in implied:

@@ -1,12 +1,22 @@
-"""Parsing ``dim`` and ``dim=a,b``."""
+"""Parsing selectors: ``dim``, ``dim=a,b`` and ``path:GLOB``, joined by ``not``, ``and``, ``or`` and parentheses.
+
+There are no quotes, and names and values may hold any word. Where text can be read in two ways, what is declared wins.
+"""
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 
 from .._support.errors import UserError
 from .._support.words import hint, quote
-from .schema import Dimension, Selector
+from .formulas import Formula, PathTerm, Term
+from .grammar import parse_formula
+from .schema import Dimension
+from .shapes import project_path
+
+_PATH_PREFIX = "path:"
+_POSSIBLE_END_OF_TERM = re.compile(r"\s(?:and|or)(?![^\s()])|\)|\Z")
 
 
 def find_dimension(name: str, dimensions: Mapping[str, Dimension]) -> Dimension:
@@ -21,14 +31,48 @@ def check_value(value: str, dimension: Dimension) -> str:
     return value
 
 
-def parse_selector(text: str, dimensions: Mapping[str, Dimension]) -> Selector:
+def parse_selector(text: str, dimensions: Mapping[str, Dimension]) -> Formula:
+    if _is_declared(text, dimensions):
+        return _term(text, dimensions)
+    try:
+        return parse_formula(text, lambda rest: _read_term(rest, dimensions))
+    except UserError:
+        # An open dimension's value may be anything, as in "note=black and white".
+        dimension = dimensions.get(text.partition("=")[0].strip())
+        if text.count("=") == 1 and dimension and dimension.is_open:
+            return _term(text, dimensions)
+        raise
+
+
+def _read_term(text: str, dimensions: Mapping[str, Dimension]) -> tuple[Formula, str]:
+    ends = [match.start() for match in _POSSIBLE_END_OF_TERM.finditer(text)]
+    for end in reversed(ends):
+        if _is_declared(text[:end], dimensions):
+            return _term(text[:end], dimensions), text[end:]
+    balanced = (end for end in ends if text.count("(", 0, end) == text.count(")", 0, end))
+    end = next(balanced, ends[0])
+    if text.startswith(_PATH_PREFIX):
+        return PathTerm(project_path(text[len(_PATH_PREFIX) : end])), text[end:]
+    return _term(text[:end], dimensions), text[end:]
+
+
+def _is_declared(text: str, dimensions: Mapping[str, Dimension]) -> bool:
+    """Tell whether text is one term, made only of what the taxonomy lists."""
+    name, equals, rest = (part.strip() for part in text.partition("="))
+    if name not in dimensions:
+        return False
+    lists = dimensions[name].lists
+    return not equals or lists(rest) or all(lists(value.strip()) for value in rest.split(","))
+
+
+def _term(text: str, dimensions: Mapping[str, Dimension]) -> Term:
     name, equals, rest = (part.strip() for part in text.partition("="))
     dimension = find_dimension(name, dimensions)
     if not equals:
-        return Selector(name)
+        return Term(name)
     if dimension.lists(rest):  # it may hold a comma, unless it is a keyword's
-        return Selector(name, (rest,))
+        return Term(name, (rest,))
     values = [value.strip() for value in rest.split(",")]
     if not all(values):
         raise UserError(f"{quote(text)} has an empty value; write {name} or {name}=a,b")
-    return Selector(name, tuple(dict.fromkeys(check_value(value, dimension) for value in values)))
+    return Term(name, tuple(dict.fromkeys(check_value(value, dimension) for value in values)))

@@ -4,9 +4,12 @@ from __future__ import annotations
 
 import contextlib
 import enum
+import os
+import posixpath
 from collections.abc import Collection, Iterator, Mapping, Set
 
 from .._support.errors import TaxonomyError, UserError
+from .._support.paths import is_glob
 from .._support.words import quote
 from .items import as_text
 
@@ -53,6 +56,26 @@ def scalar(value: object) -> str:
     if not text.strip():
         raise UserError("a value is empty")
     return text.strip()
+
+
+def path_text(value: object) -> str:
+    if isinstance(value, os.PathLike):
+        value = os.fspath(value)
+    return string(value).strip()
+
+
+def project_path(value: object) -> str:
+    """Return a folder, file or glob, spelt as for ``require``."""
+    text = path_text(value).replace("\\", "/")
+    if not text:
+        raise UserError("a path is empty")
+    if os.path.isabs(text):
+        raise UserError(f"{quote(text)} is absolute; spell it from the project root")
+    path = posixpath.normpath(text)
+    # Without any slash, a glob would apply at every depth.
+    if "/" in text and "/" not in path and is_glob(path):
+        return f"./{path}"
+    return path
 
 
 def mapping(value: object) -> Mapping[object, object]:

@@ -8,8 +8,10 @@ from .._model.declarations import Pair
 from .._support.errors import TaxonomyError, UserError
 from .._support.words import hint, quote
 from . import shapes
+from .defaults import read_defaults
 from .draft import Draft
-from .schema import Dimension, Selector, Taxonomy
+from .formulas import Compound, Formula, Term, parts_of
+from .schema import AcceptedGap, Dimension, Taxonomy
 from .selectors import check_value, parse_selector
 from .shapes import entry
 from .sources import SOURCES
@@ -28,6 +30,8 @@ _COMMON_TABLES = (
     "PROBES",
     "IMPLIES",
     "REQUIRES",
+    "DIM_DEFAULTS",
+    "ACCEPTED_GAPS",
 )
 
 
@@ -48,6 +52,8 @@ def validate(tables: Mapping[str, object]) -> Taxonomy:
     with entry("MARKER"):
         draft.marker = shapes.mark_name(tables.get("MARKER", draft.marker))
     _assign_sources(draft, sources)
+    if not draft.dimensions:
+        raise TaxonomyError("ALLOWED_VALUES declares no dimension")
     _read_details(draft)
     for dimension in draft.dimensions.values():
         dimension.source.validate(dimension, draft)
@@ -61,6 +67,8 @@ def validate(tables: Mapping[str, object]) -> Taxonomy:
         invalid=tuple(_invalid_combos(draft)),
         implies=tuple(_implications(draft)),
         requires=tuple(_selector_rules(draft, "REQUIRES")),
+        defaults=tuple(read_defaults(draft)),
+        accepted_gaps=tuple(_accepted_gaps(draft)),
     )
 
 
@@ -70,8 +78,6 @@ def _declare_dimensions(draft: Draft, default_source: DimensionSource) -> None:
             if not name or name != name.strip() or "=" in name or "," in name:
                 raise UserError("a dimension's name cannot be empty, hold '=' or ',', or have spaces around it")
             draft.dimensions[name] = Dimension(name, shapes.described_values(declared), default_source)
-    if not draft.dimensions:
-        raise TaxonomyError("ALLOWED_VALUES declares no dimension")
 
 
 def _assign_sources(draft: Draft, sources: Sequence[DimensionSource]) -> None:
@@ -187,17 +193,43 @@ def _invalid_combos(draft: Draft) -> Iterator[Mapping[str, str]]:
         yield combo
 
 
-def _selector_rules(draft: Draft, table: str) -> Iterator[tuple[Selector, tuple[Selector, ...]]]:
+def _selector_rules(draft: Draft, table: str) -> Iterator[tuple[Formula, tuple[Formula, ...]]]:
     for key, value in draft.entries(table):
         with entry(table, key):
             when, *then = [parse_selector(text, draft.dimensions) for text in [key, *shapes.strings(value)]]
         yield when, tuple(then)
 
 
-def _implications(draft: Draft) -> Iterator[tuple[Selector, tuple[Pair, ...]]]:
+def _implications(draft: Draft) -> Iterator[tuple[Formula, tuple[Pair, ...]]]:
     for when, selectors in _selector_rules(draft, "IMPLIES"):
         with entry("IMPLIES", str(when)):
-            for selector in selectors:
-                if len(selector.values) != 1:
-                    raise UserError(f"{quote(str(selector))} must name exactly one value")
-        yield when, tuple((selector.dimension, selector.values[0]) for selector in selectors)
+            if any(isinstance(part, Compound) and part.operator == "not" for part in parts_of(when)):
+                raise UserError("a key cannot have 'not', since an implied value could make it false again")
+            pairs = tuple(pair for selector in selectors for pair in _single_values(selector))
+            for name, _ in pairs:
+                if draft.dimensions[name].source.reads_claim:
+                    raise UserError(f"{name} cannot be implied, since it follows from the test's other values")
+        yield when, pairs
+
+
+def _accepted_gaps(draft: Draft) -> Iterator[AcceptedGap]:
+    for key, written in draft.entries("ACCEPTED_GAPS"):
+        with entry("ACCEPTED_GAPS", key):
+            pairs = tuple(dict.fromkeys(_single_values(parse_selector(key, draft.dimensions))))
+            if len(dict(pairs)) < len(pairs):
+                raise UserError("a cell has one value in each dimension; write an entry for each")
+            reason = " ".join(shapes.string(written).split())
+            if not reason:
+                raise UserError("the reason is empty; say why the gap is accepted")
+        yield AcceptedGap(pairs, reason)
+
+
+def _single_values(selector: Formula) -> Iterator[Pair]:
+    """Yield the values of ``dim=value`` terms that are joined by ``and``."""
+    if isinstance(selector, Compound) and selector.operator == "and":
+        for operand in selector.operands:
+            yield from _single_values(operand)
+    elif isinstance(selector, Term) and len(selector.values) == 1:
+        yield selector.dimension, selector.values[0]
+    else:
+        raise UserError(f"{quote(str(selector))} must name exactly one value")

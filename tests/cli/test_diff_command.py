@@ -50,14 +50,15 @@ def test_markdown_leads_with_the_loss_and_nothing_is_touched(repo, tmp_path):
     assert result.status == 1 and everything() == before
     assert result.out.startswith(
         "### Blocking: the last test of feature=mtp is gone\n\n"
-        "- `feature=mtp` was covered by `tests/test_a.py::test_a` (changed)\n\n### For information\n"
+        "- `feature=mtp` was covered by `tests/test_a.py::test_a` (changed)\n\n"
+        "If that is meant, say why in the taxonomy:\n\n"
+        '```python\nACCEPTED_GAPS = {\n    "feature=mtp": "the reason",\n}\n```\n\n### For information\n'
     )
 
 
 def test_json(repo):
-    repo.write(
-        "tests/test_a.py", "import pytest, other\npytestmark = other.pick(pytest.mark.skip)\ndef test_a(): ...\n"
-    )
+    marks = "pytestmark = other.pick(pytest.mark.e2e_coverage(arch='moe'))"
+    repo.write("tests/test_a.py", f"import pytest, other\n{marks}\ndef test_a(): ...\n")
     data = repo.json("diff", "HEAD", "--strength=1", "--dims=arch")
     assert [finding["code"] for finding in data.pop("fixed_findings")] == ["COV009"]
     assert data == {
@@ -67,6 +68,8 @@ def test_json(repo):
         "after": {"tests": 1, "classified": 0, "covered": [0]},
         "lost": [{"arch": "moe"}],
         "unsure": [{"arch": "moe"}],
+        "accepted": [],
+        "corrected": [],
         "gained": [],
         "new_findings": [],
         "tests": [

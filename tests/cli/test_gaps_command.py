@@ -47,6 +47,9 @@ def test_json_with_an_open_dimension(suite):
         "lower_bound": 1,
         "unused": [{"dimension": "model", "value": "m", "mentioned_by": []}],
         "missing": [{"model": "m"}],
+        "on_no_test": [],
+        "accepted": [],
+        "idle_jobs": [],
         "suggestions": [{"model": "m"}],
     }
 

@@ -121,6 +121,8 @@ def test_the_text_says_what_became_of_each_test():
         "Blocking: the last test of a=x is gone, and that of 1 other cell\n"
         "  a=x was covered by f.py::t (removed) and 1 more\n"
         "  a=y was covered by f.py::v (failed)\n\n"
+        "If that is meant, say why in the taxonomy:\n\n"
+        'ACCEPTED_GAPS = {\n    "a=x": "the reason",\n    "a=y": "the reason",\n}\n\n'
         "Blocking: 1 new finding\n"
         "  f.py:1:1: COV009 m\n\n"
         "For information\n"

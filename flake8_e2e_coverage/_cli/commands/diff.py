@@ -35,6 +35,7 @@ def run(arguments: argparse.Namespace) -> int:
         console.show_document(blocks, arguments.format, arguments.output)
     if not dimensions:
         console.note("note: every dimension is open, so no cell is compared; name some with --dims")
+    counting.note_gaps_covered_again(head)
     # The diff has already shown the other findings that matter.
     unparsable = [finding for finding in head.findings if finding.code == UNPARSABLE]
     status = counting.finish(head._replace(findings=unparsable))

@@ -38,6 +38,7 @@ def run(arguments: argparse.Namespace) -> int:
         console.write(render.as_json(result, suggestions), arguments.output)
     else:
         console.show_document(render.blocks(result, suggestions), arguments.format, arguments.output)
+    counting.note_gaps_covered_again(snapshot)
     return counting.finish(snapshot)
 
 

@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from ..._infer import PROBE, Evaluator, Use, all_arguments, as_condition, flatten, involves_marks
-from ..._infer.values import Applied, Const, MarkValue, Origin, Unknown, Value, text_of, walk
+from ..._infer.values import Applied, Const, Map, MarkValue, Member, Origin, Seq, Unknown, Value, text_of, walk
 from ..._model.declarations import Keyword, Mark
+from .ids import row_ids
 from .reader import PythonReader
 from .skips import always_skips
 from .written import written, written_arms
@@ -50,7 +51,7 @@ class MarkReader:
 
     def convert(self, value: MarkValue, applied: Origin | None = None, *, is_sure: bool = True) -> Mark:
         if id(value) not in self._converted:
-            self._converted[id(value)] = value, self._convert(value)
+            self._converted[id(value)] = value, self._with_what_jobs_need(self._convert(value), value)
         _, mark = self._converted[id(value)]
         if applied is None:
             return mark
@@ -71,6 +72,34 @@ class MarkReader:
             rest=value.keywords.rest and written(value.keywords.rest, evaluator),
             repeated=tuple(written(key, evaluator) for key in value.repeated),
         )
+
+    def _with_what_jobs_need(self, mark: Mark, value: MarkValue) -> Mark:
+        taxonomy, evaluator = self.reader.taxonomy, self.evaluator
+        if value.name == "parametrize" and taxonomy.job_parameters:
+            mark = mark._replace(row_ids=evaluator.within_budget(lambda: row_ids(value, evaluator), ()))
+        names = sorted(taxonomy.job_marks.get(value.name, ()))
+        if not names:
+            return mark
+        lost = mark._replace(unreadable_arguments=tuple(names))
+        return evaluator.within_budget(lambda: self._with_compared_arguments(mark, value, names), lost)
+
+    def _with_compared_arguments(self, mark: Mark, value: MarkValue, names: Iterable[str]) -> Mark:
+        _, keywords = all_arguments(value)
+        compared = []
+        unreadable = []
+        for name in names:
+            if name not in keywords.entries:
+                if keywords.rest:
+                    unreadable.append(name)
+                continue
+            given = self.evaluator.resolve_import(keywords.entries[name].value)
+            if isinstance(given, Member) and given.is_string:
+                given = given.value
+            if isinstance(given, Const):
+                compared.append((name, given.value))
+            elif not isinstance(given, Seq | Map):  # these equal nothing that -m can spell
+                unreadable.append(name)
+        return mark._replace(compared_arguments=tuple(compared), unreadable_arguments=tuple(unreadable))
 
     def _with_gates(self, mark: Mark, skipif: MarkValue) -> Mark:
         conditions, keywords = all_arguments(skipif)

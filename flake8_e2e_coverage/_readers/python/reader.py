@@ -27,11 +27,14 @@ class PythonReader:
         self.project = ProjectSearch(files)
         # Tells whether a rule can find fault with a mark of this name.
         self.is_checked = functools.cache(taxonomy.is_about)
-        self._searches = LabelSearches(files, self.is_checked)
+        self._searches = LabelSearches(files, self._is_label)
 
     def matters(self, mark: str) -> bool:
         """Tell whether doubt about a mark of this name makes a test inexact."""
-        return self.is_checked(mark) or (mark == "skipif" and bool(self.taxonomy.gates))
+        return self._is_label(mark) or (mark == "skipif" and bool(self.taxonomy.gates))
+
+    def _is_label(self, mark: str) -> bool:
+        return self.is_checked(mark) or mark in self.taxonomy.job_marks
 
     def label_search(self, path: str) -> LabelSearch:
         return self._searches.for_folder(os.path.dirname(path))

@@ -10,7 +10,7 @@ from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import TypeVar
 
 from ..._coverage.cells import MAX_CELLS, Space, closed_dimensions
-from ..._coverage.gaps import gaps
+from ..._coverage.gaps import gaps, idle_jobs
 from ..._coverage.snapshot import Snapshot
 from ..._model.declarations import Pair, pairs_of
 from ..._support.words import printable
@@ -42,6 +42,8 @@ def page_data(snapshot: Snapshot, link: Callable[[str], str], where: Sequence[st
         "limit": MAX_CELLS,
         "dimensions": [_dimension(taxonomy.dimensions[name], axis) for name, axis in axes.items()],
         "invalid": _invalid_combos(taxonomy, values),
+        "accepted": _accepted_gaps(taxonomy, values),
+        "idleJobs": list(map(printable, idle_jobs(snapshot))),
         "claims": list(claims),
         "tests": list(map(printable, tests)),
         "files": [(printable(path), link(path)) for path in files],
@@ -62,7 +64,7 @@ def _dimension(dimension: Dimension, axis: Sequence[str]) -> dict[str, object]:
     return {
         "name": printable(dimension.name),
         "label": printable(dimension.label),
-        "open": dimension.is_open,
+        "open": dimension.is_open or not dimension.source.counted_by_default,
         "values": [(printable(value), printable(dimension.description(value))) for value in axis],
     }
 
@@ -74,6 +76,14 @@ def _invalid_combos(taxonomy: Taxonomy, values: Mapping[Pair, int]) -> list[list
         if all(pair in values for pair in rule.items()):
             combos.append(sorted(values[pair] for pair in rule.items()))
     return combos
+
+
+def _accepted_gaps(taxonomy: Taxonomy, values: Mapping[Pair, int]) -> list[tuple[list[int], str]]:
+    accepted = []
+    for pairs, reason in taxonomy.accepted_gaps:
+        if all(pair in values for pair in pairs):
+            accepted.append((sorted(values[pair] for pair in pairs), printable(reason)))
+    return accepted
 
 
 def _numbered_mentions(

@@ -3,6 +3,7 @@
 from .args import ArgsSource
 from .base import DimensionSource
 from .gate import GateSource
+from .job import JobSource
 from .keyword import KeywordSource
 from .mark import MarkSource
 from .name import NameSource
@@ -16,4 +17,5 @@ SOURCES: list[type[DimensionSource]] = [
     GateSource,
     TagSource,
     NameSource,
+    JobSource,
 ]

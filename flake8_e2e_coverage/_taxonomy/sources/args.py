@@ -7,9 +7,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from ..._model.declarations import Labels, Mark, Reading, Written
 from ..._support.errors import UserError
 from ..draft import Draft
+from ..formulas import Term
 from ..found import FoundValues
 from ..items import UnknownValue, unknown_items
-from ..schema import Dimension, Selector, Taxonomy
+from ..schema import Dimension, Taxonomy
 from ..shapes import entry, mark_name
 from .base import DimensionSource
 from .code import string_literal
@@ -62,8 +63,8 @@ class ArgsSource(DimensionSource):
                     for arms in mark.positional:
                         yield dimension, arms
 
-    def how_to_claim(self, selector: Selector, taxonomy: Taxonomy) -> str:
-        return f"@pytest.mark.{self.dimensions[selector.dimension].mark}(...) with {self.choices(selector)}"
+    def how_to_claim(self, term: Term, taxonomy: Taxonomy) -> str:
+        return f"@pytest.mark.{self.dimensions[term.dimension].mark}(...) with {self.choices(term)}"
 
     def suggestion_lines(self, dimension: Dimension, value: str) -> Iterator[str]:
         yield f"@pytest.mark.{dimension.mark}({string_literal(value)})"

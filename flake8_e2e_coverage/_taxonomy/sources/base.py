@@ -7,9 +7,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from ..._model.declarations import Kind, Labels, Pair, Reading
 from ..._support.words import listing
 from ..draft import Draft
+from ..formulas import Term
 from ..found import FoundValues
 from ..items import UnknownValue
-from ..schema import Dimension, Selector, Taxonomy
+from ..jobs import Job
+from ..schema import Dimension, Taxonomy
 
 
 class DimensionSource:
@@ -28,6 +30,12 @@ class DimensionSource:
     in_marker = False
     # Whether its values are Bazel tags, so that BUILD files must be read.
     reads_tags = False
+    # Whether DIM_DEFAULTS can give its values. If so, ``find_values`` must note the dimensions that a test writes.
+    takes_defaults = False
+    # Whether its values follow from the rest of the claim, so that it is asked after defaults and IMPLIES.
+    reads_claim = False
+    # Whether ``gaps`` and ``diff`` look at its dimensions when ``--dims`` is not given.
+    counted_by_default = True
 
     def __init__(self) -> None:
         # Its dimensions, in the taxonomy's order. Filled in when validation ends.
@@ -77,6 +85,10 @@ class DimensionSource:
         """Return the dotted name of each function that claims a value from a ``skipif``, with that value."""
         return ()
 
+    def jobs(self) -> Mapping[str, Job]:
+        """Return the CI jobs that it declares. Readers must reach their paths, and read the marks that they name."""
+        return {}
+
     # Reading tests
 
     def find_values(self, labels: Labels, found: FoundValues) -> None:
@@ -102,17 +114,17 @@ class DimensionSource:
 
     # Advice
 
-    def how_to_claim(self, selector: Selector, taxonomy: Taxonomy) -> str:
-        """Say what a test needs in order to match the selector. It follows "add" or "use" in a message."""
+    def how_to_claim(self, term: Term, taxonomy: Taxonomy) -> str:
+        """Say what a test needs in order to match the term. It follows "add" or "use" in a message."""
         raise NotImplementedError
 
-    def wanted_values(self, selector: Selector) -> Sequence[str]:
-        """Return the values that the selector names, or else all that its dimension lists."""
-        return selector.values or tuple(self.dimensions[selector.dimension].values or ())
+    def wanted_values(self, term: Term) -> Sequence[str]:
+        """Return the values that the term names, or else all that its dimension lists."""
+        return term.values or tuple(self.dimensions[term.dimension].values or ())
 
-    def choices(self, selector: Selector) -> str:
+    def choices(self, term: Term) -> str:
         """List the wanted values for a message."""
-        return listing(self.wanted_values(selector)) or "any value"
+        return listing(self.wanted_values(term)) or "any value"
 
     def values_to_suggest(self, dimension: Dimension, wanted: Sequence[str]) -> Sequence[str]:
         """Return the values that a suggested test could write in order to claim a wanted one."""

@@ -8,8 +8,9 @@ from ..._model.declarations import Labels, Pair
 from ..._support.errors import UserError
 from ..._support.words import listing
 from ..draft import Draft
+from ..formulas import Term
 from ..found import FoundValues
-from ..schema import Dimension, Selector, Taxonomy
+from ..schema import Dimension, Taxonomy
 from ..shapes import entry
 from .base import DimensionSource
 from .checks import require_listed_values
@@ -36,14 +37,14 @@ class GateSource(DimensionSource):
         for mark in labels.marks:
             found.pairs += mark.gates
 
-    def how_to_claim(self, selector: Selector, taxonomy: Taxonomy) -> str:
+    def how_to_claim(self, term: Term, taxonomy: Taxonomy) -> str:
         calls = []
-        for value, probes in self.dimensions[selector.dimension].probes.items():
+        for value, probes in self.dimensions[term.dimension].probes.items():
             # A gate for a value that implies the wanted one serves as well.
-            if selector.matches(taxonomy.claim([(selector.dimension, value)])):
+            if term.matches(taxonomy.claim([(term.dimension, value)])):
                 calls.append(f"{probes[0]}()")
         if not calls:
-            return f"a value ({self.choices(selector)})"
+            return f"a value ({self.choices(term)})"
         advice = f"@pytest.mark.skipif(not {calls[0]}, reason=...)"
         if len(calls) > 1:
             advice += f" or a gate on {listing(calls[1:], 4)}"

@@ -8,9 +8,10 @@ from ..._model.declarations import Labels, Pair, Reading, Written
 from ..._support.errors import UserError
 from ..._support.words import quote
 from ..draft import Draft
+from ..formulas import Term
 from ..found import FoundValues
 from ..items import UnknownValue, unknown_items
-from ..schema import Dimension, Selector, Taxonomy
+from ..schema import Dimension, Taxonomy
 from ..shapes import entry
 from .base import DimensionSource
 from .code import is_python_name, string_literal
@@ -20,6 +21,7 @@ class KeywordSource(DimensionSource):
     name = "keyword"
     kinds = ("python",)
     in_marker = True
+    takes_defaults = True
 
     def validate(self, dimension: Dimension, draft: Draft) -> None:
         with entry("ALLOWED_VALUES", dimension.name):
@@ -33,20 +35,22 @@ class KeywordSource(DimensionSource):
             return
         if marker.rest is not None:
             found.exact = False
+            found.written.update(self.dimensions)
         given = {keyword.name.text: keyword.arms for keyword in marker.keywords}
         is_misused = not marker.called or marker.positional or not given.keys() <= self.dimensions.keys()
         for name, dimension in self.dimensions.items():
             if name in given:
+                found.written.add(name)
                 found.add_value(dimension, given[name])
-            elif is_misused or dimension.required:
+            elif is_misused:
                 found.uncertain_dimensions.add(name)
 
     def unknown_values(self, reading: Reading, taxonomy: Taxonomy) -> Iterator[UnknownValue]:
         for dimension, value in keyword_values_to_check(reading, taxonomy):
             yield from unknown_items(value, dimension)
 
-    def how_to_claim(self, selector: Selector, taxonomy: Taxonomy) -> str:
-        return f"{selector.dimension}=... in @pytest.mark.{taxonomy.marker} ({self.choices(selector)})"
+    def how_to_claim(self, term: Term, taxonomy: Taxonomy) -> str:
+        return f"{term.dimension}=... in @pytest.mark.{taxonomy.marker} ({self.choices(term)})"
 
     def suggestion_start(self, pairs: Sequence[Pair], taxonomy: Taxonomy) -> Iterator[str]:
         # A Python test needs the marker even with no keywords. A target has no use for it.

@@ -8,8 +8,9 @@ from collections.abc import Iterator
 from ..._model.declarations import Labels
 from ..._support.typos import within_one_slip
 from ..draft import Draft
+from ..formulas import Term
 from ..found import FoundValues
-from ..schema import Dimension, Selector, Taxonomy
+from ..schema import Dimension, Taxonomy
 from .base import DimensionSource
 from .checks import require_listed_values, require_unshared_values
 from .code import is_python_name, string_literal
@@ -21,6 +22,7 @@ _MIN_LENGTH_FOR_SLIPS = 5
 class MarkSource(DimensionSource):
     name = "mark"
     kinds = ("python",)
+    takes_defaults = True
 
     def validate(self, dimension: Dimension, draft: Draft) -> None:
         require_listed_values(dimension)
@@ -37,6 +39,7 @@ class MarkSource(DimensionSource):
         for dimension in self.dimensions.values():
             for mark in labels.marks:
                 if dimension.lists(mark.name):
+                    found.written.add(dimension.name)
                     found.pairs.append((dimension.name, mark.name))
 
     def is_claimed_by(self, mark: str, dimension: Dimension) -> bool:
@@ -47,11 +50,11 @@ class MarkSource(DimensionSource):
         slips = (value for value in self.declared_marks() if _is_slip(name, value))
         return next(itertools.chain(respellings, slips), None)
 
-    def how_to_claim(self, selector: Selector, taxonomy: Taxonomy) -> str:
-        values = self.wanted_values(selector)
+    def how_to_claim(self, term: Term, taxonomy: Taxonomy) -> str:
+        values = self.wanted_values(term)
         if len(values) == 1:
             return f"@pytest.mark.{values[0]}"
-        return f"one of the marks {self.choices(selector)}"
+        return f"one of the marks {self.choices(term)}"
 
     def suggestion_lines(self, dimension: Dimension, value: str) -> Iterator[str]:
         if is_python_name(value):

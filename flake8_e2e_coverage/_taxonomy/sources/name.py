@@ -10,8 +10,9 @@ from ..._support.errors import UserError
 from ..._support.words import quote
 from .. import shapes
 from ..draft import Draft
+from ..formulas import Term
 from ..found import FoundValues
-from ..schema import Dimension, Selector, Taxonomy
+from ..schema import Dimension, Taxonomy
 from ..shapes import entry
 from .base import DimensionSource
 
@@ -72,8 +73,8 @@ class NameSource(DimensionSource):
                 found.unknown_name_parts.append((name, part))
                 found.uncertain_dimensions.add(name)
 
-    def how_to_claim(self, selector: Selector, taxonomy: Taxonomy) -> str:
-        return f"a part of its name ({self.choices(selector)})"
+    def how_to_claim(self, term: Term, taxonomy: Taxonomy) -> str:
+        return f"a part of its name ({self.choices(term)})"
 
     def suggestion_lines(self, dimension: Dimension, value: str) -> Iterator[str]:
         yield f"# with a name that gives {dimension.name}={value}"

@@ -9,9 +9,10 @@ from ..._model.declarations import Labels, Pair, Reading, Written
 from ..._support.typos import within_one_slip
 from ..._support.words import normalize, within_two_edits
 from ..draft import Draft
+from ..formulas import Term
 from ..found import FoundValues
 from ..items import Item, UnknownValue
-from ..schema import Dimension, Selector, Taxonomy
+from ..schema import Dimension, Taxonomy
 from .base import DimensionSource
 from .checks import require_unshared_values
 from .code import string_literal
@@ -59,8 +60,8 @@ class TagSource(DimensionSource):
                     return True
         return False
 
-    def how_to_claim(self, selector: Selector, taxonomy: Taxonomy) -> str:
-        return f"a tag ({self.choices(selector)})"
+    def how_to_claim(self, term: Term, taxonomy: Taxonomy) -> str:
+        return f"a tag ({self.choices(term)})"
 
     def suggestion_end(self, pairs: Sequence[Pair]) -> Iterator[str]:
         tags = [string_literal(value) for name, value in pairs if name in self.dimensions]

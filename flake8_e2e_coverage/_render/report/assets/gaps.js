@@ -37,6 +37,11 @@ function mentions(value, shown) {
   return h("details", {}, lead, h("ul", {}, names, rest));
 }
 
+function whyAccepted(cell) {
+  const gap = DATA.accepted.find(([ids]) => valuesAt(ids).every((value) => cell.includes(value)));
+  return gap && h("p", {}, `Accepted: ${gap[1]}`);
+}
+
 function unusedValues({ cases, listed, unused }) {
   if (!CLOSED.length) return notice("Every dimension is open, so no value can be missing.");
   if (!unused.length) return notice("Every value is covered.");
@@ -46,7 +51,8 @@ function unusedValues({ cases, listed, unused }) {
     const [value] = count.cell;
     const text = setbacks(count).join(", ");
     const claimed = text && link("a", testsOf(count.cell), { key: `unused ${value.id}` }, text);
-    return [labelled(count), [value.description && h("p", {}, value.description), claimed, mentions(value, shown)]];
+    const description = value.description && h("p", {}, value.description);
+    return [labelled(count), [description, whyAccepted(count.cell), claimed, mentions(value, shown)]];
   });
   const lead = summary(`${outOf(unused.length, listed.length)} values have no test that covers them.`);
   return [lead, table("unused", ["Value", "Notes"], rows, controls)];
@@ -54,7 +60,7 @@ function unusedValues({ cases, listed, unused }) {
 
 function pairRow([one, other]) {
   const usage = h("span.usage", {}, `${number(one.covered)} and ${number(other.covered)}`);
-  return [[labelled(one), " ", labelled(other)], usage];
+  return [[labelled(one), " ", labelled(other), whyAccepted([...one.cell, ...other.cell])], usage];
 }
 
 function missingPairs(selection) {

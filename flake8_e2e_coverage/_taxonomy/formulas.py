@@ -1,0 +1,163 @@
+"""What selectors and ``pytest -m`` expressions are made of.
+
+A formula is true of a test, false of it, or ``None`` where that cannot be known. What was not read may hold any value
+or mark, so ``not`` proves nothing about an inexact test.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Container, Iterator, Mapping, Sequence
+from typing import Literal, NamedTuple
+
+from .._config.entries import takes_in
+from .._model.declarations import Mark
+
+
+class Facts(NamedTuple):
+    """What is known of one claim of a test."""
+
+    values: Mapping[str, Collection[str]]
+    # From the project root. None for a test that is not written yet.
+    file: str | None = None
+    exact: bool = True
+    # Dimensions in which even an exact test may have more values.
+    uncertain_dimensions: Container[str] = ()
+    marks: Sequence[Mark] = ()
+
+
+class Term(NamedTuple):
+    """``dim``, or ``dim=a,b``."""
+
+    dimension: str
+    values: tuple[str, ...] = ()
+
+    def __str__(self) -> str:
+        if not self.values:
+            return self.dimension
+        return f"{self.dimension}={','.join(self.values)}"
+
+    def matches(self, claim: Mapping[str, Collection[str]]) -> bool:
+        claimed = claim.get(self.dimension, ())
+        if not self.values:
+            return bool(claimed)
+        return any(value in claimed for value in self.values)
+
+    def truth(self, facts: Facts) -> bool | None:
+        if self.matches(facts.values):
+            return True
+        if not facts.exact or self.dimension in facts.uncertain_dimensions:
+            return None
+        return False
+
+
+class PathTerm(NamedTuple):
+    """``path:tests/e2e``."""
+
+    glob: str
+
+    def __str__(self) -> str:
+        return f"path:{self.glob}"
+
+    def truth(self, facts: Facts) -> bool | None:
+        if facts.file is None:
+            return None
+        return takes_in(self.glob, facts.file)
+
+
+class MarkTerm(NamedTuple):
+    """``gpu`` or ``gpu(count=2)``, in a ``pytest -m`` expression."""
+
+    name: str
+    arguments: tuple[tuple[str, object], ...] = ()
+
+    def truth(self, facts: Facts) -> bool | None:
+        truths = [self._fits(mark) for mark in facts.marks if mark.name == self.name]
+        if not facts.exact:
+            truths.append(None)
+        return _any_of(truths)
+
+    def _fits(self, mark: Mark) -> bool | None:
+        truths: list[bool | None] = []
+        for keyword, value in self.arguments:
+            if keyword in mark.unreadable_arguments:
+                truths.append(None)
+            else:
+                truths.append((keyword, value) in mark.compared_arguments)
+        return _all_of(truths)
+
+
+class Compound(NamedTuple):
+    """``a and b``, ``a or b`` or ``not a``."""
+
+    operator: Literal["and", "or", "not"]
+    operands: tuple[Formula, ...]
+
+    def __str__(self) -> str:
+        texts = [self._spelt(operand) for operand in self.operands]
+        if self.operator == "not":
+            return f"not {texts[0]}"
+        return f" {self.operator} ".join(texts)
+
+    def _spelt(self, operand: Formula) -> str:
+        if isinstance(operand, Compound) and operand.operator != "not":
+            return f"({operand})"
+        return str(operand)
+
+    def truth(self, facts: Facts) -> bool | None:
+        truths = [operand.truth(facts) for operand in self.operands]
+        if self.operator == "and":
+            return _all_of(truths)
+        if self.operator == "or":
+            return _any_of(truths)
+        if truths[0] is None:
+            return None
+        return not truths[0]
+
+
+Formula = Term | PathTerm | MarkTerm | Compound
+
+
+def all_of(formulas: Sequence[Formula]) -> Formula:
+    """Join formulas by ``and``. With none, the result is true of every test."""
+    if len(formulas) == 1:
+        return formulas[0]
+    return Compound("and", tuple(formulas))
+
+
+def parts_of(formula: Formula) -> Iterator[Formula]:
+    """Yield a formula and all that are inside it."""
+    yield formula
+    if isinstance(formula, Compound):
+        for operand in formula.operands:
+            yield from parts_of(operand)
+
+
+def dimensions_of(formula: Formula) -> list[str]:
+    return list(dict.fromkeys(part.dimension for part in parts_of(formula) if isinstance(part, Term)))
+
+
+def terms_toward(truth: bool, formula: Formula) -> Iterator[Term]:
+    """Yield the terms that, by coming to hold, can give a formula this truth."""
+    if isinstance(formula, Term) and truth:
+        yield formula
+    elif isinstance(formula, Compound):
+        if formula.operator == "not":
+            truth = not truth
+        for operand in formula.operands:
+            yield from terms_toward(truth, operand)
+
+
+def _all_of(truths: Collection[bool | None]) -> bool | None:
+    if False in truths:
+        return False
+    if None in truths:
+        return None
+    return True
+
+
+def _any_of(truths: Collection[bool | None]) -> bool | None:
+    if True in truths:
+        return True
+    if None in truths:
+        return None
+    return False

@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any, TypeVar, get_args
 
-from .._model.declarations import Claim, Position
+from .._model.declarations import Claim, Pair, Position, Sighting
 from .._model.results import Case, Finding, Status
 from .._support.errors import UserError
 from .._support.words import quote
@@ -113,9 +113,6 @@ def _case(entry: object, taxonomy: Taxonomy) -> Case:
     reason = ""
     if not exact:
         reason = _field(entry, "reason", str, "")
-    derived = []
-    if _field(entry, "derived", list, []):
-        derived = _strings(entry, "derived")
     return Case(
         test,
         Position(path, _field(entry, "line", int, 1), 1),
@@ -127,8 +124,23 @@ def _case(entry: object, taxonomy: Taxonomy) -> Case:
         classified=_field(entry, "classified", bool, bool(values)),
         is_test=_field(entry, "is_test", bool, True),
         also_failed=_field(entry, "failed", bool, False) and status == "passed",
-        derived=tuple(derived),
+        derived=_optional_strings(entry, "derived"),
+        inferred=_optional_strings(entry, "inferred"),
+        shown=dict(_sighting(each, taxonomy) for each in _field(entry, "evidence", list, [])),
     )
+
+
+def _optional_strings(entry: object, key: str) -> tuple[str, ...]:
+    if not _field(entry, key, list, []):
+        return ()
+    return tuple(_strings(entry, key))
+
+
+def _sighting(entry: object, taxonomy: Taxonomy) -> tuple[Pair, Sighting]:
+    dimension = find_dimension(_field(entry, "dimension", str), taxonomy.dimensions)
+    position = Position(_field(entry, "path", str), _field(entry, "line", int), 1)
+    value = check_value(_field(entry, "value", str), dimension)
+    return (dimension.name, value), Sighting(position, _field(entry, "clue", str))
 
 
 def _claim(values: dict[str, list[str]], taxonomy: Taxonomy) -> Claim:

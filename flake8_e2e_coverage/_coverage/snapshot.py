@@ -7,6 +7,7 @@ import operator
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from .._model.declarations import Pair, Sighting
 from .._model.results import Case, Finding
 from .._taxonomy.formulas import Formula, all_of
 from .._taxonomy.schema import Dimension, Taxonomy, gap_key
@@ -93,7 +94,7 @@ def _taxonomy_json(taxonomy: Taxonomy) -> dict[str, object]:
         tables["DIM_DEFAULTS"] = dict(taxonomy.defaults)
     if taxonomy.accepted_gaps:
         tables["ACCEPTED_GAPS"] = {gap_key(gap.pairs): gap.reason for gap in taxonomy.accepted_gaps}
-    return tables
+    return tables | taxonomy.evidence.saved_tables()
 
 
 def _listed_values(dimension: Dimension) -> list[str] | None:
@@ -139,11 +140,22 @@ def case_json(case: Case) -> dict[str, object]:
         entry["reason"] = case.reason
     if case.derived:
         entry["derived"] = case.derived
+    if case.inferred:
+        entry["inferred"] = case.inferred
+    if case.leads:
+        entry["shown"] = {name: [value for other, value in case.leads if other == name] for name, _ in case.leads}
+    if case.shown:
+        entry["evidence"] = [_sighting_json(pair, sighting) for pair, sighting in case.shown.items()]
     if case.also_failed:
         entry["failed"] = True
     if not case.is_test:
         entry["is_test"] = False
     return entry
+
+
+def _sighting_json(pair: Pair, sighting: Sighting) -> dict[str, object]:
+    position, clue = sighting
+    return {"dimension": pair[0], "value": pair[1], "clue": clue, "path": position.path, "line": position.line}
 
 
 def dumps(snapshot: Snapshot) -> str:

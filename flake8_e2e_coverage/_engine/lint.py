@@ -108,13 +108,14 @@ class Linter:
     def _request(self, path: str, *, cases: bool, nameless: bool = False) -> Request:
         required = bool(self._require) and is_required(relative(path, self.files.root), self._require)
         is_named = nameless or self._reach.is_named(path)
-        has_rule_on_tests = required or bool(self.taxonomy.requires) or self.taxonomy.has_plain_sources
+        has_rule_on_tests = required or self.taxonomy.has_rules_on_tests
         collect_tests = (cases or has_rule_on_tests) and (is_named or self.files.is_test_file(path))
         return Request(
             collect_tests=collect_tests and not self._reach.pytest_passes_over(path),
             required=required,
             require_exact=self._require_exact,
             is_named=is_named,
+            wants_leads=cases,
         )
 
     def _read(self, evaluator: Evaluator, request: Request) -> Reading:

@@ -44,13 +44,13 @@ from .classes import (
     own_names,
 )
 from .conditions import as_condition, settled_truth
-from .containers import iterations, sequence
+from .containers import iterations, sequence, spread, unpack
 from .context import Context
 from .decorators import Use, decorator_names, decorators, fixture_mark, flatten, is_fixture
 from .evaluator import Evaluator, Evaluators, Watch
-from .helpers import open_without_arguments
-from .marks import FIXTURE, all_arguments, find_mark_argument
-from .mentions import PROBE, involves_marks
+from .helpers import bind_arguments, open_without_arguments
+from .marks import FIXTURE, all_arguments, find_mark_argument, infer_keywords
+from .mentions import PROBE, NameResolver, Statement, involves_marks
 from .scope import Scope
 
 __all__ = [
@@ -60,11 +60,14 @@ __all__ = [
     "Context",
     "Evaluator",
     "Evaluators",
+    "NameResolver",
     "Scope",
+    "Statement",
     "Use",
     "Watch",
     "all_arguments",
     "as_condition",
+    "bind_arguments",
     "body_scope",
     "build_class",
     "decorator_names",
@@ -74,6 +77,7 @@ __all__ = [
     "find_mark_argument",
     "fixture_mark",
     "flatten",
+    "infer_keywords",
     "involves_marks",
     "is_class",
     "is_fixture",
@@ -84,4 +88,6 @@ __all__ = [
     "own_names",
     "sequence",
     "settled_truth",
+    "spread",
+    "unpack",
 ]

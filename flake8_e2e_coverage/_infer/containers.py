@@ -200,6 +200,10 @@ def add(origin: Origin, operands: Sequence[Value], evaluator: Evaluator) -> Valu
 
 
 def subscript(origin: Origin, container: Value, index: Value, evaluator: Evaluator) -> Value:
+    if isinstance(container, Either):
+        return either(
+            origin, [subscript(origin, evaluator.resolve_import(arm), index, evaluator) for arm in container.arms]
+        )
     key = key_of(index)
     if key is None:
         return unknown(origin, container, index)

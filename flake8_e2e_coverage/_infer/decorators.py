@@ -88,7 +88,7 @@ def _side_effects(scope: Scope) -> Iterator[Value]:
     for step in scope.bindings.steps:
         if not isinstance(step.statement, ast.Expr) or last_name(step.statement.value) in FOLLOWED_METHODS:
             continue
-        if scope.has_run(step.block, ()) is not False:
+        if scope.may_run(step.block):
             value = scope.before(step).infer(step.statement.value)
             if isinstance(value, Unknown | MarkValue):
                 yield value

@@ -189,6 +189,13 @@ class Scope:
             self._decided[statement] = truth_of(self.before(self.bindings.step_of[statement]).infer(statement.test))
         return self._decided[statement]
 
+    def may_run(self, block: Block) -> bool:
+        """Tell whether a block can be entered, given the call's arguments."""
+        for statement, arm in block:
+            if isinstance(statement, ast.If) and self.decide(statement) is (arm == 1):
+                return False
+        return True
+
     def has_run(self, earlier: Block, later: Block) -> bool | None:
         """Tell whether a statement in one block has run by the time that another is reached. None means perhaps."""
         if are_exclusive(earlier, later):

@@ -75,6 +75,8 @@ def call_function(dotted: str, arguments: Sequence[Value], origin: Origin, evalu
         case "isinstance", [value, types]:
             if (answer := conditions.is_instance(evaluator.resolve_import(value), types)) is not None:
                 return Const(origin, answer)
+        case "int", [Const(value=int() | str() as digits)] if str(digits).isdecimal() and len(str(digits)) < 20:
+            return Const(origin, int(digits))
         case "str", [value]:
             return containers.as_string(origin, evaluator.resolve_import(value))
         case ("copy.copy" | "copy.deepcopy", [value]) | ("typing.cast", [_, value]):

@@ -40,7 +40,7 @@ class Suite:
         self._reader = PythonReader(taxonomy, self.files)
         self._require = settings.require
         self._config = config
-        self._reads_source = placed or bool(taxonomy.gated_dimensions)
+        self._reads_source = placed or bool(taxonomy.gated_dimensions or taxonomy.evidence.inferred)
         self._static: dict[str, dict[str, Test]] = {}
         self._gates: dict[str, Gates] = {}
         self._marks: dict[int, tuple[pytest.Mark, Mark]] = {}
@@ -80,6 +80,8 @@ class Suite:
         test = Test(
             test_id, position, all_levels, uncertain_dimensions=uncertain, parameter_id=marks.parameter_id(item)
         )
+        if static:
+            test = test._replace(evidence=static.evidence)
         cases = ClaimReader(self.taxonomy, self._registered).cases_of(test, required=is_required(file, self._require))
         return Seen(Reading(tuple(itertools.chain(*levels)), cases=tuple(cases), registered=self._registered), static)
 
@@ -109,7 +111,7 @@ class Suite:
         if path not in self._static:
             try:
                 with self._reader.evaluators.open(self.files.checked_source(path)) as evaluator:
-                    tests = collect(self._reader, evaluator)
+                    tests = collect(self._reader, evaluator, wants_leads=True)
             except Unparsable:  # another plugin's kind of file, or one that has changed since it was imported
                 tests = []
             self._static[path] = {test.id: test for test in tests}

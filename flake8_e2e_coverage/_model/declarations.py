@@ -5,7 +5,7 @@ These are tuples, so that checking a clean file does not wait for attrs to load.
 
 from __future__ import annotations
 
-from collections.abc import Container, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 if TYPE_CHECKING:
@@ -22,6 +22,14 @@ def pairs_of(claim: Claim) -> Iterator[Pair]:
     for name, values in claim.items():
         for value in values:
             yield name, value
+
+
+def grouped(pairs: Iterable[Pair]) -> dict[str, set[str]]:
+    """Return the values of each dimension."""
+    values: dict[str, set[str]] = {}
+    for name, value in pairs:
+        values.setdefault(name, set()).add(value)
+    return values
 
 
 class Position(NamedTuple):
@@ -129,6 +137,22 @@ class Table(NamedTuple):
     fixture: str = ""
 
 
+class Sighting(NamedTuple):
+    """Where a clue holds, or may. Without a clue, it is a place that may hide any setting."""
+
+    position: Position
+    clue: str
+
+
+class Evidence(NamedTuple):
+    """What a test's code says about the values that have clues."""
+
+    shown: Mapping[Pair, Sighting] = {}
+    unsure: Mapping[Pair, Sighting] = {}
+    # The values that were looked for in all the code that it uses, in vain.
+    absent: frozenset[Pair] = frozenset()
+
+
 class Tag(NamedTuple):
     written: Written
     target: str
@@ -150,6 +174,8 @@ class Test(NamedTuple):
     uncertain_dimensions: frozenset[str] = frozenset()
     # The names of the dead labels that were meant for it.
     missed_labels: tuple[str, ...] = ()
+    # None if its code was not read.
+    evidence: Evidence | None = None
     # If it is a single item of pytest's, what stands between the brackets of its id.
     parameter_id: str | None = None
 

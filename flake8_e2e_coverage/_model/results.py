@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import Literal
 
 import attrs
 
 from .._support.words import one_line
-from .declarations import Claim, Edit, Kind, Pair, Position
+from .declarations import Claim, Edit, Kind, Pair, Position, Sighting
 
 Status = Literal["active", "skipped", "passed", "failed"]
 _STATUS_ORDER = ("passed", "failed", "active", "skipped")
@@ -61,6 +62,14 @@ class Case:
     also_failed: bool = False
     # The dimensions that it did not write, and that were filled in for it.
     derived: tuple[str, ...] = ()
+    # Those of them that its code settled, as opposed to a default.
+    inferred: tuple[str, ...] = ()
+    # The dimensions that inference could not settle, each with why.
+    unsettled: tuple[tuple[str, str], ...] = ()
+    # The values that its code shows, whether it claims them or not, with paths from the root.
+    shown: Mapping[Pair, Sighting] = attrs.field(factory=dict)
+    # The written values for which its code has no evidence.
+    unsupported: tuple[Pair, ...] = ()
     # Whether it is skipped only because it must have a CI job, and none selects it.
     never_runs: bool = False
 
@@ -71,6 +80,13 @@ class Case:
     @property
     def covers(self) -> bool:
         return self.is_test and self.status in ("active", "passed")
+
+    @property
+    def leads(self) -> list[Pair]:
+        """What its code shows, if it is unclassified. That counts for nothing, but says where to look."""
+        if self.classified:
+            return []
+        return list(self.shown)
 
     @property
     def claim_key(self) -> tuple[tuple[str, tuple[str, ...]], ...]:
@@ -98,4 +114,8 @@ class Case:
             uncertain_dimensions=self.uncertain_dimensions & other.uncertain_dimensions,
             too_many_values=self.too_many_values or other.too_many_values,
             derived=tuple(name for name in self.derived if name in other.derived),
+            inferred=tuple(name for name in self.inferred if name in other.derived),
+            unsettled=self.unsettled or other.unsettled,
+            shown={**other.shown, **self.shown},
+            unsupported=tuple(dict.fromkeys(self.unsupported + other.unsupported)),
         )

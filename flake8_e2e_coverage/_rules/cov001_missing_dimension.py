@@ -1,7 +1,8 @@
 """An applied marker lacks a required keyword dimension.
 
 A dimension that is left out cannot be told from one that was forgotten. Write ``""`` where it does not apply. A
-dimension that ``DIM_DEFAULTS`` gives in the file where the marker is applied may be left out.
+dimension that ``DIM_DEFAULTS`` gives in the file where the marker is applied may be left out, and so may one in
+``INFERRED_DIMS``.
 
 Wrong::
 
@@ -40,6 +41,7 @@ def check(reading: Reading, taxonomy: Taxonomy) -> Iterator[Finding]:
         given = {keyword.name.text for keyword in mark.keywords}
         if given.issuperset(required):
             continue
+        given.update(taxonomy.evidence.inferred)
         given.update(taxonomy.defaults_in(relative(mark.applied.path, taxonomy.root)))
         given.update(meant for _, meant in unknown_keywords(mark, taxonomy) if meant)
         if missing := [name for name in required if name not in given]:

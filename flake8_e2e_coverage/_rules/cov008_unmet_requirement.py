@@ -1,7 +1,10 @@
-"""A test breaks an entry of ``REQUIRES``.
+"""A test breaks an entry of ``REQUIRES``, or claims a value for which its code has no evidence.
 
 A ``gpu`` test with no gate fails on a machine with no device. A gated test with no ``gpu`` mark is skipped on the CPU
 machines and never selected on the others. A test whose marks cannot all be read is left alone.
+
+A value that has clues in ``VALUE_EVIDENCE`` is reported only if none of them holds, or even may hold, anywhere in the
+code that the test uses. See `Evidence <evidence.rst>`_.
 
 Wrong::
 
@@ -36,11 +39,22 @@ NAME = "unmet-requirement"
 
 
 def check(reading: Reading, taxonomy: Taxonomy) -> Iterator[Finding]:
-    if not taxonomy.requires:
-        return
     for case in reading.cases:
-        if case.is_test and case.exact and (unmet := _unmet_needs(case, taxonomy)):
+        if not case.is_test or not case.exact:
+            continue
+        if case.unsupported:
+            yield _report_unsupported(case, taxonomy)
+        if taxonomy.requires and (unmet := _unmet_needs(case, taxonomy)):
             yield _report(case, unmet, taxonomy)
+
+
+def _report_unsupported(case: Case, taxonomy: Taxonomy) -> Finding:
+    faults = []
+    for pair in case.unsupported:
+        clues = " or ".join(quote(clue.text) for clue in taxonomy.evidence.clues[pair])
+        faults.append(f"claims {'='.join(pair)}, but its code has no {clues}")
+    message = f"{name_of(case)} {'; it also '.join(faults)}; correct the label, or add a clue to VALUE_EVIDENCE"
+    return finding(CODE, case.position, message, *case.unsupported[0], case.test)
 
 
 def _unmet_needs(case: Case, taxonomy: Taxonomy) -> dict[Formula, Formula]:

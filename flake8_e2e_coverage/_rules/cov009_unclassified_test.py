@@ -2,7 +2,8 @@
 
 In a list of test names, it is a name that matches no pattern. Such a test is in no cell, so the matrix understates
 what is tested. A test whose marks cannot all be read is left alone. If only some parameters lack a label, the
-message names one. Where ``job`` is required, it is also a test that no job in ``CI_JOBS`` selects.
+message names one. Where ``job`` is required, it is also a test that no job in ``CI_JOBS`` selects. Where a
+required dimension is inferred, it is also a test whose code does not settle it; the message says why.
 
 Wrong::
 
@@ -42,7 +43,7 @@ def check(reading: Reading, taxonomy: Taxonomy) -> Iterator[Finding]:
             yield finding(CODE, case.position, message, test=case.test)
         elif case.required and case.exact:
             lacking = _lacking(case, taxonomy)
-            if lacking or case.never_runs:
+            if lacking or case.unsettled or case.never_runs:
                 yield _report(case, lacking, taxonomy)
 
 
@@ -54,6 +55,9 @@ def _report(case: Case, lacking: dict[str, str], taxonomy: Taxonomy) -> Finding:
     faults = []
     if lacking:
         faults.append(f"is not classified; add {', and '.join(lacking.values())}")
+    for name, why in case.unsettled:
+        names.append(name)
+        faults.append(f"must write {name}=... in @pytest.mark.{taxonomy.marker}, since {why}")
     if case.never_runs:
         names.append(JOB)
         faults.append(f"is run by no job; {_near_jobs(case, taxonomy)}")
@@ -63,18 +67,22 @@ def _report(case: Case, lacking: dict[str, str], taxonomy: Taxonomy) -> Finding:
 def _lacking(case: Case, taxonomy: Taxonomy) -> dict[str, str]:
     """Map the marker, and each required label that the case lacks, to what should be added."""
     lacking = {}
-    if case.kind == "python" and taxonomy.keywords and not case.labelled:
-        lacking[taxonomy.marker] = _example_marker(case, taxonomy)
+    if case.kind == "python" and not case.labelled and (keywords := _keywords_to_write(case, taxonomy)):
+        arguments = [f"{name}=..." for name in keywords]
+        lacking[taxonomy.marker] = f"@pytest.mark.{taxonomy.marker}({listing(arguments, 10)})"
     for name in taxonomy.lacking(case.values, case.kind):
         if name not in case.uncertain_dimensions and not (name == JOB and taxonomy.needs_jobs):
             lacking[name] = f"{taxonomy.how_to_claim(Term(name))} for {name}"
     return lacking
 
 
-def _example_marker(case: Case, taxonomy: Taxonomy) -> str:
+def _keywords_to_write(case: Case, taxonomy: Taxonomy) -> list[str]:
+    """Those that inference could not settle are asked for apart, with the reason."""
     required = [name for name, dimension in taxonomy.keywords.items() if dimension.required]
-    arguments = [f"{name}=..." for name in required or taxonomy.keywords if name not in case.derived]
-    return f"@pytest.mark.{taxonomy.marker}({listing(arguments, 10)})"
+    if not required:
+        return [name for name in taxonomy.keywords if name not in case.derived] or list(taxonomy.keywords)
+    settled_elsewhere = {*case.derived, *taxonomy.evidence.inferred}
+    return [name for name in required if name not in settled_elsewhere]
 
 
 def _near_jobs(case: Case, taxonomy: Taxonomy) -> str:

@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from .._config.entries import takes_in
 from .._config.settings import DEFAULT_MARKER
-from .._model.declarations import Claim, Kind, Pair, Position
+from .._model.declarations import Claim, Kind, Pair, Position, grouped
 from .._support.paths import relative
 from .._support.words import normalize, within_two_edits
+from .clues import EvidenceRules
 from .formulas import Facts, Formula, MarkTerm, Term, parts_of
 from .jobs import JOB, Job
 
@@ -93,6 +94,7 @@ class Taxonomy:
         requires: tuple[tuple[Formula, tuple[Formula, ...]], ...] = (),
         defaults: Sequence[tuple[str, Claim]] = (),
         accepted_gaps: Sequence[AcceptedGap] = (),
+        evidence: EvidenceRules | None = None,
     ) -> None:
         self.dimensions = dimensions
         self.marker = marker
@@ -101,6 +103,7 @@ class Taxonomy:
         self.requires = requires
         self.defaults = defaults
         self.accepted_gaps = accepted_gaps
+        self.evidence = evidence or EvidenceRules({})
         # The project root, and the files that the taxonomy was made from, with their content.
         self.root = ""
         self.files: Mapping[str, bytes] = {}
@@ -164,6 +167,11 @@ class Taxonomy:
         """Whether a CI job must select each test in a ``require`` path."""
         job = self.dimensions.get(JOB)
         return job is not None and job.required and job.source.name == JOB
+
+    @property
+    def has_rules_on_tests(self) -> bool:
+        """Whether a test can have a finding that none of its marks has alone."""
+        return bool(self.requires or self.evidence.clues) or self.has_plain_sources
 
     def python_can_claim(self, names: Iterable[str]) -> bool:
         """Tell whether a Python test can claim values in all these dimensions."""
@@ -241,9 +249,7 @@ class Taxonomy:
 
     def claim(self, pairs: Iterable[Pair], file: str | None = None) -> Claim:
         """Arrange values as a claim, with all that they imply."""
-        values: dict[str, set[str]] = {}
-        for name, value in pairs:
-            values.setdefault(name, set()).add(value)
+        values = grouped(pairs)
         self._add_implied(values, file)
         return self.in_order(values)
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from .._model.declarations import Pair
 from .._support.errors import TaxonomyError, UserError
 from .._support.words import hint, quote
-from . import shapes
+from . import evidence, shapes
 from .defaults import read_defaults
 from .draft import Draft
 from .formulas import Compound, Formula, Term, parts_of
@@ -32,6 +32,7 @@ _COMMON_TABLES = (
     "REQUIRES",
     "DIM_DEFAULTS",
     "ACCEPTED_GAPS",
+    *evidence.TABLES,
 )
 
 
@@ -69,6 +70,7 @@ def validate(tables: Mapping[str, object]) -> Taxonomy:
         requires=tuple(_selector_rules(draft, "REQUIRES")),
         defaults=tuple(read_defaults(draft)),
         accepted_gaps=tuple(_accepted_gaps(draft)),
+        evidence=evidence.read_evidence(draft),
     )
 
 

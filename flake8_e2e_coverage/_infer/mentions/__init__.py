@@ -5,7 +5,7 @@ that it names. That search has no limit on its depth. It follows names and infer
 in the middle of inferring.
 """
 
-from .names import PROBE
+from .names import PROBE, NameResolver, Statement
 from .search import Code, involves_any_mark, involves_marks
 
-__all__ = ["PROBE", "Code", "involves_any_mark", "involves_marks"]
+__all__ = ["PROBE", "Code", "NameResolver", "Statement", "involves_any_mark", "involves_marks"]

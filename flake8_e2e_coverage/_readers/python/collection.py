@@ -18,7 +18,7 @@ from ..._infer import (
     lineage,
 )
 from ..._infer.values import Defined, Either, Ref, Unknown, Value, truth_of
-from ..._model.declarations import Mark, Position, Test
+from ..._model.declarations import Evidence, Mark, Position, Test
 from ..._source.syntax import first_line
 from ..._support.paths import relative
 from . import collectable
@@ -46,12 +46,18 @@ class _Path(NamedTuple):
         return self._replace(levels=(*levels, *self.levels))
 
 
-def collect(reader: PythonReader, evaluator: Evaluator) -> list[Test]:
-    return list(_Collector(reader, evaluator).module())
+def collect(
+    reader: PythonReader, evaluator: Evaluator, *, wants_leads: bool = False, wants_absent: bool = False
+) -> list[Test]:
+    """Evidence is read as far as the rules need it, unless all that is shown, or all that is absent, is wanted."""
+    return list(_Collector(reader, evaluator, wants_leads=wants_leads, wants_absent=wants_absent).module())
 
 
 class _Collector:
-    def __init__(self, reader: PythonReader, evaluator: Evaluator) -> None:
+    def __init__(self, reader: PythonReader, evaluator: Evaluator, *, wants_leads: bool, wants_absent: bool) -> None:
+        self._rules = reader.taxonomy.evidence
+        self._wants_leads = wants_leads
+        self._wants_absent = wants_absent
         self._evaluator = evaluator
         marks = MarkReader(reader, evaluator)
         self._marks = marks
@@ -155,15 +161,27 @@ class _Collector:
         if within_budget(lambda: skips_at_once(function), False):
             path = path.inside(_skip(function.origin.position))
         levels = (self._levels.of_definition(function), *path.levels)
-        tables, doubts = Parameters((), ())
-        if not path.in_unittest_case:  # pytest does not parametrize these
-            uses = [use for level in levels for use in level.uses]
-            lost = Parameters((), (doubt(function.origin, LIMIT_REACHED),))
-            tables, doubts = within_budget(lambda: self._parameters.read(function, path.classes, uses), lost)
+        uses = [use for level in levels for use in level.uses]
+        lost = Parameters((), (doubt(function.origin, LIMIT_REACHED),))
+        tables, doubts, fixtures = within_budget(lambda: self._parameters.read(function, path.classes, uses), lost)
+        if path.in_unittest_case:  # pytest does not parametrize these
+            tables, doubts = (), ()
         marks = (*(level.marks for level in levels if level.marks), doubts)
+        test = Test(path.id, function.origin.position, marks, tables, first_line(function.node))
         if path.entry:
-            return Test(path.id, path.entry, marks, tables, path.entry.line)
-        return Test(path.id, function.origin.position, marks, tables, first_line(function.node))
+            test = test._replace(position=path.entry, first_line=path.entry.line)
+        if not self._rules.clues:
+            return test._replace(evidence=Evidence())
+        from .evidence.reader import CodeOfTest, possibly_written  # a taxonomy without clues pays nothing
+
+        in_question = set(self._rules.clues)
+        if not self._wants_absent:
+            in_question = possibly_written(test, self._rules)
+        if not (in_question or self._rules.inferred or self._wants_leads):
+            return test
+        return test._replace(
+            evidence=CodeOfTest(function, path.classes, uses, fixtures).evidence(self._rules, in_question)
+        )
 
 
 def _skip(position: Position) -> Level:

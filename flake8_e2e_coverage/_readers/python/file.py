@@ -24,6 +24,8 @@ class Request(NamedTuple):
     require_exact: bool = False
     # Whether pytest may be given the file itself, and then collects it whatever its name.
     is_named: bool = False
+    # Whether the code of a test is read for evidence even if no rule needs it.
+    wants_leads: bool = False
 
 
 def read_python(reader: PythonReader, evaluator: Evaluator, request: Request) -> Reading:
@@ -40,7 +42,7 @@ def read_python(reader: PythonReader, evaluator: Evaluator, request: Request) ->
     claims = ClaimReader(reader.taxonomy, registered)
     near_misses = [label for label in reading.dead_labels if label.meant_for]
     cases: list[Case] = []
-    for test in collect(reader, evaluator):
+    for test in collect(reader, evaluator, wants_leads=request.wants_leads):
         missed = tuple(name for label in near_misses if test.position.line in label.meant_for for name in label.names)
         cases += claims.cases_of(test._replace(missed_labels=missed), required=request.required)
     return reading._replace(cases=tuple(cases))

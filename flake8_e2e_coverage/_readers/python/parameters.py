@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from ..._infer import Use, all_arguments, find_attribute, find_mark_argument, involves_marks
@@ -19,6 +19,7 @@ from .tables import TableReader
 class Parameters(NamedTuple):
     tables: tuple[Table, ...]
     doubts: tuple[Mark, ...]
+    fixtures: Mapping[str, Sequence[Fixture]] = {}
 
 
 class _Requests:
@@ -61,7 +62,7 @@ class ParameterReader:
             elif self._marks.may_hide_marks(fixture.mark):
                 doubts.append(doubt(fixture.function.origin, f"whether it gets the fixture {name} cannot be read"))
         doubts += self._doubts_of_requests(requests, providers)
-        return Parameters(tuple(tables), tuple(doubts[:1]))
+        return Parameters(tuple(tables), tuple(doubts[:1]), used)
 
     def _note(self, use: Use, requests: _Requests) -> None:
         mark = use.value

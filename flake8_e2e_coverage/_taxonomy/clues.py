@@ -1,0 +1,133 @@
+"""Clues: what in a test's code shows a value, as in ``"tensor_parallel_size > 1"``."""
+
+from __future__ import annotations
+
+import ast
+import operator
+import re
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from .._model.declarations import Pair
+from .._support.errors import UserError
+from .._support.words import quote
+
+Name = tuple[str, ...]
+
+_NAME = r"[\w-]+(?:\.[\w-]+)*"
+_CLUE = re.compile(rf"\s*(?P<name>{_NAME})?\s*(?:(?P<operator>~|[=!<>]=|[<>])\s*(?P<operand>.*?))?\s*", re.DOTALL)
+_NUMBER = re.compile(r"-?\d{1,100}(\.\d+)?")
+_COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {
+    "==": operator.eq,
+    "!=": operator.ne,
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+}
+_FORMS = "write NAME, NAME > 1 (or == != < <= >=), NAME ~ PATTERN or ~ PATTERN"
+
+
+class Clue(NamedTuple):
+    text: str
+    # Empty for a clue about any string.
+    name: Name
+    comparison: str = ""
+    literal: object = None
+    pattern: re.Pattern[str] | None = None
+
+    def holds_for(self, value: object) -> bool:
+        if self.pattern:
+            return isinstance(value, str | int | float) and bool(self.pattern.search(str(value)))
+        if not self.comparison:
+            return value not in (False, None, "0", "")
+        left, right = _as_number(value), _as_number(self.literal)
+        if isinstance(left, bool) and not isinstance(right, bool):  # a bare `--flag` is no number
+            return self.comparison == "!="
+        try:
+            return _COMPARISONS[self.comparison](left, right)
+        except TypeError:  # None > 1
+            return False
+
+
+class EvidenceRules:
+    def __init__(
+        self, clues: Mapping[Pair, Sequence[Clue]], ignored: Sequence[Name] = (), inferred: Sequence[str] = ()
+    ) -> None:
+        self.clues = clues
+        self.ignored = ignored
+        # The dimensions that a test need not write.
+        self.inferred = inferred
+        self._by_part: dict[Name, list[tuple[Pair, Clue]]] = {}
+        for pair, listed in clues.items():
+            for clue in listed:
+                parts: set[Name] = {(each,) for each in clue.name}
+                for part in parts or [()]:
+                    self._by_part.setdefault(part, []).append((pair, clue))
+
+    def clues_with_part(self, part: Name) -> Sequence[tuple[Pair, Clue]]:
+        """Return the clues that have this one word in their name, or for no word, those about any string."""
+        return self._by_part.get(part, ())
+
+    def saved_tables(self) -> dict[str, object]:
+        """Return its tables for a snapshot, leaving out the empty ones."""
+        tables = {
+            "VALUE_EVIDENCE": {"=".join(pair): [clue.text for clue in clues] for pair, clues in self.clues.items()},
+            "IGNORED_EVIDENCE": [".".join(name) for name in self.ignored],
+            "INFERRED_DIMS": list(self.inferred),
+        }
+        return {name: table for name, table in tables.items() if table}
+
+
+def _as_number(value: object) -> object:
+    if isinstance(value, str) and _NUMBER.fullmatch(value):
+        return float(value)
+    return value
+
+
+def name_from(text: str) -> Name:
+    return tuple(text.lstrip("-").replace("-", "_").split("."))
+
+
+def ends_with(path: Sequence[str], name: Name) -> bool:
+    return tuple(path[-len(name) :]) == name
+
+
+def parse_name(text: str) -> Name:
+    if not re.fullmatch(_NAME, text.strip()):
+        raise UserError(f"{quote(text)} is not the name of a setting, such as speculative_config.method")
+    return name_from(text.strip())
+
+
+def parse_clue(text: str) -> Clue:
+    match = _CLUE.fullmatch(text)
+    if match is None or not (match["name"] or match["operator"] == "~"):
+        raise UserError(f"{quote(text)} is not a clue; {_FORMS}")
+    name: Name = ()
+    if match["name"]:
+        name = name_from(match["name"])
+    if not match["operator"]:
+        return Clue(text, name)
+    if not match["operand"]:
+        raise UserError(f"{quote(text)} has nothing after {match['operator']}; {_FORMS}")
+    if match["operator"] == "~":
+        return Clue(text, name, pattern=_pattern(match["operand"], text))
+    return Clue(text, name, match["operator"], _literal(match["operand"], text))
+
+
+def _pattern(operand: str, clue: str) -> re.Pattern[str]:
+    try:
+        return re.compile(operand)
+    except (re.error, OverflowError, RecursionError) as error:
+        raise UserError(f"{quote(clue)} has no regular expression after ~: {error}") from None
+
+
+def _literal(operand: str, clue: str) -> object:
+    problem = UserError(f"{quote(clue)} must compare with a number, a string in quotes, True, False or None")
+    try:
+        value = ast.literal_eval(operand)
+    except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+        raise problem from None
+    if not isinstance(value, str | int | float | None):
+        raise problem
+    return value

@@ -110,3 +110,11 @@ def test_a_narrow_screen_does_not_scroll_sideways(serving_report):
     for view in VIEWS:
         serving_report.tab(view)
         assert serving_report.page.evaluate("document.documentElement.scrollWidth") <= 320, view
+
+
+def test_accepted_gaps_show_their_reason_and_jobs_make_no_gaps(scratch, report_of):
+    report = report_of(scratch.copy_example("jobs"))
+    report.tab("Gaps")
+    assert [row[0] for row in report.rows("#unused")] == ["feature=mtp", "feature=offload"]
+    assert "Accepted: Skipped until the driver can pin host memory" in report.text("#unused")
+    assert "job=" not in report.text("#pairs")

@@ -132,6 +132,10 @@ class CaseBuilder(FoundValues):
         else:
             has_label = bool(claim)
         unsettled = tuple((name, why) for name, why in self._unsettled.items() if name in self._required_keywords())
+        lacking = self.taxonomy.lacking(claim, kind)
+        # A test that is switched off needs no job.
+        if status == "skipped" and self.taxonomy.needs_jobs and JOB in lacking:
+            lacking.remove(JOB)
         return Case(
             test,
             position,
@@ -140,7 +144,7 @@ class CaseBuilder(FoundValues):
             self.exact,
             kind,
             labelled=labelled,
-            classified=has_label and not self.taxonomy.lacking(claim, kind) and not unsettled,
+            classified=has_label and not lacking and not unsettled,
             required=required,
             uncertain_dimensions=self.all_uncertain_dimensions(),
             unknown_name_parts=tuple(self.unknown_name_parts),

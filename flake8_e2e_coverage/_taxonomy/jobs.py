@@ -26,7 +26,6 @@ class PathArgument(NamedTuple):
 
 
 class Job(NamedTuple):
-    # As to pytest, no path means all tests.
     paths: Sequence[PathArgument]
     ignore: Sequence[str]
     # The -m expression, as it is written and parsed.
@@ -37,7 +36,7 @@ class Job(NamedTuple):
     def holds(self, test: str, parameter_id: str | None = None) -> bool:
         """Tell whether its paths hold one parameter of a test, or with None, any of them."""
         file, _, node = test.partition("::")
-        for argument in self.paths or [PathArgument(".")]:
+        for argument in self.paths:
             is_inside = takes_in(argument.path, file) and _holds_node(argument.node, node, parameter_id)
             if is_inside and not self._ignores(file, argument.path):
                 return True

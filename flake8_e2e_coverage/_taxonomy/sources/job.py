@@ -111,7 +111,7 @@ def _read_job(settings: Mapping[object, object], draft: Draft) -> Job:
     if any(JOB in dimensions_of(selector) for selector in where):
         raise UserError(f"where cannot ask for {JOB}, which is what it decides")
     marks = shapes.string(settings.get("marks", "")).strip()
-    paths = _path_arguments(settings.get("paths", ()))
+    paths = _path_arguments(settings.get("paths", "."))
     return Job(paths, [argument.path for argument in ignore], marks, parse_mark_expression(marks), where)
 
 

@@ -111,7 +111,7 @@ def test_rows(size, name, shape): ...
     [
         {"paths": ["./tests/"], "ignore": ["tests/manual"]},
         {"ignore": ["tests/test_a.py"]},
-        {"paths": ["tests/manual/test_b.py"], "ignore": ["tests/manual"]},
+        {"paths": ["tests/manual/test_b.py"], "ignore": ["tests/manual", "tests/manual/test_b.py"]},
         {"paths": ["tests/test_a.py::test_one", "tests/test_a.py::TestGroup"]},
         {"paths": ["tests/test_a.py::test_rows[a/b-shape0-big]"]},
         {"paths": ["tests/test_a.py::test_rows[c-None-1]", "tests/manual/check_c.py"]},
@@ -185,7 +185,7 @@ def test_half(size): ...
 
 @pytest.fixture
 def stranded(scratch):
-    jobs = {"push": {"paths": ["tests"], "marks": "smoke"}, "weekly": {"paths": ["weekly"]}}
+    jobs = {"push": {"paths": ["tests"], "marks": "smoke"}, "weekly": {"paths": []}}
     scratch.configure(with_jobs(jobs, "REQUIRED_DIMS = {'job'}"), "e2e-coverage-require = tests")
     scratch.write("tests/test_a.py", STRANDED)
     return scratch

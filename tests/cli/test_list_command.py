@@ -37,7 +37,8 @@ def test_text(suite):
         0,
         [
             "tests/test_a.py::test_both  arch=moe feature=lora,mtp note==größe",
-            "tests/test_a.py::test_off  arch=dense  (skipped, inexact)",
+            "tests/test_a.py::test_off  arch=dense  "
+            "(skipped, inexact: tests/test_a.py:9: a value of e2e_coverage depends on running code)",
             "tests/test_a.py::test_bare  (unclassified)",
         ],
     )

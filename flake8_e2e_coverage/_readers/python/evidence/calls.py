@@ -16,7 +16,7 @@ from ...._infer import (
     open_without_arguments,
     own_attribute,
 )
-from ...._infer.values import Const, Defined, Either, Map, Ref, Seq, Unknown, Value, children, walk
+from ...._infer.values import Const, Defined, Either, Entry, Map, Ref, Seq, Unknown, Value, children, either, walk
 from ...._source.syntax import Function, last_name
 
 # Python calls these for a constructor or a `with`.
@@ -108,13 +108,28 @@ def fingerprint(value: Value) -> object:
     return value.origin.node
 
 
-def may_hold_anything(arguments: Value, evaluator: Evaluator) -> bool:
-    """Tell whether ``**arguments`` come from something that cannot be followed, such as a file's loader."""
+def with_possible_entries(keywords: Map, evaluator: Evaluator) -> Map:
+    """Put the entries that an unreadable ``**`` may bring in its place."""
+    if keywords.rest is None:
+        return keywords
+    entries = dict(keywords.entries)
+    for each in dicts_behind(keywords.rest, evaluator) or ():
+        for name, (key, value) in each.entries.items():
+            if name in entries:
+                value = either(value.origin, [entries[name].value, value])
+            entries[name] = Entry(key, value)
+    return Map(keywords.origin, entries)
+
+
+def dicts_behind(arguments: Value, evaluator: Evaluator) -> list[Map] | None:
+    """Return the dicts that ``**arguments`` are made of, or None if they come from a file's loader or the like."""
+    dicts = []
     pending = [arguments]
     seen: set[ast.AST] = set()
     while pending:
         value = evaluator.resolve_import(pending.pop())
         if isinstance(value, Map):
+            dicts.append(value)
             pending += filter(None, [value.rest])
         elif isinstance(value, Either):
             pending += value.arms
@@ -123,8 +138,8 @@ def may_hold_anything(arguments: Value, evaluator: Evaluator) -> bool:
                 seen.add(value.callee.node)
                 pending += _results(value.callee)
         elif (isinstance(value, Unknown) and not _is_made_of_known_dicts(value, pending)) or isinstance(value, Ref):
-            return True
-    return False
+            return None
+    return dicts
 
 
 def _is_made_of_known_dicts(value: Unknown, pending: list[Value]) -> bool:

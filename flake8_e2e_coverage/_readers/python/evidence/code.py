@@ -17,9 +17,9 @@ from ...._infer import (
     iterations,
     spread,
 )
-from ...._infer.values import Defined, Map, MarkValue, Ref, Unknown, Value, arms_of, text_of, walk
+from ...._infer.values import Defined, MarkValue, Ref, Unknown, Value, arms_of, text_of, walk
 from ...._source.file import Source
-from ...._source.syntax import Definition, Function, dotted_parts, last_name, own_expressions, parameters
+from ...._source.syntax import Definition, Function, dotted_parts, last_name, own_expressions, parameters, root_name
 from ...._taxonomy.clues import Name, name_from
 from . import calls
 from .calls import Arguments
@@ -139,6 +139,10 @@ class CodeWalker:
             self.visit_all(ast.iter_child_nodes(node), context)
 
     def _visit_name(self, node: ast.Name | ast.Attribute | ast.Subscript, context: Context) -> None:
+        if _is_local_variable(root_name(node), context):  # what it holds has been visited where it comes from
+            if isinstance(node, ast.Subscript):
+                self._visit(node.slice, context)
+            return
         value = self._evaluator.import_chain(context.infer_lazily(node))[-1]
         self._found.add_value(value, self._name_of(node, context))
         inner = [self._evaluator.import_chain(each)[-1] for each in walk([value])]
@@ -183,14 +187,14 @@ class CodeWalker:
             value = context.infer_lazily(keyword.value)
             if keyword.arg:
                 self._found.add_setting((keyword.arg,), context.origin(keyword), value)
-            elif self._found is self.own and calls.may_hold_anything(value, self._evaluator):
+            elif self._found is self.own and calls.dicts_behind(value, self._evaluator) is None:
                 self.own.unreadable_arguments = self.own.unreadable_arguments or context.origin(keyword)
         self._visit_changing_call(node, context)
+        if isinstance(callee, Ref | MarkValue):  # it leads out of the project
+            return
         positional, complete = spread(node.args, context)
         named, _ = infer_keywords(node, origin, context)
-        if self._found is self.other:  # a dict's entries have counted where they are written
-            named = Map(named.origin, named.entries)
-        arguments = Arguments(positional, complete, named, context)
+        arguments = Arguments(positional, complete, calls.with_possible_entries(named, self._evaluator), context)
         for arm in arms_of(callee):
             self._follow_call(arm, node, arguments)
 
@@ -252,3 +256,10 @@ class CodeWalker:
 
     def _add_default(self, callee: Defined, name: str, value: Value) -> None:
         self.later(callee, lambda: self._found.add_setting((name,), value.origin, value))
+
+
+def _is_local_variable(name: str, context: Context) -> bool:
+    scope = context.scope
+    if not isinstance(scope.body, Function) or not scope.bindings.is_local(name) or name in ("self", "cls"):
+        return False
+    return all(event.kind not in ("import", "define") for event in scope.bindings.events.get(name, ()))

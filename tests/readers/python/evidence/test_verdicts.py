@@ -1,0 +1,221 @@
+"""What counts as a test's code, what counts as a setting in it, and what follows for its claims."""
+
+import json
+import textwrap
+
+import pytest
+from reading import HEAD, claims, read
+
+from flake8_e2e_coverage import TaxonomyError, load_taxonomy
+
+TAXONOMY = """
+ALLOWED_VALUES = {"parallel": ["TP", "EP"], "mode": ["eager", "graph"], "weights": ["BF16", "W8A8"]}
+MULTI_VALUE_DIMS = {"parallel"}
+REQUIRED_DIMS = {"mode"}
+VALUE_EVIDENCE = {
+    "parallel=TP": ["tp_size > 1"],
+    "parallel=EP": ["experts.enabled"],
+    "mode=eager": ["eager", "FORCE_EAGER"],
+    "mode=graph": ["capture == 'FULL'", "backend ~ graph$"],
+    "weights=W8A8": ["~ (?i)-w8a8"],
+}
+IGNORED_EVIDENCE = ["draft.eager"]
+"""
+INFERRING = TAXONOMY + "INFERRED_DIMS = {'mode', 'weights'}\nDIM_DEFAULTS = {'tests': {'weights': 'BF16'}}\n"
+LIBRARY = """
+import dataclasses, os
+FOUR = {"tp_size": 4}
+CASES = {"big": FOUR, "small": {"tp_size": 1}}
+DRAFT = {"eager": True}
+MODEL = os.path.join("models", "big-w8a8")
+class Runner:
+    def __init__(self, model="", tp_size=1, **more): os.start(tp_size=tp_size, **more)
+    def __enter__(self): os.start(capture="FULL")
+    def widen(self): os.start(tp_size=2)
+class Wide(Runner):
+    def __init__(self): super().__init__(tp_size=8)
+@dataclasses.dataclass
+class Case:
+    model: str
+    tp_size: int = 1
+def start(config): Runner(**config)
+def wide(tp_size=2): os.start(tp_size)
+def defaults(): return {"model": "small"}
+def load(): return os.load("config.yaml")
+"""
+CONFTEST = "@pytest.fixture\ndef server(): return os.start(tp_size=2)"
+
+
+@pytest.fixture
+def suite(scratch):
+    scratch.configure(TAXONOMY).write("library.py", LIBRARY)
+    scratch.write("conftest.py", HEAD + CONFTEST)
+    return scratch
+
+
+def verdict(suite, source, value="parallel=TP"):
+    """Return "shown", "absent", or "open" for what is unsure or possible."""
+    name, _, text = value.partition("=")
+    label = f"pytestmark = cover(**{{'mode': '', {name!r}: {text!r}}})\nfrom library import *\n"
+    result = read(suite, label + textwrap.dedent(source))
+    (case,) = [case for case in result.cases if case.test.endswith("test_a")]
+    if any(finding.code == "COV008" and finding.test == case.test for finding in result.findings):
+        return "absent"
+    return "shown" if (name, text) in case.shown else "open"
+
+
+@pytest.mark.parametrize(
+    ("body", "expected"),
+    [
+        ("Runner(tp_size=2)", "shown"),
+        ("Runner('m', 2)", "shown"),
+        ("Case('m', 2)", "shown"),
+        ("Runner(**FOUR)", "shown"),
+        ("Runner(**CASES['big'])", "shown"),
+        ("config = {}; config['tp_size'] = 2", "shown"),
+        ("config = {}; config.update(tp_size=2)", "shown"),
+        ("os.run(['--tp-size', '2'])", "shown"),
+        ("os.run(['--tp-size', str(2), '--other'])", "shown"),
+        ("n = 2; os.run([f'--tp-size={n}'])", "shown"),
+        ("""os.run(['--config', '{"tp_size": 2}'])""", "shown"),
+        ("[Runner(tp_size=n) for n in (1, 2)]", "shown"),
+        ("os.spawn(lambda: Runner(tp_size=2))", "shown"),
+        ("Runner(tp_size=os.cpu_count())", "open"),
+        ("os.run([f'--tp-size={os.cpu_count()}'])", "open"),
+        ("Runner(**load())", "open"),
+        ("Runner(**os.load())", "open"),
+        ("Runner().widen()", "open"),
+        ("\n with Runner() as runner: runner.widen()", "open"),
+        ("Wide()", "open"),
+        ("wide()", "open"),
+        ("os.run('serve --tp-size 2'.split())", "open"),
+        ("config = os.config(); config.tp_size = 2", "open"),
+        ("Runner()", "absent"),
+        ("'''tp_size=2, --tp-size 2'''; Runner()  # tp_size=2", "absent"),
+        ("Runner(tp_size=1); Case('m')", "absent"),
+        ("Runner(**CASES['small'])", "absent"),
+        ("Runner(**defaults())", "absent"),
+        ("start({'model': 'm'})", "absent"),
+        ("wide(1)", "absent"),
+        ("os.run(['--tp-size', '1', '--eager'])", "absent"),
+        ("\n config = {}\n if os.name: config['model'] = 'm'\n Runner(**config)", "absent"),
+    ],
+)
+def test_settings_in_the_body(suite, body, expected):
+    assert verdict(suite, f"def test_a(): {body}") == expected
+
+
+@pytest.mark.parametrize(
+    ("source", "expected"),
+    [
+        ("@pytest.mark.parametrize('n', [1, 2])\ndef test_a(n): Runner(tp_size=n)", "shown"),
+        ("@pytest.mark.parametrize('m, n', [('m', 1), pytest.param('m', 2)])\ndef test_a(m, n): Runner(m, n)", "shown"),
+        ("@pytest.mark.parametrize('c', [{'n': 1}, {'n': 2}])\ndef test_a(c): Runner(tp_size=c['n'])", "shown"),
+        ("@pytest.mark.parametrize('c', CASES.values())\ndef test_a(c): start(c)", "shown"),
+        ("@pytest.fixture\ndef n(): yield 2\ndef test_a(n): Runner(tp_size=n)", "shown"),
+        ("@pytest.fixture(autouse=True, params=[FOUR])\ndef f(request): ...\ndef test_a(): ...", "shown"),
+        ("def run(n): Runner(tp_size=n)\ndef via(n): run(n)\ndef test_a(): via(1); via(2)", "shown"),
+        ("class TestA:\n N = 2\n def run(self): Runner(tp_size=self.N)\n def test_a(self): self.run()", "shown"),
+        ("class TestA(unittest.TestCase):\n def setUp(self): Runner(tp_size=2)\n def test_a(self): ...", "shown"),
+        ("def test_a(server): ...", "open"),
+        ("class TestA:\n N = 1\n def setup(self): self.N = 2\n def test_a(self): Runner(tp_size=self.N)", "open"),
+        ("@pytest.mark.parametrize('n', [1])\ndef test_a(n): Runner(tp_size=n)", "absent"),
+        ("@pytest.mark.parametrize('c', [{'tp_size': 1}, {}])\ndef test_a(c): Runner(**c)", "absent"),
+        ("def run(n): Runner(tp_size=n)\ndef test_a(): run(1)\ndef test_b(): run(2)", "absent"),
+        ("def run(wide):\n if wide: Runner(tp_size=2)\ndef test_a(): run(False)", "absent"),
+        ("@pytest.fixture\ndef unused(): Runner(tp_size=2)\ndef test_a(): ...", "absent"),
+        ("def again(): again()\ndef test_a(): again()", "absent"),
+    ],
+)
+def test_what_is_a_tests_code(suite, source, expected):
+    assert verdict(suite, source) == expected
+
+
+@pytest.mark.parametrize(
+    ("source", "value", "expected"),
+    [
+        ("def test_a(): Runner(experts={'enabled': 1})", "parallel=EP", "shown"),
+        ("def test_a(): Runner(experts=os.Config(enabled=True))", "parallel=EP", "shown"),
+        ("def test_a(): experts = dict(enabled=True)", "parallel=EP", "shown"),
+        ("def test_a(): Runner(experts=os.config)", "parallel=EP", "open"),
+        ("def test_a(): Runner(cache={'enabled': True})", "parallel=EP", "absent"),
+        ("def test_a(): os.run(['--eager', *os.more])", "mode=eager", "shown"),
+        ("os.environ['FORCE_EAGER'] = '1'\ndef test_a(): ...", "mode=eager", "shown"),
+        ("def test_a(monkeypatch): monkeypatch.setenv('FORCE_EAGER', '1')", "mode=eager", "shown"),
+        ("@os.patch(os.environ, {'FORCE_EAGER': '0'})\ndef test_a(): Runner(eager=False)", "mode=eager", "absent"),
+        ("def test_a(): config = {'eager': True}; Runner(draft=config)", "mode=eager", "absent"),
+        ("def test_a(): Runner(draft=DRAFT)", "mode=eager", "absent"),
+        ("def test_a(): Runner(draft=DRAFT, eager=True)", "mode=eager", "shown"),
+        ("def test_a(): Runner(backend='aclgraph')", "mode=graph", "shown"),
+        ("def test_a():\n with Runner(): ...", "mode=graph", "open"),
+        ("def test_a(): Runner(MODEL)", "weights=W8A8", "shown"),
+        ("def test_a(): '''big-w8a8'''", "weights=W8A8", "absent"),
+        ("def test_a(): ...", "weights=BF16", "open"),
+    ],
+)
+def test_kinds_of_clue(suite, source, value, expected):
+    assert verdict(suite, source, value) == expected
+
+
+def test_a_label_is_no_evidence_for_itself(suite):
+    suite.configure(TAXONOMY + "VALUE_EVIDENCE = {'mode=eager': '~ eager'}")
+    source = "@pytest.mark.parametrize('n', [pytest.param(1, marks=cover(mode='eager'))])\ndef test_a(n): ..."
+    (finding,) = read(suite, source).findings
+    assert finding.code == "COV008" and "claims mode=eager, but its code has no '~ eager'" in finding.message
+
+
+INFERRED_TESTS = """
+def test_shown(): os.start("big-w8a8", eager=True)
+def test_default(): os.start()
+@cover(weights="")
+def test_written(): os.start("big-w8a8", capture="FULL")
+def test_both(): os.start(eager=True); os.start(capture="FULL")
+def test_unsure(): os.start(eager=os.name)
+"""
+
+
+def test_inference(suite):
+    suite.configure(INFERRING)
+    assert claims(suite, INFERRED_TESTS) == [
+        "test_both mode=eager,graph weights=BF16",
+        "test_default weights=BF16",
+        "test_shown mode=eager weights=W8A8",
+        "test_unsure weights=BF16",
+        "test_written mode=graph",
+    ]
+    both, unsure = read(suite, require=["tests"]).findings
+    assert both.code == "COV009" and "test_both must write mode=" in both.message and "eager, graph" in both.message
+    assert unsure.code == "COV009" and "whether eager holds cannot be read at line 8" in unsure.message
+
+
+def test_all_front_ends_infer_alike_and_snapshots_keep_it(suite):
+    suite.configure(INFERRING, "e2e-coverage-require = tests")
+    read(suite, INFERRED_TESTS)
+    assert suite.flake8().findings == suite.cli("check").findings
+    static = suite.json("list")
+    suite.pytest("--collect-only", "--e2e-coverage-json=live.json")
+    assert json.loads(suite.read("live.json"))["tests"] == static["tests"]
+    assert suite.json("list", "--from=snapshot", "live.json")["tests"] == static["tests"]
+    shown = static["tests"][0]
+    assert (shown["inferred"], shown["evidence"][0]["line"]) == (["mode", "weights"], 3)
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ("VALUE_EVIDENCE = {'parallel=XP': 'a'}", "VALUE_EVIDENCE['parallel=XP']"),
+        ("VALUE_EVIDENCE = {'parallel': 'a'}", "exactly one value"),
+        ("VALUE_EVIDENCE = {'parallel=TP': []}", "no clue"),
+        ("VALUE_EVIDENCE = {'parallel=TP': 'a >'}", "nothing after >"),
+        ("VALUE_EVIDENCE = {'parallel=TP': 'a = 1'}", "is not a clue"),
+        ("VALUE_EVIDENCE = {'parallel=TP': 'a == FULL'}", "in quotes"),
+        ("VALUE_EVIDENCE = {'parallel=TP': '~ ('}", "regular expression"),
+        ("IGNORED_EVIDENCE = ['a > 1']", "IGNORED_EVIDENCE"),
+        ("INFERRED_DIMS = {'mdoe'}", "did you mean 'mode'"),
+        ("DIM_SOURCES = {'mode': 'mark'}; INFERRED_DIMS = {'mode'}", "only keywords"),
+    ],
+)
+def test_a_wrong_entry_is_named(suite, line, words):
+    with pytest.raises(TaxonomyError) as error:
+        load_taxonomy("taxonomy", suite.configure(TAXONOMY + line).root)
+    assert words in str(error.value)

@@ -15,6 +15,7 @@ NAMES = (
     "report",
     "diff",
     "probes",
+    "init",
 )
 
 

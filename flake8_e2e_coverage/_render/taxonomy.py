@@ -1,0 +1,147 @@
+"""A proposed taxonomy as Python source, laid out as ruff and black would leave it."""
+
+from __future__ import annotations
+
+import textwrap
+from collections.abc import Iterator, Sequence
+
+from .._config.settings import DEFAULT_MARKER
+from .._engine.survey.proposal import Proposal, ProposedDimension
+from .._support.words import count, printable, shorten
+
+# flake8's default, which is the strictest in common use.
+_WIDTH = 79
+_INDENT = "    "
+_EXAMPLES_OF_OPEN_VALUES = 3
+_DOCSTRING = '''"""The labels that tests may carry, for flake8-e2e-coverage.
+
+A first draft. Rename, regroup and describe the dimensions as you like.
+"""'''
+_STARTER = f"""\
+# No test has a label yet. Replace these examples with the two or three
+# questions that people ask of the suite, then answer them on each test:
+#
+#     @pytest.mark.{DEFAULT_MARKER}(area="api", feature="login,search")
+ALLOWED_VALUES = {{
+    "area": ["api", "storage"],
+    "feature": {{
+        "login": "Signing in and out",
+        "search": "Finding records",
+    }},
+}}
+
+# Every marker must give these.
+REQUIRED_DIMS = {{"area"}}
+
+# A test may have several values in these.
+MULTI_VALUE_DIMS = {{"feature"}}"""
+
+
+def taxonomy_source(proposal: Proposal, next_steps: Sequence[str]) -> str:
+    paragraphs = [_DOCSTRING]
+    if proposal.dimensions:
+        paragraphs += ["\n".join(lines) for lines in _tables(proposal)]
+    else:
+        paragraphs.append(_STARTER)
+    paragraphs.append("\n".join(f"# {printable(line)}".rstrip() for line in next_steps))
+    return "\n\n".join(paragraphs) + "\n"
+
+
+def _tables(proposal: Proposal) -> Iterator[list[str]]:
+    dimensions = proposal.dimensions
+    if proposal.marker != DEFAULT_MARKER:
+        yield ["# The mark whose keywords are dimensions.", f"MARKER = {_literal(proposal.marker)}"]
+    yield list(_allowed_values(proposal))
+    if sources := [each for each in dimensions if each.source != "keyword"]:
+        entries = [f"{_INDENT}{_literal(each.name)}: {_literal(each.source)}," for each in sources]
+        yield ["# How a test claims a value, if not by a keyword of the marker.", "DIM_SOURCES = {", *entries, "}"]
+    if required := [each.name for each in dimensions if each.required]:
+        yield ["# Every marker gives these today, and so must a new one.", *_set("REQUIRED_DIMS", required)]
+    if multi := [each.name for each in dimensions if each.multi]:
+        yield ["# Some tests have several values in these. The others take one.", *_set("MULTI_VALUE_DIMS", multi)]
+
+
+def _allowed_values(proposal: Proposal) -> Iterator[str]:
+    if any(each.source != "tag" for each in proposal.dimensions):
+        yield f"# The counts are of the {count(proposal.tests, 'test function')} found when this was drafted."
+    if proposal.left_out:
+        yield from _comment(f"Left out, as marks of pytest's plugins: {', '.join(proposal.left_out)}.")
+    yield "ALLOWED_VALUES = {"
+    for dimension in proposal.dimensions:
+        for line in _dimension(dimension, proposal.marker):
+            yield _INDENT + line
+    yield "}"
+
+
+def _dimension(dimension: ProposedDimension, marker: str) -> Iterator[str]:
+    yield from _comment(_introduction(dimension, marker))
+    name = _literal(dimension.name)
+    if dimension.why_open:
+        yield f"{name}: None,"
+    elif not dimension.values:
+        yield f"{name}: [],"
+    elif dimension.descriptions:
+        yield from [f"{name}: {{", *_values(dimension), "},"]
+    else:
+        yield from [f"{name}: [", *_values(dimension), "],"]
+
+
+def _introduction(dimension: ProposedDimension, marker: str) -> str:
+    source, _, mark = dimension.source.partition(":")
+    origins = {
+        "keyword": f"A keyword of {marker}",
+        "mark": "Plain marks",
+        "args": f"The arguments of {mark}",
+        "tag": "Bazel tags",
+    }
+    text = f"{origins[source]}, on {_users(dimension, dimension.users)}."
+    if dimension.typo_for:
+        text += f" A typo for {_literal(dimension.typo_for)}?"
+    if dimension.why_open:
+        text += f" Any value goes, since {dimension.why_open}."
+        commonest = sorted(dimension.users_by_value, key=lambda value: (-dimension.users_by_value[value], value))
+        if examples := [_literal(shorten(value, 50)) for value in commonest[:_EXAMPLES_OF_OPEN_VALUES]]:
+            text += f" It has {len(commonest):,}, such as {', '.join(examples)}."
+    return text
+
+
+def _values(dimension: ProposedDimension) -> Iterator[str]:
+    for value in dimension.values:
+        entry = _literal(value)
+        if dimension.descriptions:
+            entry += f": {_literal(dimension.descriptions.get(value, ''))}"
+        comment = _users(dimension, dimension.users_by_value[value])
+        if value in dimension.typos:
+            comment += f"; a typo for {_literal(dimension.typos[value])}?"
+        yield f"{_INDENT}{entry},  # {comment}"
+
+
+def _users(dimension: ProposedDimension, number: int) -> str:
+    noun = "test"
+    if dimension.source == "tag":
+        noun = "target"
+    if not number:  # a hook or a macro may still apply it
+        return f"no {noun} that could be seen"
+    return count(number, noun)
+
+
+def _set(table: str, names: Sequence[str]) -> list[str]:
+    literals = list(map(_literal, names))
+    line = f"{table} = {{{', '.join(literals)}}}"
+    if len(line) <= _WIDTH:
+        return [line]
+    return [f"{table} = {{", *(f"{_INDENT}{literal}," for literal in literals), "}"]
+
+
+def _comment(text: str) -> list[str]:
+    width = _WIDTH - len(_INDENT + "# ")
+    lines = textwrap.wrap(printable(text), width, break_long_words=False, break_on_hyphens=False)
+    return [f"# {line}" for line in lines]
+
+
+def _literal(text: str) -> str:
+    """Formatters prefer double quotes, unless those need more escapes."""
+    quote = '"'
+    if text.count('"') > text.count("'"):
+        quote = "'"
+    return quote + printable(text.replace("\\", "\\\\").replace(quote, "\\" + quote)) + quote

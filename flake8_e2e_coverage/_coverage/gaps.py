@@ -10,10 +10,11 @@ from typing import NamedTuple
 
 from .._model.declarations import Pair, pairs_of
 from .._model.results import Case, Status
-from .._taxonomy.formulas import all_of
+from .._taxonomy.formulas import Facts, Formula, all_of
 from .._taxonomy.jobs import JOB, Job
 from .._taxonomy.schema import AcceptedGap, Taxonomy
 from .cells import Cell, Space
+from .leads import leads_as_claims, tests_by_cell
 from .snapshot import Snapshot
 
 
@@ -34,6 +35,11 @@ class Gaps(NamedTuple):
     # The missing cells that ACCEPTED_GAPS has, each with its reason.
     accepted: Mapping[Cell, str]
     idle_jobs: Sequence[str]
+    # The missing cells that unclassified tests probably cover, each with those tests; and the same for unused values.
+    leads: Mapping[Cell, Sequence[str]]
+    value_leads: Mapping[Cell, Sequence[str]]
+    # How many tests were counted, if selectors chose them.
+    selected_tests: int | None
 
     @property
     def covered(self) -> int:
@@ -48,7 +54,8 @@ class Gaps(NamedTuple):
         return sorted(cells, key=lambda cell: -math.prod(self.usage[pair] for pair in cell))
 
 
-def gaps(snapshot: Snapshot, names: Collection[str], strength: int) -> Gaps:
+def gaps(snapshot: Snapshot, names: Collection[str], strength: int, selectors: Sequence[Formula] = ()) -> Gaps:
+    """``selectors`` are those that the snapshot was narrowed by. A cell that they rule out is no gap."""
     space = Space(snapshot.taxonomy, names, snapshot.cases)
     possible = space.checked_size(strength)
     tests = snapshot.only_tests().cases
@@ -58,16 +65,52 @@ def gaps(snapshot: Snapshot, names: Collection[str], strength: int) -> Gaps:
     for status in sorted({case.status for case in tests if not case.covers}):
         for pair, number in _usage([case for case in tests if case.status == status], space).items():
             idle[pair, status] = number
-    untested = [pair for (pair,) in space.cells(1) if pair not in usage]
+    unclaimed = [cell for cell in space.cells(1) if cell[0] not in usage]
+    untested = [pair for (pair,) in _not_ruled_out(unclaimed, selectors, snapshot.taxonomy)]
     on_no_test = {}
     # Here the question is which tags can be deleted, and a library's tag cannot.
     if strength == 1:
         on_no_test = _on_other_targets(untested, snapshot)
         covered.update((pair,) for pair in on_no_test)
     unused = _mentions([pair for pair in untested if pair not in on_no_test], tests)
-    missing = [cell for cell in space.cells(strength) if cell not in covered]
-    accepted = accepted_cells(missing, snapshot.taxonomy)
-    return Gaps(space, strength, possible, missing, unused, usage, idle, on_no_test, accepted, idle_jobs(snapshot))
+    uncovered = [cell for cell in space.cells(strength) if cell not in covered]
+    missing = _not_ruled_out(uncovered, selectors, snapshot.taxonomy)
+    probable = leads_as_claims(snapshot, selectors)
+    leads = tests_by_cell(probable, list(space.axes), strength, set(missing))
+    selected_tests = None
+    if selectors:
+        selected_tests = len({case.test for case in tests})
+    return Gaps(
+        space=space,
+        strength=strength,
+        possible=possible - len(uncovered) + len(missing),
+        missing=missing,
+        unused=unused,
+        usage=usage,
+        idle=idle,
+        on_no_test=on_no_test,
+        accepted=accepted_cells(missing, snapshot.taxonomy),
+        idle_jobs=idle_jobs(snapshot),
+        leads={cell: leads[cell] for cell in space.in_order(leads)},
+        value_leads=tests_by_cell(probable, list(space.axes), 1, {(pair,) for pair in unused}),
+        selected_tests=selected_tests,
+    )
+
+
+def _not_ruled_out(cells: list[Cell], selectors: Sequence[Formula], taxonomy: Taxonomy) -> list[Cell]:
+    """Keep the cells that a test could cover and still be selected: under ``arch=moe``, none with ``arch=dense``."""
+    if not selectors:
+        return cells
+    selector = all_of(selectors)
+    # In these, a test can have other values beside the cell's.
+    several = {name for name, dimension in taxonomy.dimensions.items() if dimension.multi}
+    several.update(name for _, implied in taxonomy.implies for name, _ in implied)
+    kept = []
+    for cell in cells:
+        undecided = several | (taxonomy.dimensions.keys() - dict(cell).keys())
+        if selector.truth(Facts(taxonomy.claim(cell), uncertain_dimensions=undecided)) is not False:
+            kept.append(cell)
+    return kept
 
 
 def accepted_cells(cells: Iterable[Cell], taxonomy: Taxonomy) -> dict[Cell, str]:

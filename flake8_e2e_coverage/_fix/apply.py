@@ -74,8 +74,9 @@ def fixed(path: str, edits_for: Callable[[Source], Sequence[Edit]]) -> Fixed:
 
 def _replacements(text: str, edits: Sequence[Edit]) -> list[_Replacement]:
     """Put the edits in order. Of those that overlap, the first is kept and the others wait for the next pass."""
-    line_lengths = map(len, _PYTHON_LINE.findall(text + "\n"))
-    line_starts = [0, *itertools.accumulate(line_lengths)]
+    lines = _PYTHON_LINE.findall(text + "\n")
+    line_starts = [0, *itertools.accumulate(map(len, lines))]
+    line_end = lines[0].removeprefix(lines[0].rstrip("\r\n"))
 
     def offset(position: Position) -> int:
         return line_starts[position.line - 1] + position.column - 1
@@ -83,7 +84,7 @@ def _replacements(text: str, edits: Sequence[Edit]) -> list[_Replacement]:
     replacements: list[_Replacement] = []
     for edit in sorted(set(edits)):
         if not replacements or offset(edit.start) >= replacements[-1].end:
-            replacements.append(_Replacement(offset(edit.start), offset(edit.end), edit.text))
+            replacements.append(_Replacement(offset(edit.start), offset(edit.end), edit.text.replace("\n", line_end)))
     return replacements
 
 
@@ -105,11 +106,19 @@ def _track_lines(text: str, replacements: Sequence[_Replacement], old_indexes: l
     for replacement in replacements:
         first_line = line + text.count("\n", offset, replacement.start)
         tracked += old_indexes[line + 1 : first_line + 1]
-        tracked[-1] = None
-        tracked += [None] * replacement.text.count("\n")
+        pushed_down = None
+        if _inserts_whole_lines(replacement, text):
+            pushed_down = tracked[-1]
+        tracked[-1:] = [*[None] * replacement.text.count("\n"), pushed_down]
         line = first_line + text.count("\n", replacement.start, replacement.end)
         offset = replacement.end
     return tracked + old_indexes[line + 1 :]
+
+
+def _inserts_whole_lines(replacement: _Replacement, text: str) -> bool:
+    """The first line does not count, since it may lose a byte order mark to the new one."""
+    start, end, inserted = replacement
+    return start == end and text.endswith("\n", 0, start) and inserted.endswith("\n")
 
 
 def patch(name: str, result: Fixed) -> bytes:

@@ -21,14 +21,23 @@ def cell_text(cell: Iterable[Pair]) -> str:
 def case_lines(cases: Iterable[Case]) -> Iterator[Line]:
     for case in cases:
         line = [Span(case.id, "code")]
-        if claim := cell_text((name, ",".join(values)) for name, values in case.values.items()):
-            line.append(Span(f"  {claim}"))
+        if case.values:
+            line += [Span(" "), *_claim(case)]
         if notes := _notes(case):
             style = "dim"
             if case.status == "failed" or case.also_failed:
                 style = "bad"
             line.append(Span(f"  ({', '.join(notes)})", style))
         yield line
+
+
+def _claim(case: Case) -> Iterator[Span]:
+    for name, values in case.values.items():
+        yield Span(f" {name}={','.join(values)}")
+        if name in case.inferred:
+            yield Span(" (inferred)", "dim")
+        elif name in case.derived:
+            yield Span(" (default)", "dim")
 
 
 def _notes(case: Case) -> list[str]:

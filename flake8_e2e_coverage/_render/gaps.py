@@ -40,6 +40,7 @@ def as_json(gaps: Gaps, suggestions: Sequence[Cell]) -> str:
             "on_no_test": on_no_test,
             "missing": map(dict, gaps.missing),
             "accepted": ({"cell": dict(cell), "reason": reason} for cell, reason in gaps.accepted.items()),
+            "leads": ({"cell": dict(cell), "tests": tests} for cell, tests in gaps.leads.items()),
             "idle_jobs": gaps.idle_jobs,
             "suggestions": map(_suggestion_json, suggestions),
         }
@@ -56,7 +57,7 @@ def _suggestion_json(row: Cell) -> dict[str, str]:
 
 def blocks(gaps: Gaps, suggestions: Sequence[Cell]) -> Iterator[Block]:
     noun = cells_noun(gaps.strength)
-    yield Paragraph([Span(covered_text(gaps.covered, gaps.possible, noun), "strong")])
+    yield Paragraph([Span(_headline(gaps), "strong")])
     if unused := list(gaps.unused):
         yield Heading(f"Unused values ({len(unused):,})")
         lines = [_unused_value_line(pair, gaps) for pair in unused[:_MAX_VALUES]]
@@ -72,6 +73,7 @@ def blocks(gaps: Gaps, suggestions: Sequence[Cell]) -> Iterator[Block]:
     if gaps.strength == 1:
         room = _MAX_VALUES
     else:
+        yield from _other_cells_with_leads(gaps, listed=ranked[:_MAX_CELLS])
         room = min(len(ranked), _MAX_CELLS)
     if len(gaps.missing) > room:
         yield Paragraph([Span(f"--format json lists all the missing {noun} ({len(gaps.missing):,}).", "dim")])
@@ -83,6 +85,28 @@ def blocks(gaps: Gaps, suggestions: Sequence[Cell]) -> Iterator[Block]:
     if suggestions:
         yield _suggestions_heading(gaps, suggestions)
         yield _suggested_tests(suggestions, gaps.space.taxonomy)
+
+
+def _headline(gaps: Gaps) -> str:
+    covered = covered_text(gaps.covered, gaps.possible, cells_noun(gaps.strength))
+    if gaps.selected_tests is None:
+        return covered
+    if gaps.selected_tests == 1:
+        return f"In this 1 test, {covered}"
+    return f"Among these {gaps.selected_tests:,} tests, {covered}"
+
+
+def _other_cells_with_leads(gaps: Gaps, listed: Sequence[Cell]) -> Iterator[Block]:
+    cells = [cell for cell in gaps.leads if cell not in listed]
+    if cells:
+        yield Heading(f"Other missing {cells_noun(gaps.strength)} that may need only a label ({len(cells):,})")
+        lines = [[Span(cell_text(cell), "code"), *_leads(":", gaps.leads[cell])] for cell in cells[:_MAX_CELLS]]
+        yield truncated_list(lines, _MAX_CELLS, len(cells))
+
+
+def _leads(separator: str, tests: Sequence[str]) -> Line:
+    lead_in = f"{separator} probably covered by {count(len(tests), 'unclassified test')}, "
+    return [Span(lead_in, "dim"), *_test_ids(tests)]
 
 
 def _accepted_gaps(gaps: Gaps) -> Iterator[Block]:
@@ -116,7 +140,11 @@ def _unused_value_line(pair: Pair, gaps: Gaps) -> Line:
     if idle:
         line.append(Span(f": claimed only by {' and '.join(idle)}", "dim"))
         separator = ";"
-    if tests := gaps.unused[pair]:
+    leads = gaps.value_leads.get((pair,), ())
+    if leads:
+        line += _leads(separator, leads)
+        separator = ";"
+    if tests := [test for test in gaps.unused[pair] if test not in leads]:
         line.append(Span(f"{separator} mentioned by {count(len(tests), 'unclassified test')}, ", "dim"))
         line += _test_ids(tests)
     return line
@@ -146,7 +174,10 @@ def _missing_cell_line(cell: Cell, gaps: Gaps) -> Line:
     usage = f": {value} has {count(gaps.usage[name, value], 'test')}"
     for name, value in others:
         usage += f", {value} has {gaps.usage[name, value]:,}"
-    return [Span(cell_text(cell), "code"), Span(usage, "dim")]
+    line = [Span(cell_text(cell), "code"), Span(usage, "dim")]
+    if cell in gaps.leads:
+        line += _leads(";", gaps.leads[cell])
+    return line
 
 
 def _suggested_tests(suggestions: Sequence[Cell], taxonomy: Taxonomy) -> Code:

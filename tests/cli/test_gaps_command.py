@@ -49,6 +49,7 @@ def test_json_with_an_open_dimension(suite):
         "missing": [{"model": "m"}],
         "on_no_test": [],
         "accepted": [],
+        "leads": [],
         "idle_jobs": [],
         "suggestions": [{"model": "m"}],
     }

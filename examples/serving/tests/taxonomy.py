@@ -25,6 +25,20 @@ DIM_LABELS = {
 }
 DIM_SOURCES = {"model": "args:e2e_model"}
 NAME_PATTERNS = [r"/(?P<cards>[a-z]+)_card/"]
+VALUE_EVIDENCE = {
+    "feature=lora": ["adapter"],
+    "feature=mtp": ["draft > 0"],
+    "feature=prefix_cache": ["cache"],
+    "feature=chunked_prefill": ["chunk"],
+    "feature=guided_json": ["schema"],
+    "feature=offload": ["offload"],
+    "parallel=TP": ["tensor > 1"],
+    "parallel=EP": ["experts > 1"],
+    "parallel=PP": ["stages > 1"],
+    "arch=dense": ["~ dense"],
+    "arch=moe": ["~ moe"],
+    "arch=vision": ["~ vision"],
+}
 RENAMED_VALUES = {"feature": {"peft": "lora"}}
 INVALID_COMBOS = [
     {"arch": "dense", "parallel": "EP"},

@@ -14,6 +14,7 @@ NAMES = (
     "gaps",
     "report",
     "diff",
+    "label",
     "probes",
     "init",
 )

@@ -11,6 +11,7 @@ from ..._render import gaps as render
 from ..._support.errors import UserError
 from ..._support.words import count
 from ..._taxonomy.schema import Taxonomy
+from ..._taxonomy.selectors import parse_selector
 from .. import console, counting, flags
 
 PURPOSE = "Show the cells that nothing covers."
@@ -30,7 +31,9 @@ def run(arguments: argparse.Namespace) -> int:
     snapshot = counting.read_selected_tests(
         arguments, validate=lambda taxonomy: _validate(taxonomy, arguments.dims, arguments.strength)
     )
-    result = gaps(snapshot, counting.chosen_dimensions(arguments.dims, snapshot.taxonomy), arguments.strength)
+    dimensions = counting.chosen_dimensions(arguments.dims, snapshot.taxonomy)
+    selectors = [parse_selector(text, snapshot.taxonomy.dimensions) for text in arguments.where]
+    result = gaps(snapshot, dimensions, arguments.strength, selectors)
     suggestions = []
     if arguments.suggest:
         suggestions = suggest(result.space, result.missing)

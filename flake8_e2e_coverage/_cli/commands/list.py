@@ -8,6 +8,8 @@ from ..._coverage.cells import test_counts
 from ..._coverage.snapshot import Snapshot, dumps
 from ..._render.data import as_csv
 from ..._render.findings import case_lines
+from ..._render.origins import explained_lines
+from ..._support.errors import UserError
 from ..._support.words import count
 from .. import console, counting, flags
 
@@ -20,25 +22,39 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     flags.add_settings(parser)
     flags.add_output(parser, "text", "json", "csv")
     flags.add_where(parser)
+    parser.add_argument("--why", action="store_true", help="say how each test got each value, and where its clue is")
 
 
 def run(arguments: argparse.Namespace) -> int:
+    if arguments.why and arguments.format != "text":
+        raise UserError("--why goes with text; --format json always has the clues, as evidence")
     snapshot = counting.read_selected_tests(arguments, with_commit=arguments.format == "json")
     if arguments.format == "json":
         console.write(dumps(snapshot), arguments.output)
     elif arguments.format == "csv":
         console.write(as_csv(_csv_rows(snapshot)), arguments.output)
     else:
-        console.show(case_lines(snapshot.cases), arguments.output)
+        if arguments.why:
+            console.show(explained_lines(snapshot.cases, snapshot.taxonomy), arguments.output)
+        else:
+            console.show(case_lines(snapshot.cases), arguments.output)
         tests, classified = test_counts(snapshot.cases)
         console.note(f"{count(tests, 'test')}, {classified:,} classified.")
     return counting.finish(snapshot)
 
 
 def _csv_rows(snapshot: Snapshot) -> list[list[str]]:
-    dimensions = snapshot.taxonomy.dimensions
+    taxonomy = snapshot.taxonomy
+    dimensions = taxonomy.dimensions
+    can_derive = bool(taxonomy.defaults or taxonomy.evidence.inferred)
     rows = [["id", "status", "exact", *dimensions]]
+    if can_derive:
+        rows[0] += ["inferred_dims", "default_dims"]
     for case in snapshot.cases:
         values = [",".join(case.values.get(name, ())) for name in dimensions]
-        rows.append([case.id, case.status, str(case.exact).lower(), *values])
+        row = [case.id, case.status, str(case.exact).lower(), *values]
+        if can_derive:
+            defaults = [name for name in case.derived if name not in case.inferred]
+            row += [",".join(case.inferred), ",".join(defaults)]
+        rows.append(row)
     return rows

@@ -20,4 +20,5 @@ def test_sharded_adapter():
     ],
 )
 def test_experts(precision):
-    assert generate(MOE, PROMPT, precision=precision, experts=4) == generate(MOE, PROMPT)
+    options = {"BF16": {"tensor": 2}, "FP8": {"draft": 2}}[precision]
+    assert generate(MOE, PROMPT, precision=precision, experts=4, **options) == generate(MOE, PROMPT)

@@ -3,13 +3,23 @@ from hypothesis import HealthCheck, settings
 
 pytest.register_assert_rewrite("support", "reading")
 
-from support import Scratch  # noqa: E402
+from support import ENVIRONMENT, Scratch  # noqa: E402
 
 settings.register_profile(
     "quick", derandomize=True, database=None, deadline=None, max_examples=100, suppress_health_check=list(HealthCheck)
 )
 settings.register_profile("long", settings.get_profile("quick"), derandomize=False, max_examples=3000)
 settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def cache_folder(tmp_path_factory):
+    """The commands run with their cache, as they do for users, but not in the user's folder."""
+    folder = str(tmp_path_factory.mktemp("cache"))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("E2E_COVERAGE_CACHE_DIR", folder)
+        patch.setitem(ENVIRONMENT, "E2E_COVERAGE_CACHE_DIR", folder)
+        yield
 
 
 @pytest.fixture

@@ -43,6 +43,7 @@ def add_settings(parser: argparse.ArgumentParser) -> None:
             parser.add_argument(flag, help=option.help, metavar=option.metavar, action="append")
         else:
             parser.add_argument(flag, help=option.help, metavar=option.metavar)
+    parser.add_argument("--no-cache", action="store_true", help="read every file again, and keep nothing")
 
 
 def options_from(arguments: argparse.Namespace) -> Options:
@@ -50,7 +51,8 @@ def options_from(arguments: argparse.Namespace) -> Options:
     require = None
     if arguments.require is not None:
         require = ",".join(arguments.require)
-    return Options(arguments.taxonomy, require, arguments.require_exact)
+    is_off = arguments.no_cache or os.environ.get("E2E_COVERAGE_NO_CACHE", "") not in ("", "0")
+    return Options(arguments.taxonomy, require, arguments.require_exact, use_cache=not is_off)
 
 
 def add_output(parser: argparse.ArgumentParser, *formats: str) -> None:

@@ -66,6 +66,9 @@ class Settings(NamedTuple):
     paths: tuple[str, ...] = ()
     # The files and folders on the command line, made absolute.
     given: Sequence[str] = ()
+    use_cache: bool = False
+    # For the base of a diff, the root of the project that it is a temporary copy of.
+    copy_of: str = ""
 
 
 def load_settings(

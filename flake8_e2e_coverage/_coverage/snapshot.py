@@ -59,7 +59,7 @@ def in_order(findings: Iterable[Finding]) -> list[Finding]:
     return sorted(findings, key=operator.attrgetter("path", "line", "column", "code", "message"))
 
 
-def _taxonomy_json(taxonomy: Taxonomy) -> dict[str, object]:
+def taxonomy_json(taxonomy: Taxonomy) -> dict[str, object]:
     """Spell a taxonomy with the names that a taxonomy file uses, so that one validator reads both.
 
     Whatever has an order is an array, since programs that pass JSON on are free to sort an object's keys.
@@ -163,7 +163,7 @@ def dumps(snapshot: Snapshot) -> str:
         {
             "version": VERSION,
             "commit": snapshot.commit,
-            "taxonomy": _taxonomy_json(snapshot.taxonomy),
+            "taxonomy": taxonomy_json(snapshot.taxonomy),
             "findings": map(finding_json, snapshot.findings),
             "tests": map(case_json, snapshot.cases),
         }

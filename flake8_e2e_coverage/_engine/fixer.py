@@ -45,7 +45,7 @@ class Fixer(Editor):
         importers = Importers(self._all_files, scanner.linter.reader)
 
         def safe_edits(source: Source) -> list[Edit]:
-            edits = [finding.fix for finding in scanner.check(source).findings if finding.fix]
+            edits = [finding.fix for finding in scanner.findings_in(source) if finding.fix]
             if not edits:
                 return []
             needed_by = importers.running_with(source, [edit.start for edit in edits])

@@ -70,13 +70,19 @@ class Linter:
             given=settings.given,
         )
 
+    def how_to_read(self, path: str, *, cases: bool) -> Request | None:
+        """Return all that the settings say about a file, or None if it is no part of the project."""
+        if self._reach.is_foreign(path):
+            return None
+        return self._request(path, cases=cases)
+
     def must_parse(self, path: str, *, cases: bool) -> bool:
         """Tell whether a file can have a finding, or a case that is wanted."""
         if self._reach.is_foreign(path):
             return False
         if is_build_file(path) or self._request(path, cases=cases).collect_tests:
             return True
-        text = self.files.text(path)
+        text = self.files.own_text(path)
         # One that cannot be read is parsed, so that the failure is reported.
         return text is None or self.reader.may_declare_marks(path, text)
 
@@ -86,7 +92,7 @@ class Linter:
             return False
         if not self._reach.is_foreign(path) and not self._reach.pytest_passes_over(path):
             return False
-        return self.reader.label_search(path).may_have_label(path, self.files.text(path) or "")
+        return self.reader.label_search(path).may_have_label(path, self.files.own_text(path) or "")
 
     def lint(self, source: Source, *, cases: bool = False, fixes: bool = True, nameless: bool = False) -> Result:
         """Check one file. ``nameless`` is for text that came without a file's name.

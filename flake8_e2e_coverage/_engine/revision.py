@@ -197,7 +197,7 @@ class ExportedRevision:
         """Combine the revision's taxonomy and paths, or else the current ones, with the current settings."""
         start, old_settings = self._old_start(), self._old_settings()
         # The current rules apply to both sides, so that turning on `require` does not make every old test a finding.
-        settings = self._current.settings._replace(given=given)
+        settings = self._current.settings._replace(given=given, copy_of=self._current.root)
         taxonomy = (
             self._old_taxonomy(old_settings.taxonomy, start)
             or self._old_taxonomy(settings.taxonomy, start)

@@ -2,20 +2,18 @@
 
 from __future__ import annotations
 
-import contextlib
 import functools
-import itertools
 import os
-import signal
-import sys
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from typing import ClassVar, NamedTuple
+from typing import NamedTuple
 
 from .._model.results import Case, Finding
 from .._source.file import Source, Unparsable, size_of
-from .._support.errors import UserError
+from .._source.files import Answer, digest
 from .._support.paths import display_path
 from .._support.words import count
+from . import workers
+from .checked import Basis, Checked
 from .feedback import Feedback
 from .lint import UNPARSABLE, Linter, unparsable
 from .workspace import Workspace
@@ -26,14 +24,11 @@ _BYTES_PER_PROCESS = 750_000
 _FILES_PER_BATCH = 16
 
 
-class Checked(NamedTuple):
-    """What came of one file."""
-
-    findings: list[Finding]
-    cases: Sequence[Case] = ()
-    inexact: int = 0
-    # The modules that were needed so far and could not be parsed, each as the E999 that it would get.
-    unparsable_imports: Sequence[Finding] = ()
+class _Batch(NamedTuple):
+    results: dict[str, Checked]
+    # The process that checked it, and what that one has logged since its last batch.
+    process: int
+    new_answers: list[Answer]
 
 
 class Scan(NamedTuple):
@@ -48,32 +43,65 @@ class Scan(NamedTuple):
 class Scanner:
     """Checks files, and drops the findings that are silenced. With ``cases`` it also returns what each test claims."""
 
-    # In a worker process, the scanner that checks its batches.
-    _in_worker: ClassVar[Scanner]
-
     def __init__(self, workspace: Workspace, *, cases: bool) -> None:
         self.workspace = workspace
         self.cases = cases
         self.linter = Linter.for_workspace(workspace)
+        self._answers_sent = 0
 
     def scan(self, paths: Sequence[str], named: Iterable[str], feedback: Feedback) -> Scan:
         """Check the files that can have a finding or a wanted case, and always those that the user named."""
-        chosen = self._choose(paths, {os.path.abspath(path) for path in named})
-        checked = itertools.chain.from_iterable(self._check_in_batches(chosen))
-        results = list(feedback.with_progress(checked, len(chosen)))
-        findings = [finding for result in results for finding in result.findings]
-        cases = [case for result in results for case in result.cases]
-        notes = [*_import_warnings(results, findings), *self._notes_on_files_left_out(paths)]
-        return Scan(findings, cases, sum(result.inexact for result in results), notes)
+        named_files = {os.path.abspath(path) for path in named}
+        if self.workspace.settings.use_cache:
+            results = self._check_with_cache(paths, named_files, feedback)
+        else:
+            results = _all_results(self._check(paths, named_files, feedback))
+        findings = []
+        cases: list[Case] = []
+        for path in sorted(results):
+            if results[path].findings:
+                text = self.linter.files.own_text(path) or ""
+                findings += self.workspace.silencer.keep(results[path].findings, path, text)
+            cases += results[path].cases
+        notes = [*_import_warnings(results.values(), findings), *self._notes_on_files_left_out(paths)]
+        return Scan(findings, cases, sum(result.inexact for result in results.values()), notes)
 
-    def check(self, source: Source) -> Checked:
-        result = self.linter.lint(source, cases=self.cases, fixes=not self.cases)
-        findings = self.workspace.silencer.keep(result.findings, source.path, source.text)
-        inexact = len({case.test for case in result.cases if not case.exact})
-        failures = [unparsable(path, error) for path, error in self.linter.files.failures.items()]
-        if self.cases:
-            return Checked(findings, result.cases, inexact, failures)
-        return Checked(findings, (), inexact, failures)
+    def findings_in(self, source: Source) -> list[Finding]:
+        """Check a text that may differ from its file's."""
+        return self.workspace.silencer.keep(self.linter.lint(source).findings, source.path, source.text)
+
+    def _check_with_cache(self, paths: Sequence[str], named: Collection[str], feedback: Feedback) -> dict[str, Checked]:
+        from .cache.entries import Cache
+
+        requests = {path: (path in named, self.linter.how_to_read(path, cases=self.cases)) for path in paths}
+        cache = Cache(self.workspace, requests, cases=self.cases)
+        kept = {path: result for path in paths if (result := cache.get(path))}
+        batches = self._check([path for path in paths if path not in kept], named, feedback)
+        for process in {batch.process for batch in batches}:
+            own = [batch for batch in batches if batch.process == process]
+            cache.add([answer for batch in own for answer in batch.new_answers], _all_results(own))
+        cache.save()
+        return kept | _all_results(batches)
+
+    def _check(self, paths: Sequence[str], named: Collection[str], feedback: Feedback) -> list[_Batch]:
+        to_parse = []
+        passed_over = {}
+        for path in sorted(paths):
+            if path in named or self.linter.must_parse(path, cases=self.cases):
+                to_parse.append(path)
+            else:
+                passed_over[path] = Checked([], basis=self._basis(self.linter.files.own_text(path)))
+        batches: list[_Batch] = []
+
+        def each_file() -> Iterator[str]:
+            for batch in self._check_in_batches(to_parse):
+                batches.append(batch)
+                yield from batch.results
+
+        for _ in feedback.with_progress(each_file(), len(to_parse)):
+            pass
+        # This comes last, so that each worker sends the part of the log that it inherits.
+        return [*batches, self._as_batch(passed_over)]
 
     def _notes_on_files_left_out(self, paths: Sequence[str]) -> list[str]:
         left_out = [path for path in paths if self.linter.has_labels_out_of_reach(path)]
@@ -84,50 +112,44 @@ class Scanner:
             f"such as {display_path(left_out[0])}; to count them, name their folder in the paths setting"
         ]
 
-    def _choose(self, paths: Sequence[str], named: Collection[str]) -> list[str]:
-        return sorted(path for path in paths if path in named or self.linter.must_parse(path, cases=self.cases))
-
-    def _check_in_batches(self, paths: Sequence[str]) -> Iterator[list[Checked]]:
+    def _check_in_batches(self, paths: Sequence[str]) -> Iterator[_Batch]:
         batches = [paths[start : start + _FILES_PER_BATCH] for start in range(0, len(paths), _FILES_PER_BATCH)]
-        processes = min(_cores(), len(batches), sum(map(size_of, paths)) // _BYTES_PER_PROCESS)
+        processes = min(workers.cores(), len(batches), sum(map(size_of, paths)) // _BYTES_PER_PROCESS)
         if processes > 1:
-            return self._check_in_processes(batches, processes)
+            return workers.map_in_processes(self._check_batch, batches, processes)
         return map(self._check_batch, batches)
 
-    def _check_batch(self, paths: Sequence[str]) -> list[Checked]:
-        results = []
-        for path in paths:
-            try:
-                results.append(self.check(self.linter.files.checked_source(path)))
-            except Unparsable as error:
-                results.append(Checked(self.workspace.silencer.keep([unparsable(path, error)], path)))
-        return results
+    def _check_batch(self, paths: Sequence[str]) -> _Batch:
+        return self._as_batch({path: self._check_file(path) for path in paths})
 
-    def _check_in_processes(self, batches: Sequence[Sequence[str]], processes: int) -> Iterator[list[Checked]]:
-        import multiprocessing
-        from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+    def _as_batch(self, results: dict[str, Checked]) -> _Batch:
+        answers = []
+        if self.workspace.settings.use_cache:
+            answers = self.linter.files.answers_since(self._answers_sent)
+            self._answers_sent += len(answers)
+        return _Batch(results, os.getpid(), answers)
 
-        # A forked worker inherits the taxonomy and the files read so far, but forking is safe only on Linux.
-        start_method = "spawn"
-        if sys.platform == "linux":
-            start_method = "fork"
+    def _check_file(self, path: str) -> Checked:
         try:
-            pool = ProcessPoolExecutor(processes, multiprocessing.get_context(start_method), self._start_worker)
-        except (OSError, NotImplementedError):  # some sandboxes have no semaphores
-            yield from map(self._check_batch, batches)
-            return
-        try:
-            with _interrupts_blocked():
-                results = pool.map(_check_in_worker, batches)
-            yield from results
-        except BrokenExecutor:
-            raise UserError("a worker process was killed, perhaps for lack of memory") from None
-        finally:
-            pool.shutdown(cancel_futures=True)
+            source = self.linter.files.checked_source(path)
+        except Unparsable as error:
+            return Checked([unparsable(path, error)])
+        project = self.linter.reader.project
+        searches_before = project.searches
+        result = self.linter.lint(source, cases=self.cases, fixes=not self.cases)
+        basis = self._basis(source.text)
+        if basis and project.searches > searches_before:
+            basis = basis._replace(project=project.digest())
+        inexact = len({case.test for case in result.cases if case.is_test and not case.exact})
+        failures = [unparsable(path, error) for path, error in self.linter.files.failures.items()]
+        if self.cases:
+            return Checked(result.findings, result.cases, inexact, failures, basis)
+        return Checked(result.findings, (), inexact, failures, basis)
 
-    def _start_worker(self) -> None:
-        signal.signal(signal.SIGINT, signal.SIG_IGN)  # the main process handles Ctrl-C
-        Scanner._in_worker = self
+    def _basis(self, text: str | None) -> Basis | None:
+        if not self.workspace.settings.use_cache:
+            return None
+        return Basis(digest(text), len(self.linter.files.log))
 
     def __reduce__(self) -> tuple[object, ...]:
         """Send only the workspace to a spawned worker, which reads the files itself."""
@@ -143,24 +165,5 @@ def _import_warnings(results: Iterable[Checked], findings: Iterable[Finding]) ->
         yield f"warning: {place}: the tests need this module, which cannot be parsed: {failure.message}"
 
 
-def _check_in_worker(paths: Sequence[str]) -> list[Checked]:
-    return Scanner._in_worker._check_batch(paths)
-
-
-@contextlib.contextmanager
-def _interrupts_blocked() -> Iterator[None]:
-    """Delay Ctrl-C while workers start. One that got it before ``_start_worker`` ran would print a traceback."""
-    if not hasattr(signal, "pthread_sigmask"):  # Windows
-        yield
-        return
-    previous_mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
-    try:
-        yield
-    finally:
-        signal.pthread_sigmask(signal.SIG_SETMASK, previous_mask)
-
-
-def _cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+def _all_results(batches: Iterable[_Batch]) -> dict[str, Checked]:
+    return {path: result for batch in batches for path, result in batch.results.items()}

@@ -36,6 +36,7 @@ class Options(NamedTuple):
     ignore: Sequence[str] | None = None
     # The files and folders on the command line.
     given: Sequence[str] = ()
+    use_cache: bool = False
 
 
 class Workspace(NamedTuple):
@@ -71,7 +72,7 @@ def find_settings(options: Options, folders: Sequence[str] = (), *, under_flake8
     settings = settings._replace(given=[os.path.abspath(path) for path in options.given])
     if under_flake8:  # flake8 applies its own exclusions
         return settings._replace(flake8={})
-    return settings._replace(select=options.select, ignore=options.ignore)
+    return settings._replace(select=options.select, ignore=options.ignore, use_cache=options.use_cache)
 
 
 class WorkspaceLoader:

@@ -3,12 +3,34 @@
 from __future__ import annotations
 
 import os
+from typing import Literal, NamedTuple
 
 from .._config.pytest_settings import PytestConfig, config_in
 from .._support.errors import UserError
 from .._support.paths import is_inside, upward
 from .file import Source, Unparsable, read_text
 from .shortcuts import ALL_SHORTCUTS, Shortcuts
+
+_DEFAULT_CONFIG = PytestConfig()
+
+Kind = Literal["file", "folder"]
+Question = Literal["text", "names", "pytest"]
+
+
+class Answer(NamedTuple):
+    """What the disk said of a file or a folder, as a digest."""
+
+    question: Question
+    path: str
+    digest: str
+
+
+def digest(text: str | None) -> str:
+    import hashlib  # only the cache asks
+
+    if text is None:
+        return ""
+    return hashlib.sha256(text.encode("utf-8", "surrogatepass")).hexdigest()[:32]
 
 
 class Files:
@@ -17,13 +39,41 @@ class Files:
         self.shortcuts = shortcuts
         # Why each module that was needed could not be read.
         self.failures: dict[str, Unparsable] = {}
+        # Each question that a result may depend on, in the order of asking. A file's own text is not among them.
+        self.log: dict[tuple[Question, str], None] = {}
         self._texts: dict[str, str | None] = {}
         self._sources: dict[str, Source | None] = {}
+        self._answers: dict[tuple[Question, str], str] = {}
+        self._modules: dict[str, dict[str, Kind]] = {}
         self._entries: dict[str, dict[str, os.DirEntry[str]]] = {}
         self._configs: dict[str, PytestConfig | None] = {}
         self._search_paths: dict[str, tuple[str, ...]] = {}
 
+    def answers_since(self, start: int) -> list[Answer]:
+        return [Answer(question, path, self.answer(question, path)) for question, path in list(self.log)[start:]]
+
+    def answer(self, question: Question, path: str) -> str:
+        if (question, path) not in self._answers:
+            self._answers[question, path] = digest(self._describe(question, path))
+        return self._answers[question, path]
+
+    def _describe(self, question: Question, path: str) -> str | None:
+        if question == "text":
+            return self.text(path)
+        if question == "names":
+            return repr(sorted(self.modules_in(path).items()))
+        try:
+            config = self.pytest(path)
+        except UserError:
+            return None
+        return repr([*config._replace(markers=frozenset()), sorted(config.markers)]).replace(self.root, "")
+
     def text(self, path: str) -> str | None:
+        self.log["text", path] = None
+        return self.own_text(path)
+
+    def own_text(self, path: str) -> str | None:
+        """Return the text of a file in order to check that file, and no other."""
         if path not in self._texts:
             try:
                 self._texts[path] = read_text(path)
@@ -34,6 +84,7 @@ class Files:
     def source(self, path: str) -> Source | None:
         """Parse a module that others import, and keep it for the rest of the run."""
         if path not in self._sources:
+            self.text(path)
             try:
                 self._sources[path] = self.checked_source(path)
             except Unparsable as error:
@@ -51,13 +102,29 @@ class Files:
             raise Unparsable(str(error)) from None
 
     def entries(self, folder: str) -> dict[str, os.DirEntry[str]]:
-        """Return what a folder holds, by name."""
+        """Return all that a folder holds, by name. This is not logged: what a module depends on is ``modules_in``."""
         if folder not in self._entries:
             try:
                 self._entries[folder] = {entry.name: entry for entry in os.scandir(folder)}
             except (OSError, ValueError):  # nothing can be imported from it either
                 self._entries[folder] = {}
         return self._entries[folder]
+
+    def modules_in(self, folder: str) -> dict[str, Kind]:
+        """Return the names in a folder that an import can lead to: Python files, and folders."""
+        if folder not in self._modules:
+            self.log["names", folder] = None
+            found: dict[str, Kind] = {}
+            for name, entry in self.entries(folder).items():
+                if name.endswith(".py") and os.path.isfile(entry):
+                    found[name] = "file"
+                elif name.isidentifier() and name != "__pycache__" and os.path.isdir(entry):
+                    found[name] = "folder"
+            self._modules[folder] = found
+        return self._modules[folder]
+
+    def has_module(self, folder: str, file_name: str) -> bool:
+        return self.modules_in(folder).get(file_name) == "file"
 
     def has_file(self, folder: str, name: str) -> bool:
         entry = self.entries(folder).get(name)
@@ -68,7 +135,8 @@ class Files:
 
     def pytest(self, folder: str) -> PytestConfig:
         """Return pytest's settings for the tests in a folder."""
-        return self._rootdir_config(folder) or PytestConfig()
+        self.log["pytest", folder] = None
+        return self._rootdir_config(folder) or _DEFAULT_CONFIG
 
     def _rootdir_config(self, folder: str) -> PytestConfig | None:
         """pytest reads one file for a whole run, so one below the root counts only if there is none above it."""
@@ -86,7 +154,9 @@ class Files:
     def conftests(self, folder: str) -> list[str]:
         """Return the conftest.py files that apply in a folder, the nearest first."""
         return [
-            os.path.join(each, "conftest.py") for each in self.up_to_root(folder) if self.has_file(each, "conftest.py")
+            os.path.join(each, "conftest.py")
+            for each in self.up_to_root(folder)
+            if self.has_module(each, "conftest.py")
         ]
 
     def search_path(self, folder: str) -> tuple[str, ...]:
@@ -100,7 +170,7 @@ class Files:
 
     def package_base(self, folder: str) -> str:
         """Return the folder that pytest puts on ``sys.path`` for a file in this one."""
-        while self.has_file(folder, "__init__.py") and os.path.basename(folder).isidentifier():
+        while self.has_module(folder, "__init__.py") and os.path.basename(folder).isidentifier():
             folder = os.path.dirname(folder)
         return folder
 

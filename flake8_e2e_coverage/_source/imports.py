@@ -5,12 +5,16 @@ Every import is found. So are look-alikes in comments and strings, which cost on
 
 from __future__ import annotations
 
+import functools
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
 # The functions that import the module that a string names.
 MODULE_LOADERS = ("importorskip", "import_module")
+
+# A module is searched again for each search path that finds other modules.
+_REMEMBERED_TEXTS = 4096
 
 _IMPORT = re.compile(r"import\b((?:[\w., \t\f]|\\\n)*)")
 _FROM = re.compile(r"(?:^|[\s;:])from\b([. \t\f]*)([\w. \t\f]*)$")
@@ -25,14 +29,16 @@ class Import(NamedTuple):
     leading_dots: int = 0
 
 
-def possible_imports(text: str) -> Iterator[Import]:
+@functools.lru_cache(maxsize=_REMEMBERED_TEXTS)
+def possible_imports(text: str) -> list[Import]:
+    found: list[Import] = []
     offset = text.find("import")
     while offset >= 0:
-        yield from _imports_at(text, offset)
+        found += _imports_at(text, offset)
         offset = text.find("import", offset + 1)
     if loads_modules(text):
-        for match in _QUOTED_NAME.finditer(text):
-            yield Import(match.start(), (match[1],))
+        found += [Import(match.start(), (match[1],)) for match in _QUOTED_NAME.finditer(text)]
+    return found
 
 
 def loads_modules(text: str) -> bool:
@@ -44,7 +50,7 @@ def _imports_at(text: str, offset: int) -> Iterator[Import]:
     if statement is None:
         return
     before = _logical_line_before(text, offset)
-    if source := _FROM.search(before.replace("\\\n", " ")):
+    if "from" in before and (source := _FROM.search(before.replace("\\\n", " "))):
         parts = tuple(source[2].replace(".", " ").split())
         dots = source[1].count(".")
         if parts or dots:

@@ -7,21 +7,17 @@ from there to other files only by imports, and to other statements only by names
 from __future__ import annotations
 
 import ast
-import re
+import functools
 from collections.abc import Callable, Iterator
 
 from .._support.graphs import leads_to
-from .file import Source, Unparsable, parse
+from .file import Source
 from .files import Files
 from .imports import possible_imports
+from .label_makers import LabelMakers
 from .modules import MAX_SEARCH_PATHS, ModuleFinder, folder_of_relative_import
 from .syntax import Body, first_line, last_line
 from .words import any_between, line_numbers, searchable, words_by_line, words_in
-
-_PYTEST = re.compile(r"pytest\b")
-_ATTRIBUTE = re.compile(r"\.(\w+)(?:\.(\w+))?")
-_IMPORTED_NAMES = re.compile(r" import\b *(\((?:#.*|[^)#])*\)|(?:\\\n|.)*)")
-_LINE_END = re.compile(r"[ \t]*[#\n]")
 
 
 class LabelSearches:
@@ -29,7 +25,7 @@ class LabelSearches:
 
     def __init__(self, files: Files, is_label: Callable[[str], bool]) -> None:
         self._files = files
-        self._is_label = is_label
+        self._makers = LabelMakers(files, is_label)
         self._searches: list[LabelSearch] = []
 
     def for_folder(self, folder: str) -> LabelSearch:
@@ -37,58 +33,32 @@ class LabelSearches:
         for search in self._searches:
             if search.finder.move_to(search_path):
                 return search
-        search = LabelSearch(ModuleFinder(self._files, search_path), self._is_label)
+        search = LabelSearch(ModuleFinder(self._files, search_path), self._makers)
         self._searches = [search, *self._searches][:MAX_SEARCH_PATHS]
         return search
 
 
 class LabelSearch:
-    def __init__(self, finder: ModuleFinder, is_label: Callable[[str], bool]) -> None:
+    def __init__(self, finder: ModuleFinder, makers: LabelMakers) -> None:
         self.finder = finder
-        self._is_label = is_label
+        self._makers = makers
         # For each module's file, whether a label can come out of it.
         self._known: dict[str, bool] = {}
+        self._imported_by = functools.cache(self._list_imported_files)
 
     def entry_points(self, path: str, text: str) -> Iterator[int]:
         """Yield the offsets in a searchable text at which a label may be made or imported."""
-        yield from self._made_in(text)
+        yield from self._makers.made_in(text)
         for offset, file in self._imports(path, text):
-            if leads_to(file, self._may_make_label, self._imported_by, self._known):
+            if leads_to(file, self._makers.may_make_label, self._imported_by, self._known):
                 yield offset
 
     def may_have_label(self, path: str, text: str) -> bool:
         return next(self.entry_points(path, searchable(text)), None) is not None
 
-    def _made_in(self, text: str) -> Iterator[int]:
-        for match in _PYTEST.finditer(text):
-            if not self._is_harmless(match):
-                yield match.start()
-
-    def _is_harmless(self, use: re.Match[str]) -> bool:
-        """Tell whether one occurrence of the word ``pytest`` surely leads to no label. Any other may be an alias."""
-        text, (start, end) = use.string, use.span()
-        if attribute := _ATTRIBUTE.match(text, end):  # pytest.raises, pytest.mark.other
-            return attribute[1] != "mark" or (bool(attribute[2]) and not self._is_label(attribute[2]))
-        if imported := _IMPORTED_NAMES.match(text, end):  # from pytest import fixture
-            return "mark" not in imported[1] and "*" not in imported[1]
-        return text.endswith("import ", 0, start) and bool(_LINE_END.match(text, end))
-
-    def _may_make_label(self, path: str) -> bool:
-        text = self.finder.files.text(path)
-        if text is None:
-            return True
-        text = searchable(text)
-        lines = line_numbers(self._made_in(text), text)
-        if not lines:
-            return False
-        # Parsing this one file can spare parsing all that import it.
-        try:
-            return _says_pytest_on(lines, parse(text))
-        except Unparsable:
-            return True
-
-    def _imported_by(self, path: str) -> Iterator[str]:
-        return (file for _, file in self._imports(path, searchable(self.finder.files.text(path) or "")))
+    def _list_imported_files(self, path: str) -> list[str]:
+        imports = self._imports(path, searchable(self.finder.files.text(path) or ""))
+        return list(dict.fromkeys(file for _, file in imports))
 
     def _imports(self, path: str, text: str) -> Iterator[tuple[int, str]]:
         """Yield each of the project's files that a text may import, with the offset of the import."""
@@ -141,18 +111,3 @@ class LabelledLines:
 
     def _touches(self, statement: ast.stmt) -> bool:
         return self.touch(first_line(statement), last_line(statement))
-
-
-def _says_pytest_on(lines: list[int], tree: ast.Module) -> bool:
-    """Tell whether the word stands on one of these lines as code, and not in a comment or a longer string."""
-    pending: list[ast.AST] = [tree]
-    while pending:
-        node = pending.pop()
-        if isinstance(node, ast.stmt) and not any_between(lines, first_line(node), last_line(node)):
-            continue
-        if isinstance(node, ast.expr) and not any_between(lines, node.lineno, last_line(node)):
-            continue
-        if any(value == "pytest" for _, value in ast.iter_fields(node)):
-            return True
-        pending += ast.iter_child_nodes(node)
-    return False

@@ -40,8 +40,10 @@ class ModuleFinder:
     def move_to(self, search_path: tuple[str, ...]) -> bool:
         """Take another search path, unless it finds something else for a name that was looked up."""
         if search_path != self._search_path:
-            for name, module in self._top_level.items():
-                if self._find_top_level(name, search_path) != module:
+            # A name that is in no folder of either path is missing under both.
+            present = set().union(*map(self._submodule_names, {*search_path, *self._search_path}))
+            for name in present & self._top_level.keys():
+                if self._find_top_level(name, search_path) != self._top_level[name]:
                     return False
         self._search_path = search_path
         return True
@@ -72,7 +74,7 @@ class ModuleFinder:
         return (each.file for each in packages[1:] if each.file)
 
     def _list_submodule_names(self, folder: str) -> set[str]:
-        return {name.removesuffix(".py") for name in self.files.entries(folder)}
+        return {name.removesuffix(".py") for name in self.files.modules_in(folder)}
 
     def _find_along(self, parts: tuple[str, ...], folder: str) -> list[Module]:
         if folder:
@@ -101,22 +103,22 @@ class ModuleFinder:
         return self._find(name, search_path)
 
     def _find(self, name: str, folders: Sequence[str]) -> Module | None:
-        portions = []
+        portions: list[str] = []
         for folder in folders:
-            entries = self.files.entries(folder)
-            if name in entries and os.path.isdir(entries[name]):
-                package = self._package(entries[name].path)
+            modules = self.files.modules_in(folder)
+            if modules.get(name) == "folder":
+                package = self._package(os.path.join(folder, name))
                 if package.file:
                     return package
-                portions.append(entries[name].path)
-            if name + ".py" in entries and self.files.has_file(folder, name + ".py"):
-                return Module(entries[name + ".py"].path, ())
+                portions += package.folders
+            if modules.get(name + ".py") == "file":
+                return Module(os.path.join(folder, name + ".py"), ())
         if portions:
             return Module("", tuple(portions))
         return None
 
     def _package(self, folder: str) -> Module:
-        if self.files.has_file(folder, "__init__.py"):
+        if self.files.has_module(folder, "__init__.py"):
             return Module(os.path.join(folder, "__init__.py"), (folder,))
         return Module("", (folder,))
 

@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterator
 
 from .file import Source, Unparsable
-from .files import Files
+from .files import Files, digest
 from .syntax import last_name
 from .words import searchable
 
@@ -62,11 +62,15 @@ class Uses:
 
 class ProjectSearch:
     def __init__(self, files: Files) -> None:
-        self._files = files
+        # Its own, so that what it reads does not count as needed by every file that is checked afterwards.
+        self._files = Files(files.root)
+        self.searches = 0
+        self._digest = ""
         self._uses: dict[str, Uses | None] = {}
 
     def uses_in_other_files(self, word: str, checked: Source) -> Iterator[Uses | None]:
         """Yield the uses in each other file that spells a word. None stands for one that cannot be parsed."""
+        self.searches += 1
         for path, text in self._texts.items():
             if word in text and path != checked.path:
                 yield self._uses_in(path)
@@ -80,8 +84,16 @@ class ProjectSearch:
         return self._uses[path]
 
     def unparsable_files_spell(self, *words: str) -> bool:
+        self.searches += 1
         paths = (path for path, text in self._texts.items() if all(word in text for word in words))
         return any(self._uses_in(path) is None for path in paths)
+
+    def digest(self) -> str:
+        """Return a digest of all that a search reads."""
+        if not self._digest:
+            files = [(os.path.relpath(path, self._files.root), digest(text)) for path, text in self._texts.items()]
+            self._digest = digest(repr(sorted(files)))
+        return self._digest
 
     @functools.cached_property
     def _texts(self) -> dict[str, str]:

@@ -17,7 +17,7 @@ import multiprocessing, os, signal, sys, time
 from flake8_e2e_coverage._cli import console
 from flake8_e2e_coverage._engine import scan
 from flake8_e2e_coverage._cli.main import main
-scan._BYTES_PER_PROCESS, scan._cores = 1, lambda: 2
+scan._BYTES_PER_PROCESS, scan.workers.cores = 1, lambda: 2
 {}
 sys.exit(main(sys.argv[1:]))
 """

@@ -1,0 +1,67 @@
+"""A small database of compressed JSON. Whatever goes wrong with it costs only time."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import os
+import sqlite3
+import time
+import zlib
+from typing import Any
+
+# Past either limit, the rows that were written longest ago go. A row is one project under one taxonomy.
+MAX_ROWS = 64
+MAX_BYTES = 256 * 2**20
+# How long to wait for another run that is writing.
+_PATIENCE = 2.0
+
+
+def folder() -> str:
+    if chosen := os.environ.get("E2E_COVERAGE_CACHE_DIR"):
+        return chosen
+    import platformdirs
+
+    return platformdirs.user_cache_dir("flake8-e2e-coverage", appauthor=False)
+
+
+def _path() -> str:
+    return os.path.join(folder(), "cache.sqlite3")
+
+
+def load(key: str) -> Any:
+    """Return None if there is nothing that can be used. zlib's checksum tells a damaged row."""
+    if not os.path.isfile(_path()):
+        return None
+    try:
+        with contextlib.closing(sqlite3.connect(_path(), timeout=_PATIENCE)) as database:
+            (data,) = database.execute("SELECT data FROM rows WHERE key = ?", [key]).fetchone()
+        return json.loads(zlib.decompress(data))
+    except (sqlite3.Error, zlib.error, TypeError, ValueError):
+        return None
+
+
+def save(key: str, value: object) -> None:
+    data = zlib.compress(json.dumps(value, separators=(",", ":")).encode(), 1)
+    with contextlib.suppress(OSError, sqlite3.Error):
+        os.makedirs(folder(), mode=0o700, exist_ok=True)
+        try:
+            _write(key, data)
+        except sqlite3.OperationalError:  # it is busy, read-only or full
+            raise
+        except sqlite3.DatabaseError:  # it is damaged, so start again
+            os.unlink(_path())
+            _write(key, data)
+
+
+def _write(key: str, data: bytes) -> None:
+    with contextlib.closing(sqlite3.connect(_path(), timeout=_PATIENCE)) as database, database:
+        database.execute("PRAGMA auto_vacuum = FULL")
+        database.execute("CREATE TABLE IF NOT EXISTS rows (key TEXT PRIMARY KEY, written REAL, data BLOB)")
+        database.execute("INSERT OR REPLACE INTO rows VALUES (?, ?, ?)", [key, time.time(), data])
+        rows = database.execute("SELECT key, length(data) FROM rows ORDER BY written DESC").fetchall()
+        total = 0
+        for number, (old_key, size) in enumerate(rows):
+            total += size
+            if number >= MAX_ROWS or total > MAX_BYTES:
+                database.execute("DELETE FROM rows WHERE key = ?", [old_key])

@@ -1,0 +1,71 @@
+"""Running batches of work in several processes."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import signal
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, TypeVar
+
+from .._support.errors import UserError
+
+Batch = TypeVar("Batch")
+Done = TypeVar("Done")
+
+# In a worker process, what it does with each batch.
+_work: Callable[[Any], Any]
+
+
+def cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def map_in_processes(work: Callable[[Batch], Done], batches: Sequence[Batch], processes: int) -> Iterator[Done]:
+    """``work`` goes to each process once, so it can keep what it learns from one batch to the next."""
+    import multiprocessing
+    from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+
+    # A forked worker inherits the taxonomy and the files read so far, but forking is safe only on Linux.
+    start_method = "spawn"
+    if sys.platform == "linux":
+        start_method = "fork"
+    try:
+        pool = ProcessPoolExecutor(processes, multiprocessing.get_context(start_method), _start_worker, (work,))
+    except (OSError, NotImplementedError):  # some sandboxes have no semaphores
+        yield from map(work, batches)
+        return
+    try:
+        with _interrupts_blocked():
+            results = pool.map(_do_batch, batches)
+        yield from results
+    except BrokenExecutor:
+        raise UserError("a worker process was killed, perhaps for lack of memory") from None
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _start_worker(work: Callable[[Any], Any]) -> None:
+    global _work
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the main process handles Ctrl-C
+    _work = work
+
+
+def _do_batch(batch: object) -> Any:
+    return _work(batch)
+
+
+@contextlib.contextmanager
+def _interrupts_blocked() -> Iterator[None]:
+    """Delay Ctrl-C while workers start. One that got it before ``_start_worker`` ran would print a traceback."""
+    if not hasattr(signal, "pthread_sigmask"):  # Windows
+        yield
+        return
+    previous_mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, previous_mask)

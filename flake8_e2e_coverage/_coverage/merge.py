@@ -27,7 +27,11 @@ def merge(named: Sequence[tuple[str, Snapshot]]) -> Snapshot:
         findings += other.findings
         if other.commit != first.commit:
             commit = ""
-    return Snapshot(first.taxonomy, union(cases), in_order(dict.fromkeys(findings)), commit)
+    merged = Snapshot(first.taxonomy, union(cases), in_order(dict.fromkeys(findings)), commit)
+    commits = {snapshot.commit for _, snapshot in named if snapshot.commit}
+    if len(commits) > 1:
+        return merged._replace(mixed_commits=sorted(commits))
+    return merged
 
 
 def _first_difference(one: Taxonomy, other: Taxonomy) -> str | None:

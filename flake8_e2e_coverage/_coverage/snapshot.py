@@ -25,6 +25,8 @@ class Snapshot(NamedTuple):
     commit: str = ""
     # The cases that ``where`` has left out.
     deselected: Sequence[Case] = ()
+    # If it was merged from snapshots of different commits, those commits.
+    mixed_commits: Sequence[str] = ()
 
     def only_tests(self) -> Snapshot:
         """Leave out the Bazel targets that are no tests."""

@@ -6,58 +6,114 @@ and named by their position, so users' text is never a key. What cannot be shown
 
 from __future__ import annotations
 
+import collections
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from typing import TypeVar
+from typing import Generic, TypeVar
 
 from ..._coverage.cells import MAX_CELLS, Space, closed_dimensions
 from ..._coverage.gaps import gaps, idle_jobs
 from ..._coverage.snapshot import Snapshot
 from ..._model.declarations import Pair, pairs_of
+from ..._model.results import Case, Finding
 from ..._support.words import printable
+from ..._taxonomy.jobs import JOB
 from ..._taxonomy.schema import Dimension, Taxonomy
+from .where import asked_and_excluded
 
 T = TypeVar("T", bound=Hashable)
+
+
+class _Numbering(Generic[T]):
+    """Gives each item the next number when it is first seen."""
+
+    def __init__(self) -> None:
+        self.numbers: dict[T, int] = {}
+
+    def of(self, item: T) -> int:
+        return self.numbers.setdefault(item, len(self.numbers))
+
+
+class _Encoder:
+    """Writes values, claims, tests and files as their numbers."""
+
+    def __init__(self, taxonomy: Taxonomy, values: Iterable[Pair]) -> None:
+        self.taxonomy = taxonomy
+        self.values = {pair: number for number, pair in enumerate(values)}
+        self.claims: _Numbering[tuple[int, ...]] = _Numbering()
+        self.tests: _Numbering[str] = _Numbering()
+        self.files: _Numbering[str] = _Numbering()
+
+    def has(self, pairs: Iterable[Pair]) -> bool:
+        """An open dimension has only the values that some test claims."""
+        return all(pair in self.values for pair in pairs)
+
+    def cell(self, pairs: Iterable[Pair]) -> tuple[int, ...]:
+        return tuple(sorted(self.values[pair] for pair in pairs if pair in self.values))
+
+    def cases(self, cases: Iterable[Case]) -> list[tuple[object, ...]]:
+        # With a test's cases side by side, the page counts tests without keeping sets of them.
+        return [self._case(case) for case in sorted(cases, key=lambda case: self.tests.of(case.test))]
+
+    def _case(self, case: Case) -> tuple[object, ...]:
+        identity = self.tests.of(case.test), printable(case.suffix), self.claims.of(self.cell(pairs_of(case.values)))
+        state = case.status, int(case.exact), int(case.classified)
+        return *identity, *state, self.files.of(case.position.path), case.position.line, self._details(case)
+
+    def _details(self, case: Case) -> dict[str, object]:
+        """Return what only some cases have."""
+        details = {
+            "alsoFailed": case.also_failed,
+            "inNoJob": _is_in_no_job(case, self.taxonomy),
+            "reason": printable(case.reason),
+            "inferred": [printable(name) for name in case.inferred],
+            "defaults": [printable(name) for name in case.derived if name not in case.inferred],
+            "evidence": self._evidence(case),
+            "probable": self.cell(_probable_values(case, self.taxonomy)),
+        }
+        return {key: detail for key, detail in details.items() if detail}
+
+    def _evidence(self, case: Case) -> list[tuple[int, str, int, int]]:
+        evidence = []
+        for pair, (position, clue) in case.shown.items():
+            if pair in self.values:
+                evidence.append((self.values[pair], printable(clue), self.files.of(position.path), position.line))
+        return evidence
+
+    def finding(self, finding: Finding) -> tuple[object, ...]:
+        return printable(finding.code), finding.message, self.files.of(finding.path), finding.line, finding.column
 
 
 def page_data(snapshot: Snapshot, link: Callable[[str], str], where: Sequence[str]) -> dict[str, object]:
     snapshot = snapshot.only_tests()
     taxonomy = snapshot.taxonomy
     axes = Space(taxonomy, taxonomy.dimensions, snapshot.cases).axes
-    values = _numbered(pairs_of(axes))
-    tests = _numbered(case.test for case in snapshot.cases)
-    paths = [case.position.path for case in snapshot.cases] + [finding.path for finding in snapshot.findings]
-    files = _numbered(paths)
-    claims: dict[tuple[int, ...], int] = {}
-    cases = []
-    # With a test's cases side by side, the page counts tests without keeping sets of them.
-    for case in sorted(snapshot.cases, key=lambda case: tests[case.test]):
-        claim = tuple(sorted(values[pair] for pair in pairs_of(case.values)))
-        claims.setdefault(claim, len(claims))
-        identity = tests[case.test], printable(case.suffix), claims[claim]
-        state = case.status, int(case.exact), int(case.classified)
-        cases.append((*identity, *state, files[case.position.path], case.position.line))
+    encoder = _Encoder(taxonomy, pairs_of(axes))
+    # These two give the tests, claims and files their numbers.
+    cases = encoder.cases(snapshot.cases)
+    findings = list(map(encoder.finding, snapshot.findings))
+    asked, excluded = asked_and_excluded(where, taxonomy)
+    usage = _usage([*snapshot.cases, *snapshot.deselected])
+    accepted = [gap for gap in taxonomy.accepted_gaps if encoder.has(gap.pairs)]
     return {
         "commit": printable(snapshot.commit),
+        "mixedCommits": list(map(printable, snapshot.mixed_commits)),
         "where": list(map(printable, where)),
+        "whereAsks": encoder.cell(asked),
+        "whereExcludes": encoder.cell(excluded),
         "limit": MAX_CELLS,
         "dimensions": [_dimension(taxonomy.dimensions[name], axis) for name, axis in axes.items()],
-        "invalid": _invalid_combos(taxonomy, values),
-        "accepted": _accepted_gaps(taxonomy, values),
+        "usage": [usage[pair] for pair in encoder.values],
+        "withClues": encoder.cell(taxonomy.evidence.clues),
+        "invalid": [encoder.cell(rule.items()) for rule in taxonomy.invalid if encoder.has(rule.items())],
+        "accepted": [(encoder.cell(gap.pairs), printable(gap.reason)) for gap in accepted],
         "idleJobs": list(map(printable, idle_jobs(snapshot))),
-        "claims": list(claims),
-        "tests": list(map(printable, tests)),
-        "files": [(printable(path), link(path)) for path in files],
+        "claims": list(encoder.claims.numbers),
+        "tests": list(map(printable, encoder.tests.numbers)),
+        "files": [(printable(path), link(path)) for path in encoder.files.numbers],
         "cases": cases,
-        "mentions": _numbered_mentions(snapshot, values, tests),
-        "findings": [
-            (printable(finding.code), finding.message, files[finding.path], finding.line, finding.column)
-            for finding in snapshot.findings
-        ],
+        "mentions": _numbered_mentions(snapshot, encoder),
+        "findings": findings,
     }
-
-
-def _numbered(items: Iterable[T]) -> dict[T, int]:
-    return {item: number for number, item in enumerate(dict.fromkeys(items))}
 
 
 def _dimension(dimension: Dimension, axis: Sequence[str]) -> dict[str, object]:
@@ -69,30 +125,31 @@ def _dimension(dimension: Dimension, axis: Sequence[str]) -> dict[str, object]:
     }
 
 
-def _invalid_combos(taxonomy: Taxonomy, values: Mapping[Pair, int]) -> list[list[int]]:
-    combos = []
-    for rule in taxonomy.invalid:
-        # A rule may name a value of an open dimension that no test claims.
-        if all(pair in values for pair in rule.items()):
-            combos.append(sorted(values[pair] for pair in rule.items()))
-    return combos
+def _is_in_no_job(case: Case, taxonomy: Taxonomy) -> bool:
+    if not taxonomy.jobs or case.kind != "python":
+        return False
+    return case.exact and JOB not in case.values and JOB not in case.uncertain_dimensions
 
 
-def _accepted_gaps(taxonomy: Taxonomy, values: Mapping[Pair, int]) -> list[tuple[list[int], str]]:
-    accepted = []
-    for pairs, reason in taxonomy.accepted_gaps:
-        if all(pair in values for pair in pairs):
-            accepted.append((sorted(values[pair] for pair in pairs), printable(reason)))
-    return accepted
+def _probable_values(case: Case, taxonomy: Taxonomy) -> list[Pair]:
+    """Return what a lead would claim, if it were labelled with what its code shows."""
+    if not case.leads or case.status == "skipped":
+        return []
+    file = taxonomy.file_of(case.test, case.position)
+    return list(pairs_of(taxonomy.claim([*pairs_of(case.values), *case.leads], file)))
 
 
-def _numbered_mentions(
-    snapshot: Snapshot, values: Mapping[Pair, int], tests: Mapping[str, int]
-) -> list[tuple[int, list[int]]]:
+def _usage(cases: Iterable[Case]) -> collections.Counter[Pair]:
+    """Count the test functions that cover each value."""
+    uses = {(pair, case.test) for case in cases if case.covers for pair in pairs_of(case.values)}
+    return collections.Counter(pair for pair, _ in uses)
+
+
+def _numbered_mentions(snapshot: Snapshot, encoder: _Encoder) -> list[tuple[int, list[int]]]:
     mentions = []
-    for pair, mentioning in _mentions(snapshot).items():
-        if mentioning:
-            mentions.append((values[pair], [tests[test] for test in mentioning]))
+    for pair, tests in _mentions(snapshot).items():
+        if tests:
+            mentions.append((encoder.values[pair], list(map(encoder.tests.of, tests))))
     return mentions
 
 

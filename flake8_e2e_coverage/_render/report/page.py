@@ -17,7 +17,10 @@ from .links import source_links
 
 _STYLES = "page controls tables charts"
 # They share one scope, and each uses only those before it.
-_SCRIPTS = "data space count state dom widgets filters totals heat bars gaps explorer csv tests findings main"
+_SCRIPTS = """
+    data space count state dom redraw widgets search filters selection filter-bar notices marks leads
+    totals heat bars pairs gaps explorer csv sorting tests findings main
+"""
 
 
 def page(snapshot: Snapshot, title: str | None, source_url: str | None, where: Sequence[str]) -> str:

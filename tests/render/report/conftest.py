@@ -36,6 +36,16 @@ class Report:
     def press(self, name, within="body"):
         self.page.locator(within).get_by_role("button", name=name, exact=True).first.click()
 
+    def follow(self, name, within="body"):
+        """Click the first link whose name starts so."""
+        self.page.locator(within).get_by_role("link", name=re.compile(f"^{re.escape(name)}")).first.click()
+
+    def unfold(self, title, within="body"):
+        self.page.locator(f"{within} summary", has_text=title).first.click()
+
+    def resize(self, width, height):
+        self.page.set_viewport_size({"width": width, "height": height})
+
     def choose(self, label, value):
         self.page.get_by_role("combobox", name=label, exact=True).select_option(value)
 
@@ -60,6 +70,10 @@ class Report:
     @property
     def tests(self):
         return self.texts(".test b")
+
+    @property
+    def pairs(self):
+        return self.texts("#pairs .cell")
 
     def rows(self, card):
         script = "rows => rows.map(row => [...row.cells].map(cell => cell.textContent))"
@@ -95,17 +109,26 @@ def chromium():
         yield playwright.chromium.launch(executable_path=executable, args=QUIET)
 
 
-@pytest.fixture
-def browse(chromium):
-    """Open a report's file. The test fails if the page logs or throws anything, or asks for anything but itself."""
+@pytest.fixture(scope="module")
+def shared_page(chromium):
+    """One page for a module's tests, and a list of all that it logs, throws or asks for besides itself."""
     page = chromium.new_page(offline=True)
     page.set_default_timeout(30_000)
     problems = []
     page.on("console", lambda message: problems.append(message.text))
     page.on("pageerror", lambda error: problems.append(error.stack))
     page.on("request", lambda request: request.url.startswith(("file:", "blob:")) or problems.append(request.url))
-    yield lambda path: Report(page, path).visit()
-    page.close()
+    return page, problems
+
+
+@pytest.fixture
+def browse(shared_page):
+    """Open a report's file. The test fails if the page has any problem."""
+    page, problems = shared_page
+    problems.clear()
+    page.set_viewport_size({"width": 1280, "height": 720})
+    page.emulate_media(color_scheme="light")
+    yield lambda path, fragment="": Report(page, path).visit(fragment)
     assert problems == []
 
 

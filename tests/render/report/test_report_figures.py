@@ -116,17 +116,19 @@ def test_gaps_are_ranked_as_the_command_ranks_them(serving_report, serving_proje
     serving_report.page.locator("#top-gaps li a", has_text="cards=one").first.click()
     assert serving_report.texts("#heat thead th") == ["one", "four"]
     serving_report.tab("Gaps")
-    assert serving_report.rows("#pairs")[: len(ranked)] == ranked
+    assert serving_report.pairs[: len(ranked)] == [pair for pair, _ in ranked]
+    assert serving_report.texts("#pairs .usage")[: len(ranked)] == [usage for _, usage in ranked]
     unused = [f"{name}={value}" for cell in serving_project.json("gaps")["missing"] for name, value in cell.items()]
     assert serving_report.texts("#unused .pair") == unused
     assert "Weights kept in host memory" in serving_report.text("#unused")
-    assert serving_report.texts("#unused li") == ["tests/test_mistakes.py::test_offload"]
+    serving_report.unfold("Mentioned by 1 unclassified test")
+    assert serving_report.texts("#unused li a") == ["tests/test_mistakes.py::test_offload"]
 
 
 def test_the_export_is_the_list(serving_report, serving_project):
     listed = list(csv.reader(serving_project.cli("list", "--format=csv").out.splitlines()))
     serving_report.tab("Tests")
-    assert [row[:-3] for row in serving_report.export()] == listed
+    assert [row[:-7] for row in serving_report.export()] == listed
 
 
 def test_findings_are_those_of_check(serving_report, serving_project):

@@ -41,6 +41,7 @@ def test_inexact_tests_and_where_are_shown(project, report_of):
     assert report.tests == ["test_vague"]
     assert report.texts(".flag") == ["active", "inexact"]
     assert report.texts("span.place") == ["test_b.py:3"]
+    assert report.text(".reason") == "Inexact: " + project.json("list")["tests"][-1]["reason"]
 
 
 def test_bazel(scratch, report_of):

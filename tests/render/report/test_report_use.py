@@ -64,13 +64,13 @@ def test_the_view_survives_a_reload_and_going_back(serving_report):
     assert page.get_by_role("searchbox").input_value() == ""
 
 
-def test_a_garbage_fragment_is_ignored(serving_report):
+def test_a_garbage_fragment_changes_nothing_but_the_warnings(serving_report):
     keys = "view rows columns dims cells sort only order theme dim.arch dim.nothing page.tests page.cells __proto__"
     for view in "overview", "explorer", "tests":
-        clean = serving_report.visit(f"view={view}").text("body > :not(script)")
+        clean = serving_report.visit(f"view={view}").text("body > :not(script, #warnings)")
         for junk in "constructor", "-1%E0%A4%A=%", "9" * 400:
             fragment = "&".join([f"view={view}", *(f"{key}={junk}" for key in keys.split())])
-            assert serving_report.visit(fragment).text("body > :not(script)") == clean
+            assert serving_report.visit(fragment).text("body > :not(script, #warnings)") == clean
     assert serving_report.visit("view=__proto__&rows=arch&columns=arch").rows("#heat")
 
 
@@ -115,6 +115,12 @@ def test_a_narrow_screen_does_not_scroll_sideways(serving_report):
 def test_accepted_gaps_show_their_reason_and_jobs_make_no_gaps(scratch, report_of):
     report = report_of(scratch.copy_example("jobs"))
     report.tab("Gaps")
-    assert [row[0] for row in report.rows("#unused")] == ["feature=mtp", "feature=offload"]
+    assert report.texts("#unused .pair") == ["feature=mtp", "feature=offload"]
     assert "Accepted: Skipped until the driver can pin host memory" in report.text("#unused")
     assert "job=" not in report.text("#pairs")
+    assert report.rows("#accepted") == [["feature=offloadSkipped until the driver can pin host memory"]]
+    assert report.texts("#jobs code") == scratch.json("gaps")["idle_jobs"] != []
+    report.follow("1 test", "#jobs")
+    assert report.tests == ["test_draft"]
+    assert "in no job" in report.texts(".flag")
+    assert "1 in no job" in report.text("#total-tests")

@@ -2,38 +2,50 @@
 
 const MOST_BARS = 40;
 
-function bar(count, most) {
+/** The solid part is the tests that write the value. */
+function valueMeter(count, most) {
+  const element = meter(count.covered, most);
+  element.style.setProperty("--solid", `${(100 * count.written) / (count.covered || 1)}%`);
+  return element;
+}
+
+function bar(count, selection, most) {
   const [value] = count.cell;
-  const title = [describe(count), value.description].filter(Boolean).join("\n");
-  const attributes = { key: `bar ${value.id}`, title, "aria-label": describe(count), "aria-pressed": isChosen(value) };
-  const covered = count.state === "covered";
-  return button(`button.bar${covered ? "" : ".empty"}`, toggling(value), attributes, [
-    h("span.name", {}, value.name),
-    meter(covered ? count.covered : 0, most),
-    covered ? h("span.amount", {}, number(count.covered)) : markOf(count),
-  ]);
+  const text = describe(count, selection);
+  const title = [text, value.description].filter(Boolean).join("\n");
+  const attributes = { key: `bar ${value.id}`, title, "aria-label": text, "aria-pressed": isChosen(value) };
+  const name = h("span.name", {}, wrappable(value.name));
+  if (count.state !== "covered") {
+    return button("button.bar.empty", toggling(value), attributes, name, meter(0, most), markOf(count, selection));
+  }
+  const amount = h("span.amount", {}, number(count.covered));
+  amount.classList.toggle("troubled", count.failed > 0);
+  return button("button.bar", toggling(value), attributes, name, valueMeter(count, most), amount);
+}
+
+function barsTotal(dimension, counts) {
+  if (dimension.open) return `open, ${counted(counts.length, "value")}`;
+  return outOf(coveredOf(counts).length, counts.filter((count) => count.state !== "invalid").length);
 }
 
 function dimensionBars(dimension, selection, order) {
   // A dimension's own filter is left out, or choosing one bar would empty those beside it.
-  const values = chosenValues(dimension).length ? countValues(filteredCases(dimension)) : selection.values;
+  if (chosenValues(dimension).length) selection = new Selection(dimension);
   const counts = dimension.values
-    .map((value) => values[value.id])
+    .map((value) => selection.values[value.id])
     .filter((count) => !dimension.open || count.state !== "uncovered" || isChosen(count.cell[0]));
   if (order === "tests") counts.sort((one, other) => other.covered - one.covered);
-  const covered = coveredOf(counts);
-  const valid = counts.filter((count) => count.state !== "invalid");
-  const total = dimension.open ? `open, ${counted(counts.length, "value")}` : outOf(covered.length, valid.length);
-  const most = largest(covered.map((count) => count.covered));
+  const most = largest(coveredOf(counts).map((count) => count.covered));
   const { items, controls } = pageOf(`bars.${dimension.name}`, counts, MOST_BARS, "values");
-  const head = h("h3", {}, h("span", {}, dimension.label), h("small", {}, total));
-  const bars = items.map((count) => bar(count, most));
+  const head = h("h3", {}, h("span", {}, dimension.label), h("small", {}, barsTotal(dimension, counts)));
+  const bars = items.map((count) => bar(count, selection, most));
   return h("div.bars", { role: "group", "aria-label": dimension.label }, head, controls(), bars);
 }
 
 function valueBars(selection) {
   const order = chosen("order", ["taxonomy", "tests"]);
   const menu = select("order", "Order", [["taxonomy", "As in the taxonomy"], ["tests", "Most tests first"]], order);
+  const pale = HAS_UNWRITTEN && !countsOnlyWritten() && " The pale part of a bar is inferred or a default.";
   const groups = h("div.columns", {}, DIMENSIONS.map((dimension) => dimensionBars(dimension, selection, order)));
-  return card("values", "Tests for each value", menu, summary("Choose a value to filter the page."), groups);
+  return card("values", "Tests for each value", menu, summary("Choose a value to filter the page.", pale), groups);
 }

@@ -3,27 +3,40 @@
 // A claim with several values covers their cross product, so a few claims can stand for very many cells.
 const MOST_STEPS = 10 * DATA.limit;
 
-/** The tests that claim a cell, by outcome. A test's cases come side by side, so only a change of test counts. */
+/** The tests that claim a cell, by outcome. One test can be under several. */
 class Count {
   covered = 0;
+  // Those of the covering tests that write all the cell's values.
+  written = 0;
   failed = 0;
   skipped = 0;
-  #last = { covered: -1, failed: -1, skipped: -1 };
+  #last = { covered: -1, written: -1, failed: -1, skipped: -1 };
 
   constructor(cell) {
     this.cell = cell;
   }
 
   add(each) {
-    if (this.#last[each.outcome] === each.test) return;
-    this.#last[each.outcome] = each.test;
-    this[each.outcome] += 1;
-    if (each.outcome === "covered") this.example ??= each;
+    if (each.failed) this.#tally("failed", each);
+    if (each.status === "skipped") this.#tally("skipped", each);
+    if (!each.covers) return;
+    this.#tally("covered", each);
+    if (this.cell.every((value) => originOf(each, value) === "written")) this.#tally("written", each);
+    this.example ??= each;
+  }
+
+  /** A test's cases come side by side, so only a change of test counts. */
+  #tally(outcome, { test }) {
+    if (this.#last[outcome] !== test) this[outcome] += 1;
+    this.#last[outcome] = test;
   }
 
   get state() {
     if (!isValid(this.cell)) return "invalid";
-    return this.covered ? "covered" : this.failed ? "failed" : this.skipped ? "skipped" : "uncovered";
+    if (this.covered) return "covered";
+    if (this.failed) return "failed";
+    if (this.skipped) return "skipped";
+    return "uncovered";
   }
 }
 
@@ -39,6 +52,12 @@ function countValues(cases) {
   const counts = VALUES.map((value) => new Count([value]));
   for (const each of cases) for (const value of each.claim) counts[value.id].add(each);
   return counts;
+}
+
+function countCell(cell, cases) {
+  const count = new Count(cell);
+  for (const each of cases) if (holds(each.claim, cell)) count.add(each);
+  return count;
 }
 
 function checkEffort(steps, cells) {
@@ -75,7 +94,7 @@ const pairsOf = (items) => items.flatMap((one, index) => items.slice(index + 1).
 function coveredPairs(cases) {
   const keys = new Set();
   let steps = 0;
-  for (const claim of new Set(cases.filter((each) => each.outcome === "covered").map((each) => each.claim))) {
+  for (const claim of new Set(cases.filter((each) => each.covers).map((each) => each.claim))) {
     const values = claim.filter((value) => !value.dimension.open);
     for (const [index, other] of values.entries()) {
       for (let before = 0; values[before].dimension !== other.dimension; before++) {
@@ -86,23 +105,4 @@ function coveredPairs(cases) {
     }
   }
   return keys;
-}
-
-/** The cases that the filters leave, with the figures that several parts of the page need. */
-class Selection {
-  #pairs;
-
-  constructor(cases) {
-    this.cases = cases;
-    this.tests = countTests(cases);
-    this.unclassified = countTests(unclassified(cases));
-    this.values = countValues(cases);
-    // The counts that "values covered" is about.
-    this.listed = this.values.filter(({ cell }) => !cell[0].dimension.open && isValid(cell));
-    this.unused = this.listed.filter((count) => !count.covered);
-  }
-
-  get pairs() {
-    return (this.#pairs ??= coveredPairs(this.cases));
-  }
 }

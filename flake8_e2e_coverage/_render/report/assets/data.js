@@ -1,41 +1,65 @@
-// The embedded snapshot, with its numbers turned back into references. html_data.py writes it.
+// The embedded snapshot, with its numbers turned back into references. data.py writes it.
 
 const DATA = JSON.parse(document.getElementById("data").textContent);
 
 const VALUES = [];
 const DIMENSIONS = DATA.dimensions.map(({ name, label, open, values }) => {
-  const dimension = { name, label, open };
-  dimension.values = values.map(([name, description], rank) => ({
-    id: VALUES.length + rank,
-    dimension,
-    name,
-    description,
-  }));
-  for (const value of dimension.values) VALUES.push(value);
+  const dimension = { name, label, open, values: [] };
+  for (const [name, description] of values) {
+    const id = VALUES.length;
+    // `usage` is how many tests of the whole suite cover it, whatever is filtered.
+    const value = { id, dimension, name, description, usage: DATA.usage[id] };
+    dimension.values.push(value);
+    VALUES.push(value);
+  }
   return dimension;
 });
 const CLOSED = DIMENSIONS.filter((dimension) => !dimension.open);
 // The dimensions that a view starts with, rather not open ones.
 const FIRST_TWO = [...new Set([...CLOSED, ...DIMENSIONS])].slice(0, 2);
+const dimensionNamed = (name) => DIMENSIONS.find((dimension) => dimension.name === name);
 
 // A rule, a claim and a cell are each an array of values in the taxonomy's order.
 const valuesAt = (ids) => ids.map((id) => VALUES[id]);
+const valuesIn = (claim, dimension) => claim.filter((value) => value.dimension === dimension);
+const cellOf = (...values) => values.sort((one, other) => one.id - other.id);
+const holds = (claim, cell) => cell.every((value) => claim.includes(value));
+
 const RULES = DATA.invalid.map(valuesAt);
 const CLAIMS = DATA.claims.map(valuesAt);
-const valuesIn = (claim, dimension) => claim.filter((value) => value.dimension === dimension);
-
+// The values that a test's code can show.
+const WITH_CLUES = new Set(valuesAt(DATA.withClues));
+const ACCEPTED_GAPS = DATA.accepted.map(([ids, reason]) => ({ cell: valuesAt(ids), reason }));
 const FILES = DATA.files.map(([path, url]) => ({ path, url }));
-const CASES = DATA.cases.map(([test, suffix, claim, status, exact, classified, file, line]) => ({
-  test,
-  id: DATA.tests[test] + suffix,
-  claim: CLAIMS[claim],
-  status,
-  outcome: status === "active" || status === "passed" ? "covered" : status,
-  exact: Boolean(exact),
-  classified: Boolean(classified),
-  file: FILES[file],
-  line,
-}));
+
+function readCase([test, suffix, claim, status, exact, classified, file, line, details]) {
+  const { alsoFailed = false, inNoJob = false, reason = "" } = details;
+  const { inferred = [], defaults = [], evidence = [], probable = [] } = details;
+  return {
+    test,
+    id: DATA.tests[test] + suffix,
+    claim: CLAIMS[claim],
+    status,
+    covers: status === "active" || status === "passed",
+    // A case that passed for one parameter or run and failed for another both covers and has failed.
+    failed: status === "failed" || alsoFailed,
+    exact: Boolean(exact),
+    reason,
+    classified: Boolean(classified),
+    inNoJob,
+    // The dimensions that it did not write.
+    inferred: inferred.map(dimensionNamed),
+    defaults: defaults.map(dimensionNamed),
+    // The values that its code shows.
+    evidence: evidence.map(([value, clue, file, line]) => ({ value: VALUES[value], clue, file: FILES[file], line })),
+    // For a lead, what it would claim if it were labelled with those.
+    probable: valuesAt(probable),
+    file: FILES[file],
+    line,
+  };
+}
+
+const CASES = DATA.cases.map(readCase);
 const FINDINGS = DATA.findings.map(([code, message, file, line, column]) => ({
   code,
   message,
@@ -44,9 +68,20 @@ const FINDINGS = DATA.findings.map(([code, message, file, line, column]) => ({
   column,
 }));
 // The unclassified tests whose id mentions a value.
-const MENTIONS = new Map(DATA.mentions.map(([value, tests]) => [VALUES[value], tests]));
+const MENTIONS = new Map(DATA.mentions.map(([value, tests]) => [VALUES[value], new Set(tests)]));
+
+/** How a case came by one of its values. */
+function originOf(each, value) {
+  if (each.inferred.includes(value.dimension)) return "inferred";
+  if (each.defaults.includes(value.dimension)) return "default";
+  return "written";
+}
+
+const hasOrigin = (each, origin) => each.claim.some((value) => originOf(each, value) === origin);
+const HAS_UNWRITTEN = CASES.some((each) => hasOrigin(each, "inferred") || hasOrigin(each, "default"));
 
 /** A case's id without its file. */
 function shortName({ id, file }) {
-  return id.startsWith(`${file.path}::`) ? id.slice(file.path.length + 2) : id;
+  if (id.startsWith(`${file.path}::`)) return id.slice(file.path.length + 2);
+  return id;
 }

@@ -15,7 +15,7 @@ function dimensionBoxes(dimensions) {
     const on = dimensions.includes(dimension);
     const others = dimensions.filter((other) => other !== dimension);
     const change = () => go(choosing(on ? others : [...others, dimension]));
-    const box = h("input", { type: "checkbox", key: `explore ${dimension.name}`, checked: on ? "" : null, change });
+    const box = h("input", { type: "checkbox", key: `explore ${dimension.name}`, checked: on, change });
     return h("label.box", {}, box, dimension.label);
   });
   return h("div.boxes", { role: "group", "aria-label": "Dimensions" }, boxes, [
@@ -35,18 +35,21 @@ function take(iterable, most) {
   return taken;
 }
 
-function exploredRow(count, most) {
+function exploredRow(count, selection, most) {
   const key = `cell ${cellKey(count.cell)}`;
-  const more = count.covered > 1 ? ` and ${number(count.covered - 1)} more` : "";
-  const text = [count.example && shortName(count.example) + more, ...setbacks(count)].filter(Boolean).join(", ");
-  const tests = text && link("a.wrap", testsOf(count.cell), { key }, text);
-  return [...count.cell.map((value) => valueButton(value, key)), markOf(count, most), tests];
+  let example = count.example && shortName(count.example);
+  if (count.covered > 1) example += ` and ${number(count.covered - 1)} more`;
+  const leads = count.state !== "covered" && countTests(selection.leadsFor(count.cell));
+  const text = [example, ...setbacks(count), leads && counted(leads, "lead")].filter(Boolean).join(", ");
+  const tests = text && link("a.wrap", testsOf(count.cell), { key }, wrappable(text));
+  const accepted = count.state !== "covered" && acceptedNote(count.cell);
+  return [...count.cell.map((value) => valueButton(value, key)), markOf(count, selection, most), [tests, accepted]];
 }
 
-function exploredCells(dimensions, cases, shown) {
+function exploredCells(dimensions, selection, shown) {
   if (!dimensions.length) return notice("Choose a dimension.");
-  const space = new Space(dimensions, cases);
-  const counts = countCells(space, cases);
+  const space = new Space(dimensions, selection.cases);
+  const counts = countCells(space, selection.cases);
   const covered = coveredOf(counts);
   const cells = covered.map((count) => count.cell);
   const omitted = shown === "uncovered" ? cells : [];
@@ -54,17 +57,18 @@ function exploredCells(dimensions, cases, shown) {
   const { start, controls } = pager("cells", total, ROWS_A_PAGE, "cells");
   const following = shown === "covered" ? cells.sort(compareCells).slice(Number(start)) : space.cells(start, omitted);
   const most = largest(covered.map((count) => count.covered));
-  const rows = take(following, ROWS_A_PAGE).map((cell) => exploredRow(countAt(counts, cell), most));
+  const rows = take(following, ROWS_A_PAGE).map((cell) => exploredRow(countAt(counts, cell), selection, most));
   const headers = [...space.dimensions.map(({ label }) => label), "Count", "Tests"];
+  const remarks = [doubtText(selection), space.rules.length && "Invalid cells are left out."];
   return [
-    summary(coveredText(cells.length, space.size()), space.rules.length && " Invalid cells are left out."),
+    summary(separated([coveredText(cells.length, space.size(), selection), ...remarks], " ")),
     rows.length ? table("cells", headers, rows, controls) : notice("There is no such cell."),
   ];
 }
 
-function explorerView({ cases }) {
+function explorerView(selection) {
   const dimensions = exploredDimensions();
   const shown = chosen("cells", SHOWN_CELLS.map(([key]) => key));
-  const body = unlessTooMany(() => exploredCells(dimensions, cases, shown));
+  const body = unlessTooMany(() => exploredCells(dimensions, selection, shown));
   return card("explorer", "Explorer", select("cells", "Show", SHOWN_CELLS, shown), dimensionBoxes(dimensions), body);
 }

@@ -1,9 +1,11 @@
 // What the check command would say. A finding claims no values, so only the search narrows the list.
 
 function searchedFindings() {
-  if (!searchText()) return FINDINGS;
-  const matches = searcher();
-  return FINDINGS.filter(({ code, message, file }) => matches(`${code} ${message} ${file.path}`));
+  const words = searchWords();
+  return FINDINGS.filter(({ code, message, file }) => {
+    const text = `${code} ${message} ${file.path}`.toLowerCase();
+    return words.every((word) => text.includes(word));
+  });
 }
 
 function findingsView() {

@@ -1,95 +1,58 @@
-// What nothing covers, ranked as the gaps command ranks it.
+// The Gaps view: what nothing covers, what of that is accepted, and what CI does not run.
 
-const TOP_GAPS = 6;
-const MOST_MENTIONS = 20;
-
-/** The missing pairs whose values are both in use, the most used first. Each is the Counts of its two values. */
-function rankedPairs(selection) {
-  const used = groupBy(selection.listed.filter((count) => count.covered), (count) => count.cell[0].dimension);
-  const axes = pairsOf([...used.values()]);
-  const size = axes.reduce((sum, [ones, others]) => sum + ones.length * others.length, 0);
-  if (size > DATA.limit) {
-    const excess = `${number(size)} pairs of values in use are more than the ${number(DATA.limit)} that can be ranked.`;
-    throw new TooMany(`${excess} Add a filter, or page through them in the explorer.`);
-  }
-  const missing = [];
-  for (const [ones, others] of axes) {
-    for (const one of ones) {
-      for (const other of others) {
-        const cell = [one.cell[0], other.cell[0]];
-        if (!selection.pairs.has(pairKey(...cell)) && isValid(cell)) missing.push([one, other]);
-      }
-    }
-  }
-  return missing.sort(([a, b], [c, d]) => c.covered * d.covered - a.covered * b.covered);
+function unusedRow({ cell }, selection) {
+  const [value] = cell;
+  const description = value.description && h("span.description", {}, value.description);
+  const notes = [setbackNote(cell, selection), acceptedNote(cell), leadList(cell, selection)];
+  return [[cellLink(cell), " ", description, notes, mentionList(value, selection)]];
 }
 
-function labelled({ cell: [value] }) {
-  return h("span.pair", {}, h("span", {}, `${value.dimension.name}=`), h("wbr"), value.name);
-}
-
-function mentions(value, shown) {
-  const tests = (MENTIONS.get(value) ?? []).filter((test) => shown.has(test));
-  if (!tests.length) return null;
-  const names = tests.slice(0, MOST_MENTIONS).map((test) => h("li", {}, DATA.tests[test]));
-  const rest = tests.length > MOST_MENTIONS && h("li", {}, `and ${number(tests.length - MOST_MENTIONS)} more`);
-  const lead = h("summary", {}, `Mentioned by ${counted(tests.length, "unclassified test")}`);
-  return h("details", {}, lead, h("ul", {}, names, rest));
-}
-
-function whyAccepted(cell) {
-  const gap = DATA.accepted.find(([ids]) => valuesAt(ids).every((value) => cell.includes(value)));
-  return gap && h("p", {}, `Accepted: ${gap[1]}`);
-}
-
-function unusedValues({ cases, listed, unused }) {
+function unusedValues(selection) {
   if (!CLOSED.length) return notice("Every dimension is open, so no value can be missing.");
-  if (!unused.length) return notice("Every value is covered.");
-  const shown = new Set(cases.map((each) => each.test));
+  const isAllowed = (count) => !selection.excludes(count.cell);
+  const [listed, unused] = [selection.listed.filter(isAllowed), selection.unused.filter(isAllowed)];
+  const excluded = selection.unused.length - unused.length;
+  const leftOut = excluded && ` That leaves out ${counted(excluded, "value")} that the filters exclude.`;
+  if (!unused.length) return notice(`Every value is covered${among(selection)}.`, leftOut);
+  const lead = summary(`Unused${among(selection)}: ${outOf(unused.length, listed.length)} values.`, leftOut);
   const { items, controls } = pageOf("unused", unused, ROWS_A_PAGE, "values");
-  const rows = items.map((count) => {
-    const [value] = count.cell;
-    const text = setbacks(count).join(", ");
-    const claimed = text && link("a", testsOf(count.cell), { key: `unused ${value.id}` }, text);
-    const description = value.description && h("p", {}, value.description);
-    return [labelled(count), [description, whyAccepted(count.cell), claimed, mentions(value, shown)]];
-  });
-  const lead = summary(`${outOf(unused.length, listed.length)} values have no test that covers them.`);
-  return [lead, table("unused", ["Value", "Notes"], rows, controls)];
+  return [lead, table("unused", ["Value"], items.map((count) => unusedRow(count, selection)), controls)];
 }
 
-function pairRow([one, other]) {
-  const usage = h("span.usage", {}, `${number(one.covered)} and ${number(other.covered)}`);
-  return [[labelled(one), " ", labelled(other), whyAccepted([...one.cell, ...other.cell])], usage];
+function acceptedRow({ cell, reason }) {
+  const isCovered = CASES.some((each) => each.covers && holds(each.claim, cell));
+  const stale = isCovered && h("p.setback", {}, "This is covered again. Take it out of ACCEPTED_GAPS.");
+  return [[cellLink(cell), h("p", {}, reason), stale]];
 }
 
-function missingPairs(selection) {
-  const ranked = rankedPairs(selection);
-  if (!ranked.length) return notice("No pair of values in use is missing.");
-  const { items, controls } = pageOf("pairs", ranked, ROWS_A_PAGE, "pairs");
-  const others = selection.unused.length && " Every pair with an unused value is missing too.";
-  const lead = summary(`${counted(ranked.length, "pair")} of values that are tested, but never together.`, others);
-  return [lead, table("pairs", ["Pair, the most used first", "Tests of each"], items.map(pairRow), controls)];
+function acceptedCard(selection) {
+  const gaps = ACCEPTED_GAPS.filter(({ cell }) => !selection.excludes(cell));
+  if (!gaps.length) return null;
+  const { items, controls } = pageOf("accepted", gaps, ROWS_A_PAGE, "gaps");
+  const lead = summary("The taxonomy gives a reason for these. They still count as gaps.");
+  return card("accepted", "Accepted gaps", null, lead, table("accepted", ["Gap"], items.map(acceptedRow), controls));
 }
 
-/** It leads to the heat map that shows it. */
-function topGap([one, other], index) {
-  const changes = { rows: one.cell[0].dimension.name, columns: other.cell[0].dimension.name };
-  const lines = [one, other].map((count) => [labelled(count), h("span.usage", {}, counted(count.covered, "test"))]);
-  return h("li", {}, link("a", changes, { key: `gap ${index}` }, lines));
-}
-
-function topGaps(selection) {
-  const body = unlessTooMany(() => {
-    const items = rankedPairs(selection).slice(0, TOP_GAPS).map(topGap);
-    return items.length && [summary("Values that are tested, but never together."), h("ol.gaps", {}, items)];
-  });
-  return body && card("top-gaps", "Largest gaps", link("a", { view: "gaps" }, { key: "all gaps" }, "All gaps"), body);
+function jobsCard(selection) {
+  const inNoJob = countTests(selection.cases.filter((each) => each.inNoJob));
+  if (!inNoJob && !DATA.idleJobs.length) return null;
+  const idle = separated(DATA.idleJobs.map((name) => h("code", {}, name)), ", ");
+  const tests = link("a", testsOfKind("in no job"), { key: "no job" }, counted(inNoJob, "test"));
+  return card("jobs", "CI jobs", null, [
+    inNoJob && h("p", {}, "No job selects ", tests, `${among(selection)}.`),
+    idle.length && h("p", {}, "Idle jobs, which select none of the tests that were read: ", idle, "."),
+  ]);
 }
 
 function gapsView(selection) {
-  return h("div.halves", {}, [
-    card("unused", "Unused values", null, unusedValues(selection)),
-    CLOSED.length > 1 && card("pairs", "Missing pairs", null, unlessTooMany(() => missingPairs(selection))),
-  ]);
+  const doubt = doubtText(selection);
+  const meaning = selection.leadsFor([]).length && " A lead is one whose code shows the missing values.";
+  const values = card("unused", "Unused values", null, unusedValues(selection));
+  return [
+    doubt && notice("These are gaps in the labels. ", doubt, meaning),
+    h("div.halves", {}, [
+      h("div.stack", {}, jobsCard(selection), values, acceptedCard(selection)),
+      CLOSED.length > 1 && card("pairs", "Missing pairs", null, unlessTooMany(() => missingPairs(selection))),
+    ]),
+  ];
 }

@@ -21,15 +21,33 @@ function heatDimensions() {
 }
 
 function heatControls(rows, columns) {
-  const options = DIMENSIONS.map(({ name, label }) => [name, label]);
-  const swapped = { rows: columns.name, columns: rows.name };
-  const setting = (key) => (name) =>
-    name === swapped[key] ? swapped : { rows: rows.name, columns: columns.name, [key]: name };
+  const showing = (rows, columns) => ({ rows, columns, row: null, column: null });
+  // What the other menu has is switched off, so that the keyboard passes over it.
+  const options = (taken) => DIMENSIONS.map((each) => [each.name, each.label, each === taken]);
   return [
-    select("rows", "Rows", options, rows.name, setting("rows")),
-    select("columns", "Columns", options, columns.name, setting("columns")),
-    button("button", swapped, { key: "swap", "aria-label": "Swap rows and columns" }, "⇄"),
+    select("rows", "Rows", options(columns), rows.name, (name) => showing(name, columns.name)),
+    select("columns", "Columns", options(rows), columns.name, (name) => showing(rows.name, name)),
+    button("button", showing(columns.name, rows.name), { key: "swap", "aria-label": "Swap rows and columns" }, "⇄"),
   ];
+}
+
+/** The change that brings a cell into the map, and marks it. */
+function marking([row, column]) {
+  const pageWith = (value, size) => String(1 + Math.floor(value.dimension.values.indexOf(value) / size));
+  return {
+    rows: row.dimension.name,
+    columns: column.dimension.name,
+    row: row.name,
+    column: column.name,
+    "page.rows": pageWith(row, MOST_HEAT_ROWS),
+    "page.columns": pageWith(column, MOST_HEAT_COLUMNS),
+  };
+}
+
+function showMarkedCell() {
+  const cell = document.querySelector(".heat [aria-current=true]");
+  cell?.focus({ preventScroll: true });
+  cell?.scrollIntoView({ block: "nearest", inline: "nearest" });
 }
 
 /** The map is one stop for Tab. Arrows move within it. */
@@ -46,53 +64,79 @@ function moveInHeat(event) {
   next.focus();
 }
 
-function heatTable(rows, columns, counts, most) {
-  const header = ({ name, description }, scope) => h("th", { scope, title: description || name }, h("span", {}, name));
-  const cell = (row, column) => {
-    const count = countAt(counts, [row, column].sort((one, other) => one.id - other.id));
-    const text = describe(count);
-    const tabindex = row === rows[0] && column === columns[0] ? 0 : -1;
-    const attributes = { key: `heat ${cellKey(count.cell)}`, title: text, "aria-label": text, tabindex };
-    return h("td", {}, link("a", testsOf(count.cell), attributes, markOf(count, most)));
-  };
-  const head = h("thead", {}, h("tr", {}, h("td"), columns.map((column) => header(column, "col"))));
-  const body = rows.map((row) => h("tr", {}, header(row, "row"), columns.map((column) => cell(row, column))));
-  const selector = columns.length > MOST_LEVEL_HEADERS ? "table.heat.crowded" : "table.heat";
-  return h("div.scroll", { key: "heat" }, h(selector, {}, head, h("tbody", { keydown: moveInHeat }, body)));
+function heatHeader({ name, description }, scope) {
+  return h("th", { scope, title: description || name }, h("span", {}, wrappable(name)));
 }
 
-function heatLegend() {
+function heatTable(rows, columns, counts, selection) {
+  const most = largest(coveredOf(counts).map((count) => count.covered));
+  const cell = (row, column) => {
+    const count = countAt(counts, cellOf(row, column));
+    const text = describe(count, selection);
+    const attributes = {
+      key: `heat ${cellKey(count.cell)}`,
+      title: text,
+      "aria-label": text,
+      "aria-current": row.name === state.get("row") && column.name === state.get("column"),
+      tabindex: row === rows[0] && column === columns[0] ? 0 : -1,
+    };
+    return h("td", {}, link("a", testsOf(count.cell), attributes, markOf(count, selection, most)));
+  };
+  const head = h("thead", {}, h("tr", {}, h("td"), columns.map((column) => heatHeader(column, "col"))));
+  const body = rows.map((row) => h("tr", {}, heatHeader(row, "row"), columns.map((column) => cell(row, column))));
+  return h("div.scroll", { key: "heat" }, h("table.heat", {}, head, h("tbody", { keydown: moveInHeat }, body)));
+}
+
+/** Give a map that does not fit the page's whole width, then upright headers, and failing that a hint to scroll. */
+function fitHeatMap() {
+  const box = byKey("heat");
+  if (!box) return;
+  const [overview, { classList }] = [box.closest(".overview"), box.closest(".card")];
+  const overflows = () => box.scrollWidth > box.clientWidth;
+  const hasManyColumns = box.querySelectorAll("thead th").length > MOST_LEVEL_HEADERS;
+  overview.classList.remove("wide");
+  classList.remove("crowded", "cut");
+  overview.classList.toggle("wide", hasManyColumns || overflows());
+  classList.toggle("crowded", hasManyColumns || overflows());
+  classList.toggle("cut", overflows());
+}
+
+function heatLegend(map) {
   const entry = (sample, text) => h("li", {}, sample, text);
-  const has = (status) => CASES.some(KINDS.get(status));
+  const shows = (name) => map.querySelector(`.mark.${name}`);
   return h("ul.legend", { "aria-label": "Legend" }, [
-    entry(mark("covered", 2), "tests cover it"),
-    entry(mark("uncovered"), "uncovered"),
-    RULES.length && entry(mark("invalid"), "invalid"),
-    has("skipped") && entry(mark("skipped"), "only skipped tests"),
-    has("failed") && entry(mark("failed"), "failed, none passed"),
-    has("failed") && entry(markOf({ state: "covered", covered: 2, failed: 1 }), "others failed"),
+    entry(coveredMark({ covered: 2 }), "tests cover it"),
+    shows("troubled") && entry(coveredMark({ covered: 2, failed: 1 }), "covered, but something failed"),
+    shows("uncovered:not(.doubtful)") && entry(mark("uncovered"), "uncovered"),
+    shows("doubtful") && entry(doubtfulMark(), "uncovered, as far as labels tell"),
+    shows("lead") && entry(mark("lead"), "an unclassified test's code shows it"),
+    shows("invalid") && entry(mark("invalid"), "invalid"),
+    shows("skipped") && entry(mark("skipped"), "only skipped tests"),
+    shows("failed") && entry(mark("failed"), "failed, none passed"),
   ]);
 }
 
-function heatBody(dimensions, cases) {
-  const space = new Space(dimensions, cases);
+function heatBody(dimensions, selection) {
+  const space = new Space(dimensions, selection.cases);
   const [rowAxis, columnAxis] = dimensions.map((dimension) => space.axes[space.dimensions.indexOf(dimension)]);
   if (!rowAxis.length || !columnAxis.length) return notice("One of these dimensions has no value to show.");
-  const counts = countCells(space, cases);
-  const covered = coveredOf(counts);
+  const counts = countCells(space, selection.cases);
   const rows = pageOf("rows", rowAxis, MOST_HEAT_ROWS, "rows");
   const columns = pageOf("columns", columnAxis, MOST_HEAT_COLUMNS, "columns");
+  const map = heatTable(rows.items, columns.items, counts, selection);
+  const covered = coveredText(coveredOf(counts).length, space.size(), selection);
   return [
-    summary(coveredText(covered.length, space.size()), " Choose one to see its tests."),
+    summary(separated([covered, doubtText(selection), "Choose a cell to see its tests."], " ")),
     rows.controls(),
     columns.controls(),
-    heatTable(rows.items, columns.items, counts, largest(covered.map((count) => count.covered))),
-    heatLegend(),
+    map,
+    h("p.scroll-hint", {}, "Scroll sideways for more columns →"),
+    heatLegend(map),
   ];
 }
 
-function heatMap({ cases }) {
+function heatMap(selection) {
   if (DIMENSIONS.length < 2) return null;
   const dimensions = heatDimensions();
-  return card("heat", "Heat map", heatControls(...dimensions), unlessTooMany(() => heatBody(dimensions, cases)));
+  return card("heat", "Heat map", heatControls(...dimensions), unlessTooMany(() => heatBody(dimensions, selection)));
 }

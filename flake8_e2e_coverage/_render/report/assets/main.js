@@ -2,7 +2,7 @@
 
 function overview(selection) {
   const cards = h("div.overview", {}, heatMap(selection), topGaps(selection), valueBars(selection));
-  return [!selection.tests && notice(noTests()), cards];
+  return [!selection.tests && noTestsNotice(selection), cards];
 }
 
 const VIEWS = new Map([
@@ -23,8 +23,8 @@ function tabs(current, selection) {
 }
 
 function origin() {
-  const commit = DATA.commit && h("span", {}, "Commit ", h("code", { title: DATA.commit }, DATA.commit.slice(0, 10)));
-  const selectors = DATA.where.map((selector, index) => [index && " and ", h("code", {}, selector)]);
+  const commit = DATA.commit && h("span", {}, "Commit ", commitCode(DATA.commit));
+  const selectors = separated(DATA.where.map((selector) => h("code", {}, selector)), " and ");
   return [commit, selectors.length && h("span", {}, "Only tests with ", selectors)];
 }
 
@@ -33,11 +33,13 @@ function draw() {
   const view = chosen("view", [...VIEWS.keys()]);
   const selection = currentSelection();
   document.documentElement.dataset.theme = theme;
-  fill(byId("theme"), select("theme", "Theme", THEMES, theme));
-  fill(byId("totals"), totals(selection));
-  fill(byId("tabs"), tabs(view, selection));
+  redraw(byId("theme"), select("theme", "Theme", THEMES, theme));
+  redraw(byId("warnings"), warnings());
+  redraw(byId("totals"), totals(selection));
+  redraw(byId("tabs"), tabs(view, selection));
   drawFilters(selection);
-  fill(byId("view"), VIEWS.get(view).draw(selection));
+  redraw(byId("view"), VIEWS.get(view).draw(selection));
+  fitHeatMap();
   fill(byId("announcement"), `${VIEWS.get(view).title}, ${counted(selection.tests, "test")}`);
   // A link far down one view leads to the top of the next.
   if (byId("view").dataset.name !== view && byId("toolbar").getBoundingClientRect().top < 0) {
@@ -47,5 +49,6 @@ function draw() {
 }
 
 fill(byId("origin"), origin());
+addEventListener("resize", fitHeatMap);
 watchSearch();
 watchState(() => keepingPlace(draw, byId("view")));

@@ -1,13 +1,16 @@
-// The view lives in the URL's fragment and nowhere else. Whoever reads a setting ignores what it does not know.
+// The view lives in the URL's fragment and nowhere else. Each change is a step in the browser's history.
 
 let state = new URLSearchParams();
+let drawPage;
+let drawnFragment = null;
+// What made the latest step, if it may go on to amend that step.
+let latestAuthor = null;
 
 /** The setting if it is one of the choices, else the first of them. */
 function chosen(key, choices) {
-  return choices.includes(state.get(key)) ? state.get(key) : choices[0];
+  if (choices.includes(state.get(key))) return state.get(key);
+  return choices[0];
 }
-
-const dimensionNamed = (name) => DIMENSIONS.find((dimension) => dimension.name === name);
 
 /** A change is a text, an array of texts, or null to remove the setting. Any but paging goes back to page 1. */
 function fragmentWith(changes) {
@@ -22,21 +25,39 @@ function fragmentWith(changes) {
   return `#${next.toString() || "view=overview"}`;
 }
 
-function go(changes, { replace = false } = {}) {
-  if (replace) location.replace(fragmentWith(changes));
-  else location.hash = fragmentWith(changes);
-  // The browser's own event comes later, by when a quick second click would have built on the old state.
-  dispatchEvent(new Event("hashchange"));
+function showState() {
+  if (drawnFragment === location.hash) return;
+  drawnFragment = location.hash;
+  state = new URLSearchParams(drawnFragment.slice(1));
+  drawPage();
+}
+
+const saveScroll = () => history.replaceState({ scrollY }, "");
+
+/** Changes that one author makes in a row, such as the keys of a search, are one step. */
+function go(changes, author = null) {
+  const url = new URL(location.href);
+  url.hash = fragmentWith(changes);
+  if (url.href === location.href) return;
+  saveScroll();
+  if (author && author === latestAuthor) history.replaceState(history.state, "", url);
+  else history.pushState(null, "", url);
+  latestAuthor = author;
+  showState();
+}
+
+/** Follow Back, Forward, a reload or an edited URL. */
+function returnToStep() {
+  latestAuthor = null;
+  showState();
+  if (history.state) scrollTo(0, history.state.scrollY);
 }
 
 function watchState(draw) {
-  let drawn = null;
-  const update = () => {
-    if (drawn === location.hash) return;
-    drawn = location.hash;
-    state = new URLSearchParams(drawn.slice(1));
-    draw();
-  };
-  addEventListener("hashchange", update);
-  update();
+  drawPage = draw;
+  // The browser would scroll before the view is drawn, when the page may still be too short.
+  history.scrollRestoration = "manual";
+  addEventListener("popstate", returnToStep);
+  addEventListener("scrollend", saveScroll);
+  returnToStep();
 }

@@ -1,79 +1,93 @@
 // The table of tests, with a row for each distinct claim of each.
 
-const INEXACT = "Some of its marks cannot be read without running code, so it may claim more or less than this.";
+const ORIGIN_TEXTS = { inferred: "Inferred from the test's code", default: "A default for the test's path" };
 
-const SORTS = new Map([
-  ["file", (each) => each.file.path],
-  ["test", (each) => shortName(each).toLowerCase()],
-  ["status", (each) => `${each.status} ${each.exact} ${each.classified}`],
-  ...DIMENSIONS.map((dimension) => [filterKey(dimension), (each) => valuesIn(each.claim, dimension)[0]?.id]),
-]);
-
-function currentSort() {
-  return { by: chosen("sort", [...SORTS.keys()]), sign: state.has("descending") ? -1 : 1 };
+function flags(each) {
+  const flag = (kind, text, title = null) => h(`span.flag.${kind}`, { title }, text);
+  return [
+    flag(each.status, each.status),
+    each.covers && each.failed && flag("failed", "also failed", "It failed for another parameter, or in another run"),
+    each.inNoJob && flag("skipped", "in no job", "No CI job selects it"),
+    !each.classified && flag("unclassified", "unclassified"),
+    !each.exact && flag("inexact", "inexact"),
+  ];
 }
 
-/** Rows with nothing in the column come last either way. */
-function sortedCases(cases) {
-  const { by, sign } = currentSort();
-  const keys = cases.map(SORTS.get(by));
-  const compare = (one, other) => {
-    const [a, b] = [keys[one], keys[other]];
-    if (a === b) return sign * (one - other);
-    return a === undefined ? 1 : b === undefined ? -1 : a < b ? -sign : sign;
-  };
-  return [...cases.keys()].sort(compare).map((index) => cases[index]);
+function claimedValue(each, value, where) {
+  const origin = originOf(each, value);
+  if (origin === "written") return valueButton(value, where);
+  return valueButton(value, where, { "data-origin": origin, title: ORIGIN_TEXTS[origin] });
 }
 
-/** A column that can be sorted in one or more ways, each a sort's name and its text. */
-function sortHeader(...ways) {
-  const { by, sign } = currentSort();
-  const direction = sign > 0 ? "ascending" : "descending";
-  const buttons = ways.map(([sort, text]) => {
-    const changes = { sort, descending: sort === by && sign > 0 ? "1" : null };
-    return button(sort === by ? `button.sort.${direction}` : "button.sort", changes, { key: `sort ${sort}` }, text);
-  });
-  return h("th", { "aria-sort": ways.some(([sort]) => sort === by) ? direction : null }, buttons);
+/** What a test's code shows, beyond what it writes. */
+function evidenceList(each) {
+  const isWritten = (value) => each.claim.includes(value) && originOf(each, value) === "written";
+  const evidence = each.evidence.filter(({ value }) => !isWritten(value));
+  if (!evidence.length) return null;
+  const title = `Its code shows ${evidence.map(({ value }) => value.name).join(", ")}`;
+  const key = `evidence ${each.id} ${cellKey(each.claim)}`;
+  return foldedList(key, title, () => evidence.map((one) => h("li", {}, evidenceLine(one, each))));
 }
 
 function caseRow(each, index, dimensions) {
-  const flags = [
-    h(`span.flag.${each.status}`, {}, each.status),
-    !each.classified && h("span.flag.unclassified", {}, "unclassified"),
-    !each.exact && h("span.flag.inexact", { title: INEXACT }, "inexact"),
-  ];
-  const values = dimensions.map((dimension) => valuesIn(each.claim, dimension).map((v) => valueButton(v, index)));
-  return [h("div.test", {}, h("b", {}, wrappable(shortName(each))), place(each)), flags, ...values];
+  const reason = each.reason && h("p.reason", {}, "Inexact: ", wrappable(each.reason));
+  const test = h("div.test", {}, h("b", {}, wrappable(shortName(each))), place(each), reason, evidenceList(each));
+  const valuesOf = (dimension) => valuesIn(each.claim, dimension).map((value) => claimedValue(each, value, index));
+  return [test, flags(each), ...dimensions.map(valuesOf)];
 }
 
-function caseTable(name, title, cases, whenEmpty) {
-  if (!cases.length) return card(name, title, null, notice(whenEmpty));
+function casesSummary(cases) {
+  const tests = countTests(cases);
+  const covering = countTests(cases.filter((each) => each.covers));
+  return summary(
+    counted(tests, "test function"),
+    tests < cases.length && ` in ${counted(cases.length, "row")}, one for each distinct claim`,
+    ".",
+    covering < tests && ` Not counting those that failed or are skipped, that is ${number(covering)}.`,
+    cases.some((each) => !each.exact) && " An inexact test has marks that cannot be read without running code.",
+  );
+}
+
+function caseTable(name, title, cases) {
   const sorted = sortedCases(cases);
   const { items, controls } = pageOf(name, sorted, ROWS_A_PAGE, "rows");
-  const dimensions = DIMENSIONS.filter((d) => cases.some(({ claim }) => claim.some((value) => value.dimension === d)));
+  const dimensions = DIMENSIONS.filter((dimension) => cases.some(({ claim }) => valuesIn(claim, dimension).length));
   const headers = [
     sortHeader(["test", "Test"], ["file", "File"]),
     sortHeader(["status", "Status"]),
     ...dimensions.map((dimension) => sortHeader([filterKey(dimension), dimension.label])),
   ];
-  const tests = countTests(cases);
-  const lead = summary(
-    counted(tests, "test function"),
-    tests < cases.length ? ` in ${counted(cases.length, "row")}, one for each distinct claim.` : ".",
-    cases.some((each) => !each.exact) && " An inexact test has marks that cannot be read without running code.",
-  );
   const save = h("button", { type: "button", key: "csv", click: () => saveCsv(name, sorted) }, "Export CSV");
   const rows = items.map((each, index) => caseRow(each, index, dimensions));
-  return card(name, title, save, lead, table(name, headers, rows, controls));
+  return card(name, title, save, casesSummary(cases), table(name, headers, rows, controls));
 }
 
-const noTests = () => (CASES.length ? "No test matches the filters." : "No test was found.");
-
-function testsView({ cases }) {
-  return caseTable("tests", "Tests", cases, noTests());
+function noTestsNotice(selection) {
+  if (!CASES.length) return notice("No test was found.");
+  const { asked, candidateTests } = selection;
+  const blindness = blindnessText([...asked], selection);
+  const doubt = candidateTests && ` But ${counted(candidateTests, "unclassified test")} may, once labelled.`;
+  return notice("No test matches the filters.", doubt, blindness && ` With no clue in the taxonomy, ${blindness}.`);
 }
 
-function unclassifiedView({ cases }) {
-  const whenEmpty = cases.length ? "Every test here is classified." : noTests();
-  return caseTable("unclassified", "Unclassified tests", unclassified(cases), whenEmpty);
+/** Why the values that were asked for have no test, if the taxonomy says. */
+function reasonForGap(selection) {
+  if (selection.cases.some((each) => each.covers) || valueFilters().some((values) => values.length > 1)) return null;
+  const cell = [...selection.asked];
+  if (!isValid(cell)) return notice("INVALID_COMBOS says that these values do not go together.");
+  const accepted = acceptedGapOf(cell);
+  return accepted && notice(`This gap is accepted: ${accepted.reason}`);
+}
+
+function testsView(selection) {
+  let tests = card("tests", "Tests", null, noTestsNotice(selection));
+  if (selection.tests) tests = caseTable("tests", "Tests", selection.cases);
+  return h("div.stack", {}, reasonForGap(selection), tests, leadsCard(selection));
+}
+
+function unclassifiedView(selection) {
+  const title = "Unclassified tests";
+  if (selection.unclassified) return caseTable("unclassified", title, unclassified(selection.cases));
+  if (selection.tests) return card("unclassified", title, null, notice("Every test here is classified."));
+  return card("unclassified", title, null, noTestsNotice(selection));
 }

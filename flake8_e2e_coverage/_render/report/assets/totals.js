@@ -1,5 +1,7 @@
 // The four figures at the top.
 
+const OUTCOMES = ["passed", "failed", "skipped", "active"];
+
 function tile(id, title, ...children) {
   return h("div.tile", { id }, h("h2", {}, title), children);
 }
@@ -11,14 +13,32 @@ function progress(part, whole, remark) {
 
 const lacking = (reason) => [h("p.figure", {}, h("b", {}, "–")), h("p.remark", {}, reason)];
 
+function kindLink(cases, kind, text = kind) {
+  const amount = countTests(cases.filter(KINDS.get(kind)));
+  return amount && link("a", testsOfKind(kind), { key: `total ${kind}` }, `${number(amount)} ${text}`);
+}
+
+/** Why the outcomes add up to more than the tests. */
+function mixedOutcomesNote(cases) {
+  const isMixed = (own) => OUTCOMES.filter((outcome) => own.some(KINDS.get(outcome))).length > 1;
+  const mixed = [...groupBy(cases, (each) => each.test).values()].filter(isMixed).length;
+  const text = `Parameters or runs differ in ${counted(mixed, "test")}, counted under each outcome.`;
+  return mixed && h("p.footnote", {}, text);
+}
+
 function testsTile({ cases, tests }) {
-  const kinds = ["passed", "failed", "skipped", "inexact"].flatMap((kind) => {
-    const amount = countTests(cases.filter(KINDS.get(kind)));
-    const changes = { view: "tests", only: kind };
-    return amount ? [link("a", changes, { key: `total ${kind}` }, `${number(amount)} ${kind}`)] : [];
-  });
-  const files = h("div.progress", {}, `in ${counted(new Set(cases.map((each) => each.file)).size, "file")}`);
-  return [h("p.figure", {}, h("b", {}, number(tests))), files, h("p.remark", {}, kinds)];
+  const hasRun = cases.some((each) => each.status === "passed" || each.failed);
+  const links = [
+    ["passed", "failed", "skipped"].map((kind) => kindLink(cases, kind)),
+    hasRun && kindLink(cases, "active", "not run"),
+    ["inexact", "in no job"].map((kind) => kindLink(cases, kind)),
+  ];
+  return [
+    h("p.figure", {}, h("b", {}, number(tests))),
+    h("div.progress", {}, `in ${counted(new Set(cases.map((each) => each.file)).size, "file")}`),
+    h("p.remark", {}, links),
+    hasRun && mixedOutcomesNote(cases),
+  ];
 }
 
 function remainder(view, amount, text) {

@@ -2,12 +2,13 @@
 
 const ROWS_A_PAGE = 50;
 
-/** A real link, so that it can be copied or opened in a new tab. */
-function link(selector, changes, attributes, ...children) {
+/** A real link, so that it can be copied or opened in a new tab. `afterwards` is called once the page is drawn. */
+function link(selector, changes, { afterwards, ...attributes }, ...children) {
   const click = (event) => {
     if (event.ctrlKey || event.metaKey || event.shiftKey || event.altKey) return;
     event.preventDefault();
     go(changes);
+    afterwards?.();
   };
   return h(selector, { href: fragmentWith(changes), click, ...attributes }, children);
 }
@@ -16,10 +17,12 @@ function button(selector, changes, attributes, ...children) {
   return h(selector, { type: "button", click: () => go(changes), ...attributes }, children);
 }
 
-/** Each option is a value and its text. */
+/** Each option is a value, its text, and perhaps whether it is switched off. */
 function select(key, label, options, current, changesFor = (value) => ({ [key]: value })) {
   const change = (event) => go(changesFor(event.target.value));
-  const items = options.map(([value, text]) => h("option", { value, selected: value === current ? "" : null }, text));
+  const items = options.map(([value, text, disabled = false]) => {
+    return h("option", { value, disabled, selected: value === current }, text);
+  });
   return h("label.field", {}, h("span", {}, label), h("select", { key, change, "aria-label": label }, items));
 }
 
@@ -28,7 +31,7 @@ function card(id, title, controls, ...children) {
   return h("section.card", { id, "aria-label": title }, head, children);
 }
 
-const notice = (text) => h("p.notice", {}, text);
+const notice = (...children) => h("p.notice", {}, children);
 const summary = (...children) => h("p.summary", {}, children);
 const meter = (part, whole) => h("span.meter", { "--share": Number(part) / Number(whole || 1) }, part && h("i"));
 
@@ -77,32 +80,12 @@ function table(name, headers, rows, controls) {
   return [controls(), h("div.scroll", { key: `table ${name}` }, whole), controls()];
 }
 
-function place({ file, line, column }) {
-  const text = wrappable([file.path, line, column].filter((part) => part !== undefined).join(":"));
+const placeText = ({ file, line, column }) => [file.path, line, column].filter((part) => part !== undefined).join(":");
+
+/** A place in a file, as a link if the report knows the source's URL. */
+function place(position, words = placeText(position)) {
+  const { file, line } = position;
+  const text = wrappable(words);
   if (!file.url) return h("span.place", {}, text);
   return h("a.place", { href: file.url.replaceAll("{line}", line), target: "_blank", rel: "noreferrer" }, text);
-}
-
-/** Every state has its own text and pattern as well as its own colour. */
-function mark(state, covered, most = covered) {
-  const text = { covered: number(covered), uncovered: "0", invalid: "n/a", failed: "fail", skipped: "skip" }[state];
-  const level = state === "covered" ? Math.ceil((4 * Math.log1p(covered)) / Math.log1p(Math.max(most, 4))) : null;
-  return h(`span.mark.${state}`, { "data-level": level }, text);
-}
-
-function markOf(count, most) {
-  const element = mark(count.state, count.covered, most);
-  if (count.state === "covered" && count.failed) element.classList.add("troubled");
-  return element;
-}
-
-/** The tests that claim a cell and do not cover it. */
-function setbacks(count) {
-  return ["failed", "skipped"].filter((key) => count[key]).map((key) => `${number(count[key])} ${key}`);
-}
-
-function describe(count) {
-  if (count.state === "invalid") return `${cellText(count.cell)}: invalid`;
-  const parts = [count.covered ? counted(count.covered, "test") : "uncovered", ...setbacks(count)];
-  return `${cellText(count.cell)}: ${parts.join(", ")}`;
 }

@@ -1,0 +1,75 @@
+// The small box that stands for a cell, and the words for it.
+
+// Where more than this share of the tests may cover a cell without saying so, its 0 gets a question mark.
+const DOUBTFUL_SHARE = 0.1;
+const MARK_TEXTS = { uncovered: "0", invalid: "n/a", failed: "fail", skipped: "skip", lead: "lead" };
+
+/** Every state has its own text and pattern as well as its own colour. */
+const mark = (state) => h(`span.mark.${state}`, {}, MARK_TEXTS[state]);
+const doubtfulMark = () => h("span.mark.uncovered.doubtful", {}, "0");
+
+function coveredMark({ covered, failed }, most = covered) {
+  const level = Math.ceil((4 * Math.log1p(covered)) / Math.log1p(Math.max(most, 4)));
+  const element = h("span.mark.covered", { "data-level": level }, number(covered));
+  element.classList.toggle("troubled", failed > 0);
+  return element;
+}
+
+function isDoubtful(cell, selection) {
+  const silent = Math.max(selection.candidateTests, ...cell.map((value) => selection.testsBlindTo(value)));
+  return silent > DOUBTFUL_SHARE * selection.tests;
+}
+
+/** Says which of a cell's values inference cannot find. */
+function blindnessText(cell, selection) {
+  const values = cell.filter((value) => selection.testsBlindTo(value));
+  if (!values.length) return "";
+  return `${values.map((value) => cellText([value])).join(" and ")} cannot be inferred`;
+}
+
+function markOf(count, selection, most) {
+  if (count.state === "covered") return coveredMark(count, most);
+  if (count.state !== "uncovered") return mark(count.state);
+  if (selection.leadsFor(count.cell).length) return mark("lead");
+  if (isDoubtful(count.cell, selection)) return doubtfulMark();
+  return mark("uncovered");
+}
+
+/** The tests that claim a cell, and failed or were skipped. */
+function setbacks(count) {
+  return ["failed", "skipped"].filter((key) => count[key]).map((key) => `${number(count[key])} ${key}`);
+}
+
+const acceptedGapOf = (cell) => ACCEPTED_GAPS.find((gap) => holds(cell, gap.cell));
+
+function coveredWords(count) {
+  const unwritten = count.covered - count.written;
+  return [counted(count.covered, "test"), ...setbacks(count), unwritten && `${number(unwritten)} inferred or default`];
+}
+
+function uncoveredWords(count, selection) {
+  const leads = countTests(selection.leadsFor(count.cell));
+  const accepted = acceptedGapOf(count.cell);
+  return [
+    "uncovered",
+    ...setbacks(count),
+    leads && counted(leads, "lead"),
+    selection.candidateTests && `but ${counted(selection.candidateTests, "unclassified test")} may cover it`,
+    blindnessText(count.cell, selection),
+    accepted && `accepted: ${accepted.reason}`,
+  ];
+}
+
+function describe(count, selection) {
+  let words = ["invalid"];
+  if (count.state === "covered") words = coveredWords(count);
+  else if (count.state !== "invalid") words = uncoveredWords(count, selection);
+  return `${cellText(count.cell)}: ${words.filter(Boolean).join(", ")}`;
+}
+
+/** A sentence on why a gap may be none, or nothing if every test is classified. */
+function doubtText({ candidateTests, isNarrowed, tests }) {
+  if (!candidateTests) return "";
+  if (isNarrowed) return `${counted(candidateTests, "unclassified test")} may cover more.`;
+  return `Unclassified tests (${outOf(candidateTests, tests)}) may cover more.`;
+}

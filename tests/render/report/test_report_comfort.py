@@ -9,7 +9,7 @@ FEATURES = ["logprobs", "lora", *(f"feature_number_{n}" for n in range(32)), "of
 MODELS = [f"some-lab/A-Very-Long-Name-Of-A-Model-Instruct-{size}" for size in ("7B", "70B")]
 BACKENDS = [f"backend_name_{n}" for n in range(7)]
 ALLOWED = {"arch": ["dense", "moe"], "feature": FEATURES, "status": ["stable"], "backend": BACKENDS, "model": None}
-MENTIONS = [f"tests/pull_request/one_card/test_weights.py::test_offload_layer_{n}" for n in range(25)]
+MENTIONS = [f"tests/pull_request/one_card/test_weights.py::test_offload_layer_{n:02}" for n in range(25)]
 PHONE = 360, 640
 
 

@@ -169,7 +169,7 @@ def test_an_empty_cell_owns_up_to_unclassified_tests_and_shows_its_leads(report)
     assert cell.text_content() == "lead"
     cell.click()
     assert report.texts("#leads li > a") == ["test_a.py::test_unlabelled"]
-    line = TESTS.lstrip().splitlines().index("def test_unlabelled():") + 2
+    line = TESTS.splitlines().index("def test_unlabelled():") + 2
     assert report.texts(".evidence") == [f"arch=moe: experts at line {line}", f"feature=lora: adapter at line {line}"]
     report.follow("test_a.py::test_unlabelled")
     assert report.tests == ["test_unlabelled"]

@@ -12,13 +12,15 @@ from typing import Generic, TypeVar
 
 from ..._coverage.cells import MAX_CELLS, Space, closed_dimensions
 from ..._coverage.gaps import gaps, idle_jobs
+from ..._coverage.leads import leads_as_claims
 from ..._coverage.snapshot import Snapshot
 from ..._model.declarations import Pair, pairs_of
 from ..._model.results import Case, Finding
 from ..._support.words import printable
 from ..._taxonomy.jobs import JOB
 from ..._taxonomy.schema import Dimension, Taxonomy
-from .where import asked_and_excluded
+from ..._taxonomy.selectors import parse_selector
+from .where import asked_and_excluded, undecided_tests
 
 T = TypeVar("T", bound=Hashable)
 
@@ -68,7 +70,6 @@ class _Encoder:
             "inferred": [printable(name) for name in case.inferred],
             "defaults": [printable(name) for name in case.derived if name not in case.inferred],
             "evidence": self._evidence(case),
-            "probable": self.cell(_probable_values(case, self.taxonomy)),
         }
         return {key: detail for key, detail in details.items() if detail}
 
@@ -88,10 +89,12 @@ def page_data(snapshot: Snapshot, link: Callable[[str], str], where: Sequence[st
     taxonomy = snapshot.taxonomy
     axes = Space(taxonomy, taxonomy.dimensions, snapshot.cases).axes
     encoder = _Encoder(taxonomy, pairs_of(axes))
-    # These two give the tests, claims and files their numbers.
+    selectors = [parse_selector(text, taxonomy.dimensions) for text in where]
+    # These give the tests, claims and files their numbers.
     cases = encoder.cases(snapshot.cases)
+    leads = encoder.cases(leads_as_claims(snapshot, selectors))
     findings = list(map(encoder.finding, snapshot.findings))
-    asked, excluded = asked_and_excluded(where, taxonomy)
+    asked, excluded = asked_and_excluded(selectors, taxonomy)
     usage = _usage([*snapshot.cases, *snapshot.deselected])
     accepted = [gap for gap in taxonomy.accepted_gaps if encoder.has(gap.pairs)]
     return {
@@ -100,6 +103,7 @@ def page_data(snapshot: Snapshot, link: Callable[[str], str], where: Sequence[st
         "where": list(map(printable, where)),
         "whereAsks": encoder.cell(asked),
         "whereExcludes": encoder.cell(excluded),
+        "whereUndecided": undecided_tests(selectors, snapshot),
         "limit": MAX_CELLS,
         "dimensions": [_dimension(taxonomy.dimensions[name], axis) for name, axis in axes.items()],
         "usage": [usage[pair] for pair in encoder.values],
@@ -111,6 +115,7 @@ def page_data(snapshot: Snapshot, link: Callable[[str], str], where: Sequence[st
         "tests": list(map(printable, encoder.tests.numbers)),
         "files": [(printable(path), link(path)) for path in encoder.files.numbers],
         "cases": cases,
+        "leads": leads,
         "mentions": _numbered_mentions(snapshot, encoder),
         "findings": findings,
     }
@@ -129,14 +134,6 @@ def _is_in_no_job(case: Case, taxonomy: Taxonomy) -> bool:
     if not taxonomy.jobs or case.kind != "python":
         return False
     return case.exact and JOB not in case.values and JOB not in case.uncertain_dimensions
-
-
-def _probable_values(case: Case, taxonomy: Taxonomy) -> list[Pair]:
-    """Return what a lead would claim, if it were labelled with what its code shows."""
-    if not case.leads or case.status == "skipped":
-        return []
-    file = taxonomy.file_of(case.test, case.position)
-    return list(pairs_of(taxonomy.claim([*pairs_of(case.values), *case.leads], file)))
 
 
 def _usage(cases: Iterable[Case]) -> collections.Counter[Pair]:

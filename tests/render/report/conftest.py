@@ -37,8 +37,8 @@ class Report:
         self.page.locator(within).get_by_role("button", name=name, exact=True).first.click()
 
     def follow(self, name, within="body"):
-        """Click the first link whose name starts so."""
-        self.page.locator(within).get_by_role("link", name=re.compile(f"^{re.escape(name)}")).first.click()
+        """Click the first link whose name holds this text."""
+        self.page.locator(within).get_by_role("link", name=name).first.click()
 
     def unfold(self, title, within="body"):
         self.page.locator(f"{within} summary", has_text=title).first.click()

@@ -79,6 +79,10 @@ def report(browse, runs):
     return browse(runs.root / "report.html")
 
 
+def cell_text(cell):
+    return " ".join(f"{name}={value}" for name, value in cell.items())
+
+
 def heat_cell(report, name):
     return report.page.locator(f'#heat a[aria-label^="{name}:"]')
 
@@ -122,7 +126,7 @@ def test_a_filter_on_a_value_shows_the_pairs_that_it_lacks(report, runs):
     report.tab("Gaps")
     unused = runs.json("gaps", *RUNS)["missing"]
     expected = [
-        " ".join(f"{name}={value}" for name, value in cell.items())
+        cell_text(cell)
         for cell in runs.json("gaps", "--strength=2", *RUNS)["missing"]
         if cell.get("feature") == "lora" and not any(value.items() <= cell.items() for value in unused)
     ]
@@ -144,6 +148,9 @@ def test_where_is_a_filter_like_any_other(report, report_of, runs, scratch):
     snapshots = [str(runs.root / name) for name in RUNS[2:]]
     narrowed = report_of(scratch, "--where=arch=moe", "--from=snapshot", *snapshots).visit("view=gaps")
     assert narrowed.texts("main .cell") == expected
+    assert "2 unclassified tests may cover more" in narrowed.text("main > .notice")
+    narrowed.unfold("1 lead", "#unused")
+    assert narrowed.text("#unused li").startswith("test_a.py::test_unlabelled")
 
 
 @pytest.mark.parametrize("filters", ["dim.feature=mtp", "dim.feature=mtp&dim.feature=lora", "with.feature=graph"])
@@ -173,6 +180,16 @@ def test_an_empty_cell_owns_up_to_unclassified_tests_and_shows_its_leads(report)
     assert report.texts(".evidence") == [f"arch=moe: experts at line {line}", f"feature=lora: adapter at line {line}"]
     report.follow("test_a.py::test_unlabelled")
     assert report.tests == ["test_unlabelled"]
+
+
+def test_leads_are_those_of_the_command(report, runs):
+    leads = runs.json("gaps", "--strength=2", *RUNS)["leads"]
+    report.tab("Gaps")
+    found = {}
+    for row in report.page.locator("#pairs tr:has(details)").all():
+        row.locator("summary").click()
+        found[row.locator(".cell").text_content()] = row.locator("li > a").all_text_contents()
+    assert found == {cell_text(lead["cell"]): lead["tests"] for lead in leads} != {}
 
 
 def test_a_zero_is_plain_where_every_test_has_spoken(report):

@@ -120,7 +120,7 @@ def test_accepted_gaps_show_their_reason_and_jobs_make_no_gaps(scratch, report_o
     assert "job=" not in report.text("#pairs")
     assert report.rows("#accepted") == [["feature=offloadSkipped until the driver can pin host memory"]]
     assert report.texts("#jobs code") == scratch.json("gaps")["idle_jobs"] != []
-    report.follow("1 test", "#jobs")
-    assert report.tests == ["test_draft"]
+    report.follow("2 tests", "#jobs")
+    assert report.tests == ["test_draft", "test_offload"]
     assert "in no job" in report.texts(".flag")
-    assert "1 in no job" in report.text("#total-tests")
+    assert "2 in no job" in report.text("#total-tests")

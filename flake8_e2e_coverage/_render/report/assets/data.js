@@ -34,7 +34,7 @@ const FILES = DATA.files.map(([path, url]) => ({ path, url }));
 
 function readCase([test, suffix, claim, status, exact, classified, file, line, details]) {
   const { alsoFailed = false, inNoJob = false, reason = "" } = details;
-  const { inferred = [], defaults = [], evidence = [], probable = [] } = details;
+  const { inferred = [], defaults = [], evidence = [] } = details;
   return {
     test,
     id: DATA.tests[test] + suffix,
@@ -52,14 +52,15 @@ function readCase([test, suffix, claim, status, exact, classified, file, line, d
     defaults: defaults.map(dimensionNamed),
     // The values that its code shows.
     evidence: evidence.map(([value, clue, file, line]) => ({ value: VALUES[value], clue, file: FILES[file], line })),
-    // For a lead, what it would claim if it were labelled with those.
-    probable: valuesAt(probable),
     file: FILES[file],
     line,
   };
 }
 
 const CASES = DATA.cases.map(readCase);
+const TESTS = new Set(CASES.map((each) => each.test));
+// Unclassified cases, as they would be if they also claimed what their code shows. --where may have left them out.
+const LEADS = DATA.leads.map(readCase);
 const FINDINGS = DATA.findings.map(([code, message, file, line, column]) => ({
   code,
   message,

@@ -36,7 +36,7 @@ function kindMenu() {
 function writtenSwitch() {
   const change = (event) => go({ values: event.target.checked ? "written" : null });
   const box = h("input", { type: "checkbox", key: "written", checked: countsOnlyWritten(), change });
-  return h("label.box", { title: "Leave out the values that are inferred from code, or defaults" }, box, "Written only");
+  return h("label.box", { title: "Leave out inferred and default values" }, box, "Written only");
 }
 
 function chip(text, changes) {
@@ -44,10 +44,9 @@ function chip(text, changes) {
 }
 
 function valueChips(dimension) {
-  return [
-    ...chosenValues(dimension).map((value) => chip(cellText([value]), toggling(value))),
-    ...addedValues(dimension).map((value) => chip(`and ${cellText([value])}`, removing(withKey(dimension), value.name))),
-  ];
+  const chosenChip = (value) => chip(cellText([value]), toggling(value));
+  const addedChip = (value) => chip(`and ${cellText([value])}`, removing(withKey(dimension), value.name));
+  return [...chosenValues(dimension).map(chosenChip), ...addedValues(dimension).map(addedChip)];
 }
 
 function activeFilters(selection) {
@@ -59,7 +58,7 @@ function activeFilters(selection) {
     ...DIMENSIONS.flatMap(valueChips),
   ].filter(Boolean);
   if (!chips.length) return null;
-  const lead = h("span", {}, `Counting ${number(selection.tests)} of ${counted(DATA.tests.length, "test")}:`);
+  const lead = h("span", {}, `Counting ${number(selection.tests)} of ${counted(TESTS.size, "test")}:`);
   return h("div.chips", {}, lead, chips, button("button.plain", NO_FILTERS, { key: "clear" }, "Clear all"));
 }
 

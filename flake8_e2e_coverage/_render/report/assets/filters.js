@@ -50,10 +50,13 @@ function withWrittenClaim(each) {
   return { ...each, claim: each.claim.filter((value) => originOf(each, value) === "written") };
 }
 
-/** The cases that pass every filter but those on values. */
-function casesInScope() {
-  let cases = CASES;
-  if (countsOnlyWritten()) cases = cases.map(withWrittenClaim);
+function countedCases() {
+  if (countsOnlyWritten()) return CASES.map(withWrittenClaim);
+  return CASES;
+}
+
+/** Those of the cases that pass every filter but those on values. */
+function inScope(cases) {
   for (const kind of chosenKinds()) cases = cases.filter(KINDS.get(kind));
   const [test, words] = [chosenTest(), searchWords()];
   if (test >= 0) cases = cases.filter((each) => each.test === test);

@@ -39,7 +39,7 @@ function jobsCard(selection) {
   const idle = separated(DATA.idleJobs.map((name) => h("code", {}, name)), ", ");
   const tests = link("a", testsOfKind("in no job"), { key: "no job" }, counted(inNoJob, "test"));
   return card("jobs", "CI jobs", null, [
-    inNoJob && h("p", {}, "No job selects ", tests, `${among(selection)}.`),
+    inNoJob && h("p", {}, `In no job, so never run${among(selection)}: `, tests, "."),
     idle.length && h("p", {}, "Idle jobs, which select none of the tests that were read: ", idle, "."),
   ]);
 }

@@ -26,7 +26,8 @@ function evidenceLine({ value, clue, file, line }, each) {
 /** One item for each test, with the evidence that it has for the cell. */
 function testItems(cases, cell, key) {
   return [...groupBy(cases, (each) => each.test).values()].map(([each]) => {
-    const name = link("a", testAlone(each), { key: `${key} ${each.test}` }, wrappable(DATA.tests[each.test]));
+    let name = wrappable(DATA.tests[each.test]);
+    if (TESTS.has(each.test)) name = link("a", testAlone(each), { key: `${key} ${each.test}` }, name);
     const evidence = each.evidence.filter(({ value }) => cell.includes(value));
     return h("li", {}, name, evidence.map((one) => evidenceLine(one, each)));
   });

@@ -54,7 +54,9 @@ function setbackNote(cell, { cases }) {
   const count = countCell(cell, cases);
   const kinds = ["failed", "skipped"].filter((kind) => count[kind]);
   const tests = kinds.map((kind) => counted(count[kind], `${kind} test`)).join(" and ");
-  return tests && h(`p.setback.${count.state}`, {}, `Claimed only by ${tests}`);
+  const inNoJob = countTests(cases.filter((each) => each.inNoJob && holds(each.claim, cell)));
+  const jobs = inNoJob && ` (${number(inNoJob)} in no job)`;
+  return tests && h(`p.setback.${count.state}`, {}, `Claimed only by ${tests}`, jobs);
 }
 
 function pairRow(cell, selection, { usageOf }) {
@@ -71,7 +73,7 @@ function pairsWords({ asked }) {
 function missingPairs(selection) {
   const scope = pairScope(selection);
   const ranked = rankedPairs(selection, scope);
-  let rest = selection.unused.length && " Every pair with an unused value is missing too.";
+  let rest = selection.unused.length && " Pairs with an unused value are all missing, and are not listed.";
   let usage = "Tests of each";
   if (scope.asked.length) {
     rest = " Values that no test of the suite covers are not listed here.";

@@ -12,7 +12,7 @@ class Selection {
   /** The values that are chosen in the `ignored` dimension do not count as a filter. */
   constructor(ignored) {
     this.#filters = valueFilters(ignored);
-    const scope = casesInScope();
+    const scope = inScope(countedCases());
     this.cases = scope.filter((each) => this.#passes(each.claim));
     this.tests = countTests(this.cases);
     this.isNarrowed = DATA.where.length > 0 || this.#filters.length > 0 || scope.length < CASES.length;
@@ -26,8 +26,8 @@ class Selection {
     // A filter on values hides the tests that have no label yet, and yet they may be the ones that it is after.
     const possible = scope.filter((each) => this.#mayPass(each));
     this.candidates = unclassified(possible);
-    this.candidateTests = countTests(this.candidates);
-    this.#leads = this.candidates.filter((each) => each.probable.length && this.#passes(each.probable));
+    this.candidateTests = countTests(this.candidates) + DATA.whereUndecided;
+    this.#leads = inScope(LEADS).filter((each) => this.#passes(each.claim));
     const inferring = (dimension) => countTests(possible.filter((each) => each.inferred.includes(dimension)));
     this.#inferring = new Map(DIMENSIONS.map((dimension) => [dimension, inferring(dimension)]));
   }
@@ -37,10 +37,10 @@ class Selection {
   }
 
   /** Whether, for each filter, a case has a wanted value, shows one, or says nothing in that dimension. */
-  #mayPass({ claim, probable }) {
+  #mayPass({ claim, evidence }) {
     return this.#filters.every((values) => {
       if (!valuesIn(claim, values[0].dimension).length) return true;
-      return values.some((value) => claim.includes(value) || probable.includes(value));
+      return claim.some((value) => values.includes(value)) || evidence.some(({ value }) => values.includes(value));
     });
   }
 
@@ -66,7 +66,7 @@ class Selection {
 
   /** The unclassified cases whose code suggests that they cover a cell. */
   leadsFor(cell) {
-    return this.#leads.filter((each) => holds(each.probable, cell));
+    return this.#leads.filter((each) => holds(each.claim, cell));
   }
 
   /** The unclassified cases whose id mentions a value. */

@@ -18,9 +18,9 @@ from ..._model.declarations import Pair, pairs_of
 from ..._model.results import Case, Finding
 from ..._support.words import printable
 from ..._taxonomy.jobs import JOB
-from ..._taxonomy.schema import Dimension, Taxonomy
+from ..._taxonomy.schema import Taxonomy
 from ..._taxonomy.selectors import parse_selector
-from .where import asked_and_excluded, undecided_tests
+from .where import asked_values, ruled_out_cells, undecided_tests
 
 T = TypeVar("T", bound=Hashable)
 
@@ -94,18 +94,17 @@ def page_data(snapshot: Snapshot, link: Callable[[str], str], where: Sequence[st
     cases = encoder.cases(snapshot.cases)
     leads = encoder.cases(leads_as_claims(snapshot, selectors))
     findings = list(map(encoder.finding, snapshot.findings))
-    asked, excluded = asked_and_excluded(selectors, taxonomy)
     usage = _usage([*snapshot.cases, *snapshot.deselected])
     accepted = [gap for gap in taxonomy.accepted_gaps if encoder.has(gap.pairs)]
     return {
         "commit": printable(snapshot.commit),
         "mixedCommits": list(map(printable, snapshot.mixed_commits)),
         "where": list(map(printable, where)),
-        "whereAsks": encoder.cell(asked),
-        "whereExcludes": encoder.cell(excluded),
+        "whereAsks": encoder.cell(asked_values(selectors)),
+        "whereRulesOut": list(map(encoder.cell, ruled_out_cells(selectors, taxonomy))),
         "whereUndecided": undecided_tests(selectors, snapshot),
         "limit": MAX_CELLS,
-        "dimensions": [_dimension(taxonomy.dimensions[name], axis) for name, axis in axes.items()],
+        "dimensions": [_dimension(taxonomy, name, axis) for name, axis in axes.items()],
         "usage": [usage[pair] for pair in encoder.values],
         "withClues": encoder.cell(taxonomy.evidence.clues),
         "invalid": [encoder.cell(rule.items()) for rule in taxonomy.invalid if encoder.has(rule.items())],
@@ -121,11 +120,14 @@ def page_data(snapshot: Snapshot, link: Callable[[str], str], where: Sequence[st
     }
 
 
-def _dimension(dimension: Dimension, axis: Sequence[str]) -> dict[str, object]:
+def _dimension(taxonomy: Taxonomy, name: str, axis: Sequence[str]) -> dict[str, object]:
+    dimension = taxonomy.dimensions[name]
+    is_implied = any(name in dict(implied) for _, implied in taxonomy.implies)
     return {
         "name": printable(dimension.name),
         "label": printable(dimension.label),
         "open": dimension.is_open or not dimension.source.counted_by_default,
+        "single": not dimension.multi and not is_implied,
         "values": [(printable(value), printable(dimension.description(value))) for value in axis],
     }
 

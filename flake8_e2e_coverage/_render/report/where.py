@@ -4,23 +4,36 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from ..._coverage.cells import MAX_CELLS, Cell, Space, closed_dimensions
+from ..._coverage.gaps import gaps
 from ..._coverage.snapshot import Snapshot
 from ..._model.declarations import Pair
-from ..._taxonomy.formulas import Facts, Formula, all_of, terms_toward
+from ..._taxonomy.formulas import Formula, all_of, terms_toward
 from ..._taxonomy.schema import Taxonomy
 
 
-def asked_and_excluded(selectors: Sequence[Formula], taxonomy: Taxonomy) -> tuple[set[Pair], set[Pair]]:
-    """``arch=moe`` asks for moe, and excludes the other values of arch. Having no test, those are still no gaps."""
-    selector = all_of(selectors)
-    asked = {(term.dimension, value) for term in terms_toward(True, selector) for value in term.values}
-    excluded = set()
-    for name, dimension in taxonomy.dimensions.items():
-        others = taxonomy.dimensions.keys() - {name}
-        for value in dimension.values or ():
-            if selector.truth(Facts({name: [value]}, uncertain_dimensions=others)) is False:
-                excluded.add((name, value))
-    return asked, excluded - asked
+def asked_values(selectors: Sequence[Formula]) -> set[Pair]:
+    """Return the values that help a test to be selected."""
+    return {(term.dimension, value) for term in terms_toward(True, all_of(selectors)) for value in term.values}
+
+
+def ruled_out_cells(selectors: Sequence[Formula], taxonomy: Taxonomy) -> list[Cell]:
+    """Return the values that are no gaps under the selectors, and then such pairs of the other values."""
+    if not selectors:
+        return []
+    values = _ruled_out(selectors, taxonomy, 1)
+    excluded = {pair for (pair,) in values}
+    return values + [cell for cell in _ruled_out(selectors, taxonomy, 2) if excluded.isdisjoint(cell)]
+
+
+def _ruled_out(selectors: Sequence[Formula], taxonomy: Taxonomy, strength: int) -> list[Cell]:
+    names = closed_dimensions(taxonomy)
+    space = Space(taxonomy, names, ())
+    if space.size(strength) > MAX_CELLS:
+        return []
+    # With no tests, every cell that is not ruled out is missing.
+    possible = set(gaps(Snapshot(taxonomy, []), names, strength, selectors).missing)
+    return [cell for cell in space.cells(strength) if cell not in possible]
 
 
 def undecided_tests(selectors: Sequence[Formula], snapshot: Snapshot) -> int:

@@ -68,6 +68,11 @@ def test_filters_count_as_where_does(run_report, scratch):
     assert run_report.totals == totals_by_command(scratch, *RUN, "--where=a=x,z", "--where=model=m2")
 
 
+def test_totals_under_where(run_report, report_of, scratch):
+    where = "--where=(a=x or d=g) and not c=m"
+    assert report_of(scratch, *RUN, where).totals == totals_by_command(scratch, *RUN, where)
+
+
 def test_heat_maps(run_report, scratch):
     seen = set()
     for rows, columns in ("c", "b"), ("a", "b"), ("model", "d"):

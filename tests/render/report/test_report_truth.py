@@ -139,6 +139,7 @@ def test_gaps_leave_out_what_a_filter_excludes(report):
     assert report.texts("#unused .pair") == ["feature=lora", "feature=offload", "machine=large"]
     assert "among these 2 tests" in report.text("#unused .summary")
     assert "among these 2 tests" in report.text("#pairs .summary")
+    assert heat_cell(report.visit("dim.arch=moe"), "arch=dense feature=lora").locator(".excluded").count() == 1
     # A dense model cannot have EP.
     assert "EP" not in report.visit("view=gaps&dim.arch=dense").text("main")
 

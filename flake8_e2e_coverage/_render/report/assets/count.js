@@ -88,6 +88,7 @@ function countCells({ dimensions }, cases) {
 const countAt = (counts, cell) => counts.get(cellKey(cell)) ?? new Count(cell);
 const coveredOf = (counts) => [...counts.values()].filter((count) => count.state === "covered");
 const pairKey = (one, other) => one.id * VALUES.length + other.id;
+const pairAt = (key) => valuesAt([Math.floor(key / VALUES.length), key % VALUES.length]);
 const pairsOf = (items) => items.flatMap((one, index) => items.slice(index + 1).map((other) => [one, other]));
 
 /** The keys of the valid pairs that are covered, over the dimensions that are not open. */

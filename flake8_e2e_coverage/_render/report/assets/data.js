@@ -3,8 +3,9 @@
 const DATA = JSON.parse(document.getElementById("data").textContent);
 
 const VALUES = [];
-const DIMENSIONS = DATA.dimensions.map(({ name, label, open, values }) => {
-  const dimension = { name, label, open, values: [] };
+const DIMENSIONS = DATA.dimensions.map(({ name, label, open, single, values }) => {
+  // In a `single` dimension, a test that has one value can have no other.
+  const dimension = { name, label, open, single, values: [] };
   for (const [name, description] of values) {
     const id = VALUES.length;
     // `usage` is how many tests of the whole suite cover it, whatever is filtered.

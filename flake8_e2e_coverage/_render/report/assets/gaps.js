@@ -9,11 +9,11 @@ function unusedRow({ cell }, selection) {
 
 function unusedValues(selection) {
   if (!CLOSED.length) return notice("Every dimension is open, so no value can be missing.");
-  const isAllowed = (count) => !selection.excludes(count.cell);
-  const [listed, unused] = [selection.listed.filter(isAllowed), selection.unused.filter(isAllowed)];
-  const excluded = selection.unused.length - unused.length;
-  const leftOut = excluded && ` That leaves out ${counted(excluded, "value")} that the filters exclude.`;
-  if (!unused.length) return notice(`Every value is covered${among(selection)}.`, leftOut);
+  const { listed } = selection;
+  const unused = selection.unused.filter((count) => !selection.excludes(count.cell));
+  const forbidden = selection.unused.length - unused.length;
+  const leftOut = forbidden && ` Left out: ${counted(forbidden, "value")} that INVALID_COMBOS forbids here.`;
+  if (!unused.length) return notice(`No value is unused${among(selection)}.`, leftOut);
   const lead = summary(`Unused${among(selection)}: ${outOf(unused.length, listed.length)} values.`, leftOut);
   const { items, controls } = pageOf("unused", unused, ROWS_A_PAGE, "values");
   return [lead, table("unused", ["Value"], items.map((count) => unusedRow(count, selection)), controls)];

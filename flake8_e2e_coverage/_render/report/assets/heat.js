@@ -110,6 +110,7 @@ function heatLegend(map) {
     shows("uncovered:not(.doubtful)") && entry(mark("uncovered"), "uncovered"),
     shows("doubtful") && entry(doubtfulMark(), "uncovered, as far as labels tell"),
     shows("lead") && entry(mark("lead"), "an unclassified test's code shows it"),
+    shows("excluded") && entry(mark("excluded"), "ruled out by the filters"),
     shows("invalid") && entry(mark("invalid"), "invalid"),
     shows("skipped") && entry(mark("skipped"), "only skipped tests"),
     shows("failed") && entry(mark("failed"), "failed, none passed"),

@@ -2,7 +2,7 @@
 
 // Where more than this share of the tests may cover a cell without saying so, its 0 gets a question mark.
 const DOUBTFUL_SHARE = 0.1;
-const MARK_TEXTS = { uncovered: "0", invalid: "n/a", failed: "fail", skipped: "skip", lead: "lead" };
+const MARK_TEXTS = { uncovered: "0", invalid: "n/a", failed: "fail", skipped: "skip", lead: "lead", excluded: "0" };
 
 /** Every state has its own text and pattern as well as its own colour. */
 const mark = (state) => h(`span.mark.${state}`, {}, MARK_TEXTS[state]);
@@ -30,6 +30,7 @@ function blindnessText(cell, selection) {
 function markOf(count, selection, most) {
   if (count.state === "covered") return coveredMark(count, most);
   if (count.state !== "uncovered") return mark(count.state);
+  if (selection.rulesOut(count.cell)) return mark("excluded");
   if (selection.leadsFor(count.cell).length) return mark("lead");
   if (isDoubtful(count.cell, selection)) return doubtfulMark();
   return mark("uncovered");
@@ -48,6 +49,7 @@ function coveredWords(count) {
 }
 
 function uncoveredWords(count, selection) {
+  if (selection.rulesOut(count.cell)) return ["ruled out by the filters"];
   const leads = countTests(selection.leadsFor(count.cell));
   const accepted = acceptedGapOf(count.cell);
   return [

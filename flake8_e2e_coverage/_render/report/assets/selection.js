@@ -1,7 +1,8 @@
 // The cases that the filters leave, with the figures that several parts of the page need.
 
 const WHERE_ASKS = valuesAt(DATA.whereAsks);
-const WHERE_EXCLUDES = new Set(valuesAt(DATA.whereExcludes));
+const WHERE_RULES_OUT = DATA.whereRulesOut.map(valuesAt);
+const WHERE_RULES_OUT_KEYS = new Set(WHERE_RULES_OUT.map(cellKey));
 
 class Selection {
   #filters;
@@ -19,7 +20,8 @@ class Selection {
     this.unclassified = countTests(unclassified(this.cases));
     this.values = countValues(this.cases);
     // The counts that "values covered" is about.
-    this.listed = this.values.filter(({ cell }) => !cell[0].dimension.open && isValid(cell));
+    const valid = this.values.filter(({ cell }) => !cell[0].dimension.open && isValid(cell));
+    this.listed = valid.filter((count) => count.covered || !this.rulesOut(count.cell));
     this.unused = this.listed.filter((count) => !count.covered);
     // The values that the reader asks about.
     this.asked = new Set([...WHERE_ASKS, ...this.#filters.flat()]);
@@ -48,14 +50,29 @@ class Selection {
     return (this.#pairs ??= coveredPairs(this.cases));
   }
 
-  /** Whether the filters rule a cell out, so that it is no gap: by choosing another value, or by INVALID_COMBOS. */
+  /** The number of valid pairs that are covered, or that the filters leave room to cover. */
+  get possiblePairs() {
+    const keeps = (value) => !this.rulesOut([value]);
+    const ofKeptValues = pairsOf(CLOSED).reduce((sum, pair) => sum + Number(new Space(pair, [], keeps).size()), 0);
+    const ruledOut = WHERE_RULES_OUT.filter((cell) => cell.every(keeps));
+    const coveredAnyway = [...this.pairs].filter((key) => this.rulesOut(pairAt(key)));
+    return ofKeptValues - ruledOut.length + coveredAnyway.length;
+  }
+
+  /** Whether no test of a cell could pass the filters, as none of dense passes arch=moe. Such a cell is no gap. */
+  rulesOut(cell) {
+    const conflicts = (value, values) => value.dimension === values[0].dimension && !values.includes(value);
+    const isRuledOut = (value) => {
+      if (WHERE_RULES_OUT_KEYS.has(cellKey([value]))) return true;
+      return value.dimension.single && this.#filters.some((values) => conflicts(value, values));
+    };
+    return this.isNarrowed && (cell.some(isRuledOut) || WHERE_RULES_OUT_KEYS.has(cellKey(cell)));
+  }
+
+  /** Whether a cell is not worth listing: it is ruled out, or INVALID_COMBOS forbids it with a filter's values. */
   excludes(cell) {
-    if (cell.some((value) => WHERE_EXCLUDES.has(value))) return true;
-    return this.#filters.some((values) => {
-      const [own] = valuesIn(cell, values[0].dimension);
-      if (own) return !this.asked.has(own);
-      return !values.some((value) => isValid([...cell, value]));
-    });
+    const forbids = (values) => !values.some((value) => isValid([...cell, value]));
+    return this.rulesOut(cell) || this.#filters.some(forbids);
   }
 
   /** How many tests leave a value to inference in vain, because the taxonomy has no clue for it. */

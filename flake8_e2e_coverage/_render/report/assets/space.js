@@ -37,9 +37,9 @@ function axisOf(dimension, cases) {
 class Space {
   #sizes = new Map();
 
-  constructor(dimensions, cases) {
+  constructor(dimensions, cases, keeps = () => true) {
     this.dimensions = DIMENSIONS.filter((dimension) => dimensions.includes(dimension));
-    this.axes = this.dimensions.map((dimension) => axisOf(dimension, cases));
+    this.axes = this.dimensions.map((dimension) => axisOf(dimension, cases).filter(keeps));
     this.rules = RULES.filter((rule) => rule.every((value) => dimensions.includes(value.dimension)));
   }
 

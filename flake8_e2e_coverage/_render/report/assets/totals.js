@@ -54,10 +54,9 @@ function valuesTile({ listed, unused }) {
   return progress(listed.length - unused.length, listed.length, remainder("gaps", unused.length, "unused"));
 }
 
-function pairsTile({ pairs }) {
+function pairsTile({ pairs, possiblePairs }) {
   if (CLOSED.length < 2) return lacking("Needs two dimensions that are not open.");
-  const possible = pairsOf(CLOSED).reduce((sum, pair) => sum + Number(new Space(pair, []).size()), 0);
-  return progress(pairs.size, possible, remainder("gaps", possible - pairs.size, "missing"));
+  return progress(pairs.size, possiblePairs, remainder("gaps", possiblePairs - pairs.size, "missing"));
 }
 
 function totals(selection) {

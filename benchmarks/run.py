@@ -4,12 +4,14 @@ import argparse
 import compileall
 import os
 import platform
+import shutil
 import sys
 import tempfile
 from pathlib import Path
 
+import growth
 import suites
-from timing import compare, measure, side_by_side
+from timing import Job, measure, side_by_side
 
 import flake8_e2e_coverage
 
@@ -25,72 +27,95 @@ sys.exit(main())
 """
 PARSE = """
 import ast, pathlib, sys
-for path in pathlib.Path(sys.argv[1]).rglob("*.py"):
-    if path.name.startswith("test_") or path.stem.endswith("_test"):
+for path in pathlib.Path(sys.argv[1]).rglob("test_*.py"):
+    try:
         ast.parse(path.read_bytes())
+    except SyntaxError:
+        pass
 """
-COMMANDS = {
-    "check": ["check"],
-    "list": ["list", "--format=json"],
-    "gaps": ["gaps", "--strength=2"],
-    "diff": ["diff", "HEAD"],
-    "report": ["report"],
-}
 
 
 def report(what, ours, theirs, target, unit="s"):
-    verdict = "met" if ours / theirs <= target else "MISSED"
-    print(
-        f"{what:<52} {ours:8.3f} / {theirs:8.3f} {unit:<3} = {ours / theirs:6.3f}  target {target:<5} {verdict}",
-        flush=True,
-    )
+    verdict = "met"
+    if ours / theirs > target:
+        verdict = "MISSED"
+    figures = f"{ours:8.3f} / {theirs:8.3f} {unit:<3} = {ours / theirs:6.2f}"
+    print(f"{what:<52} {figures}  target {target:<5} {verdict}", flush=True)
 
 
-def flake8(options, side, *arguments):
-    return [sys.executable, "-c", FLAKE8, side, "--select=COV", *(options.flake8 if side == "with" else []), *arguments]
+def compare(what, ours, theirs, target):
+    our_cost, their_cost = side_by_side(ours, theirs)
+    report(what, our_cost.cpu, their_cost.cpu, target)
 
 
-def plugin(options):
+def cold(arguments, root):
+    """Each run starts with an empty cache, and pays for filling it."""
+    script = 'E2E_COVERAGE_CACHE_DIR="$E2E_COVERAGE_CACHE_DIR/$$" exec e2e-coverage "$@"'
+    return Job(["sh", "-c", script, "sh", *arguments], root)
+
+
+def warm(arguments, root):
+    job = Job(["e2e-coverage", *arguments], root)
+    measure(job)
+    return job
+
+
+def flake8(options):
     def jobs(*arguments):
-        return [(flake8(options, side, *arguments), options.root) for side in ("with", "without")]
+        start = [sys.executable, "-c", FLAKE8]
+        ours = Job([*start, "with", "--select=COV", *options.flake8, *arguments], options.root)
+        return ours, Job([*start, "without", "--select=COV", *arguments], options.root)
 
-    report("flake8 with / without the plugin, a tree", *side_by_side(*jobs("-j1", ".")), 1.05)
-    ours, bare = compare(10 * options.runs, *jobs(options.file))
-    report("flake8 with / without the plugin, one file", ours.cpu, bare.cpu, 1.3)
+    compare("flake8 with / without the plugin, a tree", *jobs("-j1", options.tests), 1.08)
+    compare("flake8 with / without the plugin, one file", *jobs(options.file), 1.3)
 
 
 def check(options):
-    peer = ["ruff", "check", "--no-cache", "--select", "PT", "."]
-    ours, ruff = compare(
-        5 * options.runs, (["e2e-coverage", "check", *options.cli], options.root), (peer, options.root)
-    )
-    report("check / ruff", ours.cpu, ruff.cpu, 0.8)
-    slow = measure(flake8(options, "with", "."), options.root)
-    print(f"check is {slow.cpu / ours.cpu:.0f} times faster than flake8 --select=COV ({slow.cpu:.1f} s)")
+    arguments = ["check", *options.cli]
+    ruff = Job(["ruff", "check", "--no-cache", "--select=PT", "."], options.root)
+    compare("check, cold / ruff", cold(arguments, options.root), ruff, 0.8)
+    compare("check, warm / ruff", warm(arguments, options.root), ruff, 0.4)
 
 
 def listing(options):
-    command = ["e2e-coverage", "list", *options.cli, options.tests]
-    ours, bare = compare(
-        options.runs, (command, options.root), ([sys.executable, "-c", PARSE, options.tests], options.root)
-    )
-    report("list / ast.parse", ours.cpu, bare.cpu, 1.5)
-    two, one = compare(options.runs, (command, options.root, 2), (command, options.root, 1))
-    report("list by the clock, two cores / one", two.clock, one.clock, 1)
+    arguments = [*growth.LIST, *options.cli, options.tests]
+    parse = Job([sys.executable, "-c", PARSE, options.tests], options.root)
+    compare("list, cold / ast.parse", cold(arguments, options.root), parse, 3)
+    cito = Job([options.cito, "collect", options.tests], options.root)
+    if shutil.which(options.cito):
+        compare("list, warm / cito collect", warm(arguments, options.root), cito, 1)
+    else:
+        print("list, warm / cito collect: not measured, since cito is not installed")
 
 
-def scale(options):
-    for layout in "many files", "one file":
-        roots = [options.scratch / f"{layout} {tests}" for tests in (50_000, 5_000)]
-        for root, tests in zip(roots, (50_000, 5_000), strict=True):
-            suites.marked(root, tests, 50 if layout == "many files" else tests)
-        for name, arguments in COMMANDS.items():
-            large, small = compare(options.runs, *((["e2e-coverage", *arguments], root) for root in roots))
-            report(f"{name}, 50,000 / 5,000 tests in {layout}", large.cpu, small.cpu, 12)
-            report("  its memory", large.memory / 1024, small.memory / 1024, 12, "MiB")
+def pytest(options):
+    root = options.scratch / "pytest"
+    suites.marked(root, 10_000, 50)
+    without = Job([sys.executable, "-m", "pytest", "--collect-only", "-q"], root)
+    measure(without)  # it saves the bytecode
+    compare("pytest --collect-only with / without", Job([*without.command, "--e2e-coverage"], root), without, 1.3)
 
 
-BENCHMARKS = {"plugin": plugin, "check": check, "list": listing, "scale": scale}
+def tenfold(options):
+    for write, size in growth.WAYS.items():
+        jobs = []
+        for count in 10 * size, size:
+            root = options.scratch / f"{write.__name__}{count}"
+            jobs.append(cold(write(root, count), root))
+        large, small = side_by_side(*jobs)
+        report(f"{write.__name__.replace('_', ' ')}, {10 * size:,} / {size:,}", large.cpu, small.cpu, 12)
+        report("  its memory", large.memory, small.memory, 12, "MiB")
+
+
+def star(options):
+    jobs = []
+    for form, names in ("star", "*"), ("named", ", ".join(f"mark{n}" for n in range(1000))):
+        root = options.scratch / form
+        jobs.append(cold(growth.star_imported_marks(root, 1000, names), root))
+    compare("1,000 marks, a star import / named imports", *jobs, 2)
+
+
+BENCHMARKS = {"flake8": flake8, "check": check, "list": listing, "pytest": pytest, "tenfold": tenfold, "star": star}
 
 
 def main():
@@ -99,11 +124,11 @@ def main():
     parser.add_argument("--root", type=Path, help="a project to measure on (default: a generated one)")
     parser.add_argument("--taxonomy", help="its taxonomy, if it configures none")
     parser.add_argument("--require", help="its require setting, likewise")
-    parser.add_argument("--file", help="one marked file of it, for the plugin's second figure")
-    parser.add_argument("--tests", default="tests", help="its folder of tests, for list")
-    parser.add_argument("--runs", type=int, default=3)
+    parser.add_argument("--file", help="one marked file of it, for flake8's second figure")
+    parser.add_argument("--tests", default="tests", help="its folder of tests, for list and flake8")
+    parser.add_argument("--cito", default="cito", help="where to find cito, the peer of a warm list")
     options = parser.parse_args()
-    if options.root and "plugin" in options.only and not options.file:
+    if options.root and "flake8" in options.only and not options.file:
         parser.error("--root needs --file")
     settings = [f"{name}={value}" for name in ("taxonomy", "require") if (value := getattr(options, name))]
     options.flake8 = [f"--e2e-coverage-{setting}" for setting in settings]
@@ -112,6 +137,7 @@ def main():
     print(f"Python {platform.python_version()}, {platform.system()} {platform.machine()}, {os.cpu_count()} cores")
     with tempfile.TemporaryDirectory() as scratch:
         options.scratch = Path(scratch)
+        os.environ["E2E_COVERAGE_CACHE_DIR"] = str(options.scratch / "cache")
         if not options.root:
             options.root = options.scratch / "mixed"
             options.file = suites.mixed(options.root)

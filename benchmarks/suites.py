@@ -23,6 +23,7 @@ def marker(rng):
 def start(root):
     (root / "tests").mkdir(parents=True)
     (root / "engine").mkdir()
+    (root / "pytest.ini").write_text("[pytest]\npythonpath = .\n")
     (root / "engine/runner.py").write_text("class Runner:\n    pass\n")
     (root / "setup.cfg").write_text("[flake8]\ne2e-coverage-taxonomy = taxonomy\n")
     names = f"ALLOWED_VALUES = {VALUES}\nREQUIRED_DIMS = set(ALLOWED_VALUES)\nMULTI_VALUE_DIMS = {{'feature'}}\n"
@@ -44,13 +45,16 @@ def mixed(root):
 
 
 def marked(root, tests, per_file):
-    """A committed suite in which every test is marked."""
+    """A suite in which every test is marked."""
     rng = start(root)
     for first in range(0, tests, per_file):
         functions = (
             f"\n\n{marker(rng)}def test_{n}():\n    assert Runner(MODEL)\n" for n in range(first, first + per_file)
         )
         (root / f"tests/test_{first}.py").write_text(HEAD + "".join(functions))
+
+
+def commit(root):
     identity = "-c", "user.name=benchmark", "-c", "user.email=benchmark"
     for step in ("init", "-q"), ("add", "-A"), ("commit", "-qm", "Suite"):
         subprocess.run(["git", *identity, *step], cwd=root, check=True)

@@ -4,44 +4,51 @@ import os
 import subprocess
 import sys
 import tempfile
-import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
+# Short commands are repeated until the slower one has used about this many seconds.
+ENOUGH_SECONDS = 2
+
+
+class Job(NamedTuple):
+    command: list
+    folder: Path
+
 
 class Cost(NamedTuple):
     cpu: float
-    clock: float
-    # The peak of the largest process, in the unit of ru_maxrss.
-    memory: int
+    # The peak of the largest process, in MiB.
+    memory: float
 
 
-def measure(command, folder, cores=None):
+def measure(job):
     environment = {**os.environ, "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
-    if cores:
-        command = ["taskset", "-c", ",".join(map(str, sorted(os.sched_getaffinity(0))[:cores])), *command]
+    environment.pop("PYTHONDONTWRITEBYTECODE", None)
+    command = ["taskset", "-c", str(min(os.sched_getaffinity(0))), *job.command]
     with tempfile.TemporaryFile("w+") as errors:
-        began = time.perf_counter()
-        process = subprocess.Popen(command, cwd=folder, env=environment, stdout=subprocess.DEVNULL, stderr=errors)
+        process = subprocess.Popen(command, cwd=job.folder, env=environment, stdout=subprocess.DEVNULL, stderr=errors)
         _, status, usage = os.wait4(process.pid, 0)
-        clock = time.perf_counter() - began
         process.returncode = os.waitstatus_to_exitcode(status)
         errors.seek(0)
         said = errors.read()
     # A command that gave up early would look fast.
     if process.returncode not in (0, 1) or "Traceback" in said:
         sys.exit(f"{' '.join(map(str, command))} failed:\n{said}")
-    return Cost(usage.ru_utime + usage.ru_stime, clock, usage.ru_maxrss)
+    return Cost(usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
 
 
 def side_by_side(*jobs):
-    """Return the CPU times of long jobs that share one core. Run in turn, they would differ by a tenth by chance."""
-    with ThreadPoolExecutor() as pool:
-        return [cost.cpu for cost in pool.map(lambda job: measure(*job, cores=1), jobs)]
+    """Start the jobs together on one core, so that a busy machine slows all alike. Return the mean cost of each."""
+    rounds = []
+    spent = 0
+    with ThreadPoolExecutor(len(jobs)) as pool:
+        while spent < ENOUGH_SECONDS:
+            rounds.append(list(pool.map(measure, jobs)))
+            spent += max(cost.cpu for cost in rounds[-1])
+    return [_mean(costs) for costs in zip(*rounds, strict=True)]
 
 
-def compare(runs, *jobs):
-    """Run the jobs in turn, so that the machine's moods hit all alike, and return each one's best."""
-    rounds = [[measure(*job) for job in jobs] for _ in range(runs)]
-    return [Cost(*map(min, zip(*costs, strict=True))) for costs in zip(*rounds, strict=True)]
+def _mean(costs):
+    return Cost(sum(cost.cpu for cost in costs) / len(costs), max(cost.memory for cost in costs))

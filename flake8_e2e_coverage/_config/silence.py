@@ -98,10 +98,9 @@ class Comments:
     """The ``# noqa`` comments of one file."""
 
     def __init__(self, text: str) -> None:
-        self._whole_file = False
+        self._whole_file = bool(_NOQA_FILE.search(text))
         self._prefixes_by_line: dict[int, tuple[str, ...]] = {}
-        if "noqa" in text.lower():
-            self._whole_file = bool(_NOQA_FILE.search(text))
+        if _NOQA.search(text):
             self._prefixes_by_line = _noqa_by_line(text)
 
     def silence(self, code: str, line: int) -> bool:

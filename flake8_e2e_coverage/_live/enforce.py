@@ -33,9 +33,12 @@ class Enforcer:
         self._static: dict[str, list[Finding]] = {}
 
     def findings(self, items: Iterable[pytest.Item]) -> list[Finding]:
+        faulty = [item for item in items if _rules.check(self._suite.see(item).reading, self._suite.taxonomy)]
+        # Reading a file costs more than all the rest, so that waits until a finding needs its place.
+        suite = self._suite.with_places()
         found = []
-        for item in items:
-            reading, static = self._suite.see(item)
+        for item in faulty:
+            reading, static = suite.see(item)
             for finding in _rules.check(reading, self._suite.taxonomy):
                 found += [each for each in self._placed(finding, static) if not self._is_silenced(each, item)]
         return _rules.distinct(found)

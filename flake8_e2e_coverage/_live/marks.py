@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import numbers
 from collections.abc import Container, Iterable, Iterator, Mapping
 from typing import Any
@@ -78,10 +79,19 @@ def converted(mark: pytest.Mark, position: Position) -> Mark:
     positional = [(_written(value, position),) for value in mark.args]
     keywords = []
     for name, value in mark.kwargs.items():
-        keywords.append(Keyword(Written("text", position, name), (_written(value, position),)))
+        if type(value) is str:
+            keywords.append(_text_keyword(name, value, position))
+        else:
+            keywords.append(Keyword(Written("text", position, name), (_written(value, position),)))
     return Mark(
         mark.name, position, called=True, positional=tuple(positional), keywords=tuple(keywords), applied=position
     )
+
+
+@functools.lru_cache(maxsize=1024)
+def _text_keyword(name: str, text: str, position: Position) -> Keyword:
+    """The tests of a file repeat a few of these."""
+    return Keyword(Written("text", position, name), (Written("text", position, text),))
 
 
 def _written(value: object, position: Position) -> Written:

@@ -37,7 +37,8 @@ class PluginOptions(NamedTuple):
 def start(config: pytest.Config, options: PluginOptions) -> None:
     try:
         settings, taxonomy, _ = _open_workspace(config)
-        suite = Suite(taxonomy, settings, config, placed=options.enforce or bool(options.output))
+        checks_evidence = options.enforce and bool(taxonomy.evidence.clues)
+        suite = Suite(taxonomy, settings, config, placed=checks_evidence or bool(options.output))
         enforcer = Enforcer(suite, settings)
     except UserError as error:
         raise pytest.UsageError(f"e2e-coverage: COV010 {error}") from None

@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 import os
 from collections.abc import Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 import pytest
@@ -32,20 +33,28 @@ class Seen(NamedTuple):
 
 
 class Suite:
-    """``placed`` asks for the static reader even where there are no gates, for the positions that it knows."""
+    """Files are read only for gates, for inferred values, and with ``placed``, for lines and evidence."""
 
     def __init__(self, taxonomy: Taxonomy, settings: Settings, config: pytest.Config, *, placed: bool) -> None:
         self.taxonomy = taxonomy
         self.files = Files(taxonomy.root)
         self._reader = PythonReader(taxonomy, self.files)
-        self._require = settings.require
+        self._settings = settings
         self._config = config
         self._reads_source = placed or bool(taxonomy.gated_dimensions or taxonomy.evidence.inferred)
+        self._claims: ClaimReader | None = None
+        self._places: dict[Path, tuple[str, bool]] = {}
         self._static: dict[str, dict[str, Test]] = {}
         self._gates: dict[str, Gates] = {}
         self._marks: dict[int, tuple[pytest.Mark, Mark]] = {}
         self._seen: dict[pytest.Item, Seen] = {}
-        self._registered: frozenset[str] | None = None
+        self._registered: frozenset[str] = frozenset()
+
+    def with_places(self) -> Suite:
+        """Return the same suite, read statically too."""
+        if self._reads_source:
+            return self
+        return Suite(self.taxonomy, self._settings, self._config, placed=True)
 
     def cases(self, item: pytest.Item) -> Sequence[Case]:
         return self.see(item).reading.cases
@@ -59,9 +68,10 @@ class Suite:
         return self._seen[item]
 
     def _read(self, item: pytest.Function) -> Seen:
-        if self._registered is None:  # conftests may register marks until collection ends
+        if self._claims is None:  # conftests may register marks until collection ends
             self._registered = mark_names(self._config.getini("markers"))
-        file = relative(str(item.path), self.taxonomy.root)
+            self._claims = ClaimReader(self.taxonomy, self._registered)
+        file, required = self._file_of(item)
         classes = [node.name for node in item.listchain() if isinstance(node, pytest.Class)]
         test_id = "::".join([file, *classes, item.originalname])
         static = None
@@ -70,8 +80,10 @@ class Suite:
         if static:
             position = static.position
             mark_position = Position(str(item.path), static.first_line, 1)
-        else:
+        elif self._reads_source:
             position = mark_position = _first_line(item)
+        else:
+            position = mark_position = Position(str(item.path), 1, 1)
         levels = []
         for level in marks.parameter_marks(item), *marks.levels(item):
             levels.append(tuple(self._mark(mark, mark_position) for mark in level))
@@ -82,8 +94,15 @@ class Suite:
         )
         if static:
             test = test._replace(evidence=static.evidence)
-        cases = ClaimReader(self.taxonomy, self._registered).cases_of(test, required=is_required(file, self._require))
+        cases = self._claims.cases_of(test, required=required)
         return Seen(Reading(tuple(itertools.chain(*levels)), cases=tuple(cases), registered=self._registered), static)
+
+    def _file_of(self, item: pytest.Item) -> tuple[str, bool]:
+        """Return the file's path from the project root, and whether its tests must have labels."""
+        if item.path not in self._places:
+            file = relative(str(item.path), self.taxonomy.root)
+            self._places[item.path] = file, is_required(file, self._settings.require)
+        return self._places[item.path]
 
     def _gates_of(
         self, item: pytest.Function, test_id: str, static: Test | None

@@ -48,6 +48,7 @@ class Files:
         self._entries: dict[str, dict[str, os.DirEntry[str]]] = {}
         self._configs: dict[str, PytestConfig | None] = {}
         self._search_paths: dict[str, tuple[str, ...]] = {}
+        self._up_to_root: dict[str, tuple[str, ...]] = {}
 
     def answers_since(self, start: int) -> list[Answer]:
         return [Answer(question, path, self.answer(question, path)) for question, path in list(self.log)[start:]]
@@ -147,9 +148,12 @@ class Files:
                 self._configs[folder] = _nearest_config(folder)
         return self._configs[folder]
 
-    def up_to_root(self, folder: str) -> list[str]:
+    def up_to_root(self, folder: str) -> tuple[str, ...]:
         """Return a folder, and its parents within the project."""
-        return [each for each in upward(folder, stop_at_git=False) if is_inside(each, self.root)] or [folder]
+        if folder not in self._up_to_root:
+            inside = tuple(each for each in upward(folder, stop_at_git=False) if is_inside(each, self.root))
+            self._up_to_root[folder] = inside or (folder,)
+        return self._up_to_root[folder]
 
     def conftests(self, folder: str) -> list[str]:
         """Return the conftest.py files that apply in a folder, the nearest first."""

@@ -95,7 +95,9 @@ def fixtures_used(names: Iterable[str], providers: Sequence[Provider], given: se
         if name in used or name in given:
             continue
         used[name] = []
-        for fixture in (each for provider in providers for each in provider.fixtures.get(name, ())):
+        for fixture in [
+            each for provider in providers if name in provider.fixtures for each in provider.fixtures[name]
+        ]:
             used[name].append(fixture)
             pending += fixture.requests
             # One that asks for its own name builds on the one that it overrides.

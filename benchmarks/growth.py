@@ -1,0 +1,118 @@
+"""Projects that grow in one way each. A function writes one of a given size, and returns the command to time."""
+
+import subprocess
+
+import suites
+
+TAXONOMY = 'ALLOWED_VALUES = {"arch": ["dense", "moe"], "feature": ["lora", "mtp"]}\nMULTI_VALUE_DIMS = {"feature"}\n'
+MARK = 'pytest.mark.e2e_coverage(arch="moe")'
+LIST = ["list", "--format=json"]
+
+
+def lines(template, size):
+    return "".join(template.format(n=n, next=n + 1) + "\n" for n in range(size))
+
+
+def write(root, tests, taxonomy=TAXONOMY, **modules):
+    files = {"setup.cfg": "[flake8]\ne2e-coverage-taxonomy = taxonomy\n", "taxonomy.py": taxonomy}
+    for name, text in {"test_it": tests, **modules}.items():
+        files[f"tests/{name}.py"] = "import pytest\n" + text
+    (root / "tests").mkdir(parents=True, exist_ok=True)
+    for name, text in files.items():
+        (root / name).write_text(text, encoding="utf-8")
+
+
+def tests_in_a_file(root, size):
+    suites.marked(root, size, size)
+    return LIST
+
+
+def files(root, size):
+    suites.marked(root, size, 5)
+    return LIST
+
+
+def star_imported_marks(root, size, names="*"):
+    tests = f"from many import {names}\n" + lines("@mark{n}\ndef test_{n}(): pass", size)
+    write(root, tests, many=lines("mark{n} = " + MARK, size))
+    return LIST
+
+
+def shared_parameters(root, size):
+    parameters = "CASES = [\n" + lines("pytest.param({n}, marks=" + MARK + "),", size) + "]\n"
+    write(root, parameters + lines('@pytest.mark.parametrize("x", CASES)\ndef test_{n}(x): pass', size // 10))
+    return LIST
+
+
+def appended_parameters(root, size):
+    parameters = "CASES = []\n" + lines("CASES.append(pytest.param({n}, marks=" + MARK + "))", size)
+    write(root, parameters + '@pytest.mark.parametrize("x", CASES)\ndef test_it(x): pass\n')
+    return LIST
+
+
+def class_depth(root, size):
+    classes = f"@{MARK}\nclass Base0:\n    def test_it(self): pass\n" + lines("class Base{next}(Base{n}): pass", size)
+    write(root, classes + f"class TestLast(Base{size}): pass\n")
+    return LIST
+
+
+def helper_depth(root, size):
+    helpers = f"def helper0(): return {MARK}\n" + lines("def helper{next}(): return helper{n}()", size)
+    write(root, helpers + f"@helper{size}()\ndef test_it(): pass\n")
+    return LIST
+
+
+def fixes(root, size):
+    write(root, lines('@pytest.mark.e2e_coverage(arch="moe", feature="lora;mtp")\ndef test_{n}(): pass', size))
+    return ["check", "--diff"]
+
+
+def findings_on_a_line(root, size):
+    parameters = 'pytest.param("é", marks=pytest.mark.e2e_coverage(arch="meo")), ' * size
+    write(root, f'@pytest.mark.parametrize("x", [{parameters}])\ndef test_it(x): pass\n')
+    return ["check"]
+
+
+def values(root, size):
+    taxonomy = f'ALLOWED_VALUES = {{"arch": [f"v{{n}}" for n in range({size})]}}\n'
+    write(root, lines('@pytest.mark.e2e_coverage(arch="v{n}")\ndef test_{n}(): pass', size), taxonomy)
+    return ["gaps"]
+
+
+def jobs(root, size):
+    table = f'CI_JOBS = {{f"job{{n}}": {{"marks": f"e2e_coverage and not m{{n}}"}} for n in range({size})}}\n'
+    write(root, lines("@" + MARK + "\ndef test_{n}(): pass", 200), TAXONOMY + table)
+    return LIST
+
+
+def clues(root, size):
+    table = f'VALUE_EVIDENCE = {{"arch=moe": [f"option{{n}}" for n in range({size})]}}\n'
+    write(root, lines("@" + MARK + "\ndef test_{n}(): run(option{n}=True)", 200), TAXONOMY + table)
+    return ["check"]
+
+
+def findings_in_a_diff(root, size):
+    test = '@pytest.mark.e2e_coverage(arch="{arch}")\ndef test_{{n}}(): pass'
+    write(root, lines(test.format(arch="meo"), size))
+    suites.commit(root)
+    write(root, lines(test.format(arch="desne"), size))
+    subprocess.run(["git", "add", "-A"], cwd=root, check=True)
+    return ["diff", "HEAD"]
+
+
+# Each with its smaller size.
+WAYS = {
+    tests_in_a_file: 500,
+    files: 500,
+    star_imported_marks: 500,
+    shared_parameters: 200,
+    appended_parameters: 500,
+    class_depth: 30,
+    helper_depth: 30,
+    fixes: 500,
+    findings_on_a_line: 500,
+    values: 500,
+    jobs: 50,
+    clues: 100,
+    findings_in_a_diff: 500,
+}

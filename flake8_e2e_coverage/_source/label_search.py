@@ -15,13 +15,13 @@ from .file import Source
 from .files import Files
 from .imports import possible_imports
 from .label_makers import LabelMakers
-from .modules import MAX_SEARCH_PATHS, ModuleFinder, folder_of_relative_import
+from .modules import MAX_SEARCH_PATHS, Module, ModuleFinder, folder_of_relative_import
 from .syntax import Body, first_line, last_line
 from .words import any_between, line_numbers, searchable, words_by_line, words_in
 
 
 class LabelSearches:
-    """Keeps one search for all the folders in which imports lead to the same modules."""
+    """Keeps one search for all the folders in which imports lead to the same labels."""
 
     def __init__(self, files: Files, is_label: Callable[[str], bool]) -> None:
         self._files = files
@@ -31,7 +31,7 @@ class LabelSearches:
     def for_folder(self, folder: str) -> LabelSearch:
         search_path = self._files.search_path(folder)
         for search in self._searches:
-            if search.finder.move_to(search_path):
+            if search.finder.move_to(search_path, search.are_without_labels):
                 return search
         search = LabelSearch(ModuleFinder(self._files, search_path), self._makers)
         self._searches = [search, *self._searches][:MAX_SEARCH_PATHS]
@@ -45,16 +45,28 @@ class LabelSearch:
         # For each module's file, whether a label can come out of it.
         self._known: dict[str, bool] = {}
         self._imported_by = functools.cache(self._list_imported_files)
+        self._package_has_label = functools.cache(self._search_package)
 
     def entry_points(self, path: str, text: str) -> Iterator[int]:
         """Yield the offsets in a searchable text at which a label may be made or imported."""
         yield from self._makers.made_in(text)
         for offset, file in self._imports(path, text):
-            if leads_to(file, self._makers.may_make_label, self._imported_by, self._known):
+            if self._leads_to_label(file):
                 yield offset
 
     def may_have_label(self, path: str, text: str) -> bool:
         return next(self.entry_points(path, searchable(text)), None) is not None
+
+    def are_without_labels(self, *modules: Module | None) -> bool:
+        """Tell whether nothing in these modules leads to a label. It is then all one which of them an import finds."""
+        return not any(map(self._package_has_label, filter(None, modules)))
+
+    def _search_package(self, module: Module) -> bool:
+        files = [module.file, *self.finder.submodule_files(module, None)]
+        return any(map(self._leads_to_label, filter(None, files)))
+
+    def _leads_to_label(self, file: str) -> bool:
+        return leads_to(file, self._makers.may_make_label, self._imported_by, self._known)
 
     def _list_imported_files(self, path: str) -> list[str]:
         imports = self._imports(path, searchable(self.finder.files.text(path) or ""))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import os
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from .files import Files
@@ -24,6 +24,7 @@ class Module(NamedTuple):
 
 
 _TOP = Module("", ())
+StandInTest = Callable[[Module | None, Module | None], bool]
 
 
 class ModuleFinder:
@@ -33,18 +34,32 @@ class ModuleFinder:
         self.files = files
         self._search_path = search_path
         self._top_level: dict[str, Module | None] = {}
+        # The names for which `_top_level` may hold what an earlier search path found.
+        self._stand_ins: set[str] = set()
         self._found: dict[tuple[tuple[str, ...], str], list[Module]] = {}
         self._real_path = functools.cache(os.path.realpath)
         self._submodule_names = functools.cache(self._list_submodule_names)
+        self._find = functools.cache(self._find_in_folders)
 
-    def move_to(self, search_path: tuple[str, ...]) -> bool:
-        """Take another search path, unless it finds something else for a name that was looked up."""
+    def move_to(self, search_path: tuple[str, ...], may_stand_in: StandInTest | None = None) -> bool:
+        """Take another search path, unless it finds something else for a name that was looked up.
+
+        A caller that cannot tell some modules apart says so with ``may_stand_in``, and keeps getting the first.
+        """
         if search_path != self._search_path:
             # A name that is in no folder of either path is missing under both.
-            present = set().union(*map(self._submodule_names, {*search_path, *self._search_path}))
-            for name in present & self._top_level.keys():
-                if self._find_top_level(name, search_path) != self._top_level[name]:
-                    return False
+            present = set().union(*map(self._submodule_names, {*search_path, *self._search_path}), self._stand_ins)
+            compared: set[str] = set()
+            # Asking `may_stand_in` can look up more names.
+            while names := (present & self._top_level.keys()) - compared:
+                compared |= names
+                for name in sorted(names):
+                    known, found = self._top_level[name], self._find_top_level(name, search_path)
+                    if found == known:
+                        continue
+                    if may_stand_in is None or not may_stand_in(known, found):
+                        return False
+                    self._stand_ins.add(name)
         self._search_path = search_path
         return True
 
@@ -58,8 +73,8 @@ class ModuleFinder:
             self._found[key] = self._find_along(parts, folder)
         return self._found[key]
 
-    def submodule_files(self, package: Module, names: set[str]) -> Iterator[str]:
-        """Return the files of all that attributes with these names can lead to from a package."""
+    def submodule_files(self, package: Module, names: set[str] | None) -> Iterator[str]:
+        """Return the files of all that attributes with these names, or with any, can lead to from a package."""
         packages = [package]
         seen = set()
         for current in packages:
@@ -68,8 +83,11 @@ class ModuleFinder:
                 if (real := self._real_path(folder)) in seen:
                     continue
                 seen.add(real)
-                for name in self._submodule_names(folder) & names:
-                    if module := self._find(name, [folder]):
+                reachable = self._submodule_names(folder)
+                if names is not None:
+                    reachable = reachable & names
+                for name in reachable:
+                    if module := self._find(name, (folder,)):
                         packages.append(module)
         return (each.file for each in packages[1:] if each.file)
 
@@ -102,7 +120,7 @@ class ModuleFinder:
             return self._find(name, search_path[:1])
         return self._find(name, search_path)
 
-    def _find(self, name: str, folders: Sequence[str]) -> Module | None:
+    def _find_in_folders(self, name: str, folders: tuple[str, ...]) -> Module | None:
         portions: list[str] = []
         for folder in folders:
             modules = self.files.modules_in(folder)

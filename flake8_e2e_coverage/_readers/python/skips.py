@@ -48,9 +48,19 @@ def skips_at_once(function: Defined) -> bool:
     for statement in function.node.body:
         is_docstring = isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)
         if not is_docstring and not isinstance(statement, ast.Import | ast.ImportFrom):
+            if not _may_skip(statement):
+                return False
             scope = function.context.enter(function, {})
             return is_skip(statement, scope.before(scope.bindings.step_of[statement]))
     return False
+
+
+def _may_skip(statement: ast.stmt) -> bool:
+    """Most tests start with something else, and are spared the work of finding their variables."""
+    match statement:
+        case ast.Expr(value=ast.Call(func=ast.Attribute(attr=name))):
+            return name in ("skip", "xfail", "skipTest")
+    return isinstance(statement, ast.Expr | ast.Return | ast.Raise)
 
 
 def is_skip(statement: ast.stmt, context: Context) -> bool:

@@ -43,7 +43,11 @@ def add_settings(parser: argparse.ArgumentParser) -> None:
             parser.add_argument(flag, help=option.help, metavar=option.metavar, action="append")
         else:
             parser.add_argument(flag, help=option.help, metavar=option.metavar)
-    parser.add_argument("--no-cache", action="store_true", help="read every file again, and keep nothing")
+    parser.add_argument(
+        "--no-cache",
+        action="store_true",
+        help="read every file again, and keep nothing (or set E2E_COVERAGE_NO_CACHE=1)",
+    )
 
 
 def options_from(arguments: argparse.Namespace) -> Options:
@@ -58,7 +62,9 @@ def options_from(arguments: argparse.Namespace) -> Options:
 def add_output(parser: argparse.ArgumentParser, *formats: str) -> None:
     """The first format is the default."""
     if formats:
-        parser.add_argument("--format", choices=formats, default=formats[0], help="default: %(default)s")
+        parser.add_argument(
+            "--format", choices=formats, default=formats[0], help="the form of the output (default: %(default)s)"
+        )
     parser.add_argument(
         "-o", "--output", type=_output_file, metavar="FILE", help="write the result here, not to standard output"
     )
@@ -70,7 +76,7 @@ def add_where(parser: argparse.ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="SELECTOR",
-        help="count only the tests that match: dim, dim=a,b or path:GLOB, joined by not, and, or",
+        help="count only the tests that match, as in 'arch=moe and not feature=lora,mtp' or 'path:tests/e2e'",
     )
 
 
@@ -80,9 +86,11 @@ def add_cells(parser: argparse.ArgumentParser, *, default_strength: int) -> None
         type=_positive_number,
         default=default_strength,
         metavar="N",
-        help="the number of values in a cell: 1 for values, 2 for pairs (default: %(default)s)",
+        help="1 looks at single values, 2 at pairs, and so on (default: %(default)s)",
     )
-    parser.add_argument("--dims", metavar="A,B", help="the dimensions to look at (default: all but open ones and job)")
+    parser.add_argument(
+        "--dims", metavar="A,B", help="the dimensions to look at (default: all that list their values, except job)"
+    )
 
 
 def _output_file(path: str) -> str:

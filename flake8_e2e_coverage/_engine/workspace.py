@@ -126,7 +126,7 @@ def open_workspace(options: Options, paths: Sequence[str] = ()) -> Workspace:
     try:
         first, *others = sorted({loader.locate([os.getcwd(), folder]) for folder in folders})
     except NotConfigured as error:
-        raise NotConfigured(f"{error}, or pass --taxonomy") from None
+        raise NotConfigured(f"{error}, or pass --taxonomy. 'e2e-coverage init' drafts one") from None
     if others:
         raise UserError(
             f"the paths have different taxonomies, {display_path(first.file)} and {display_path(others[0].file)}"

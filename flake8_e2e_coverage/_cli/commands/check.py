@@ -25,7 +25,7 @@ from ..._support.paths import display_path, is_inside, relative, upward
 from ..._support.words import count, quote
 from .. import console, flags
 
-PURPOSE = "Report the same findings as flake8, and fix the safe ones."
+PURPOSE = "Find mistakes in labels, as the flake8 plugin does. --fix mends the safe ones."
 EXAMPLE = "check --fix tests"
 
 

@@ -11,12 +11,12 @@ from ..._engine.lint import UNPARSABLE
 from ..._render import diff as render
 from .. import console, counting, flags
 
-PURPOSE = "Show what changed since a git revision or a snapshot."
+PURPOSE = "Fail if a change loses coverage or adds a finding."
 EXAMPLE = "diff origin/main"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("base", metavar="BASE", help="a git revision or a snapshot file")
+    parser.add_argument("base", metavar="BASE", help="a git revision, or a snapshot from 'list --format json'")
     flags.add_inputs(parser)
     flags.add_settings(parser)
     flags.add_output(parser, "text", "markdown", "json")

@@ -14,7 +14,7 @@ from ..._taxonomy.schema import Taxonomy
 from ..._taxonomy.selectors import parse_selector
 from .. import console, counting, flags
 
-PURPOSE = "Show the cells that nothing covers."
+PURPOSE = "Show the values, or pairs of values, that no test covers."
 EXAMPLE = "gaps --strength 2 --suggest"
 
 
@@ -24,7 +24,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     flags.add_output(parser, "text", "markdown", "json")
     flags.add_where(parser)
     flags.add_cells(parser, default_strength=1)
-    parser.add_argument("--suggest", action="store_true", help="print markers for few new tests that close all gaps")
+    parser.add_argument(
+        "--suggest", action="store_true", help="print the labels of a few new tests that would close the gaps"
+    )
 
 
 def run(arguments: argparse.Namespace) -> int:

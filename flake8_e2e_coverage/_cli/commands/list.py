@@ -13,7 +13,7 @@ from ..._support.errors import UserError
 from ..._support.words import count
 from .. import console, counting, flags
 
-PURPOSE = "List the tests and their claims. The JSON is a snapshot."
+PURPOSE = "List the tests and their labels.\n--format json saves them as a snapshot, which other commands can read."
 EXAMPLE = "list --where feature=lora"
 
 
@@ -22,7 +22,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     flags.add_settings(parser)
     flags.add_output(parser, "text", "json", "csv")
     flags.add_where(parser)
-    parser.add_argument("--why", action="store_true", help="say how each test got each value, and where its clue is")
+    parser.add_argument(
+        "--why",
+        action="store_true",
+        help="say whether each value is written, inferred or a default, and where the code shows it",
+    )
 
 
 def run(arguments: argparse.Namespace) -> int:

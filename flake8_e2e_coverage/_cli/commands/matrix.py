@@ -12,7 +12,7 @@ from ..._support.errors import UserError
 from ..._taxonomy.schema import Taxonomy
 from .. import console, counting, flags
 
-PURPOSE = "Count the tests that cover each cell of two dimensions."
+PURPOSE = "Show two dimensions as a table, with the number of tests in each cell."
 EXAMPLE = "matrix --rows feature --columns arch --format markdown"
 
 

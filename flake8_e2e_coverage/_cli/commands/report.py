@@ -7,7 +7,7 @@ import argparse
 from ..._render.report.page import page
 from .. import console, counting, flags
 
-PURPOSE = "Write one self-contained HTML page."
+PURPOSE = "Show the coverage on one HTML page, which works offline."
 EXAMPLE = "report -o coverage.html"
 
 

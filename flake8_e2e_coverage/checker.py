@@ -31,8 +31,9 @@ class _Run:
     The linter is imported inside functions, so that a project that does not use the plugin never waits for it.
     """
 
-    def __init__(self, options: Options) -> None:
+    def __init__(self, options: Options, *, one_file: bool = False) -> None:
         self._options = options
+        self._one_file = one_file
         self._loader: WorkspaceLoader | None = None
         self._linter: Linter | None = None
 
@@ -61,7 +62,7 @@ class _Run:
         # flake8's Python API lets a program check files again after an edit, without starting a new run.
         may_be_stale = "flake8.api.legacy" in sys.modules
         if self._linter is None or self._linter.taxonomy is not workspace.taxonomy or may_be_stale:
-            self._linter = Linter.for_workspace(workspace)
+            self._linter = Linter.for_workspace(workspace, one_file=self._one_file)
         return self._linter.lint(Source(path, text, tree), fixes=False, nameless=nameless).findings
 
 
@@ -88,6 +89,7 @@ class Checker:
     @classmethod
     def parse_options(cls, options: argparse.Namespace) -> None:
         given = list(options.filenames or [os.curdir])
+        one_file = len(given) == 1 and not os.path.isdir(given[0])
         if "-" in given:
             given.append(options.stdin_display_name)
         flags = Options(
@@ -98,7 +100,7 @@ class Checker:
             given=given,
         )
         # Nothing is read yet: flake8 has no good way to report a failure from here.
-        cls._run = _Run(flags)
+        cls._run = _Run(flags, one_file=one_file)
 
     def run(self) -> Iterator[tuple[int, int, str, type[Checker]]]:
         # flake8 does not convert the line ends of standard input.

@@ -60,11 +60,14 @@ class Linter:
         self._require_exact = require_exact
 
     @classmethod
-    def for_workspace(cls, workspace: Workspace) -> Linter:
+    def for_workspace(cls, workspace: Workspace, *, one_file: bool = False) -> Linter:
         settings = workspace.settings
+        # To pass over statements, all that a file imports must be searched. That pays only if other files share it.
+        shortcuts = ALL_SHORTCUTS._replace(unlabelled_statements=not one_file)
         return cls(
             workspace.taxonomy,
             settings.require,
+            shortcuts,
             require_exact=settings.require_exact,
             paths=settings.paths,
             given=settings.given,

@@ -8,11 +8,10 @@ import os
 from .._config.settings import OPTIONS
 from .._engine.workspace import Options
 from .._readers.table import READERS, SNAPSHOT
-from .._source.file import is_build_file
+from .._source.file import is_source_file
 
 # More than any real number needs. Python refuses to convert very long ones.
 _MAX_DIGITS = 9
-_SOURCE_SUFFIXES = (".py", ".pyi", ".pyw", ".bzl", ".bazel")
 
 
 def add_inputs(parser: argparse.ArgumentParser) -> None:
@@ -95,9 +94,7 @@ def add_cells(parser: argparse.ArgumentParser, *, default_strength: int) -> None
 
 def _output_file(path: str) -> str:
     """Refuse to replace source code, as ``-o test_a.py`` would where the output's name was forgotten."""
-    target = os.path.realpath(path)
-    is_source = any(is_build_file(name) or name.lower().endswith(_SOURCE_SUFFIXES) for name in (path, target))
-    if is_source and os.path.isfile(target):
+    if is_source_file(path) and os.path.isfile(path):
         raise argparse.ArgumentTypeError(f"will not replace {path}, a Python or BUILD file; name another file")
     return path
 

@@ -6,7 +6,7 @@ import os
 import re
 
 from .._support.paths import read_config, upward
-from .pytest_settings import FILES, _pytest_table
+from .pytest_settings import FILES, pytest_table
 
 # `name: description`, or `name(arguments): description`.
 _DECLARATION = re.compile(r"(?s)\s*(\w+)\s*(?:\(.*?\))?\s*(?::(.*))?")
@@ -27,7 +27,7 @@ def _marker_lines(start: str) -> list[str]:
             path = os.path.join(folder, name)
             if not os.path.isfile(path):
                 continue
-            table = _pytest_table(path, name, read_config(path))
+            table = pytest_table(path, name, read_config(path))
             if table is None:
                 continue
             markers = table.get("markers", "")

@@ -66,13 +66,13 @@ def config_in(folder: str) -> PytestConfig | None:
         path = f"{folder.rstrip(os.sep)}{os.sep}{name}"
         if not os.access(path, os.F_OK):
             continue
-        table = _pytest_table(path, name, read_config(path))
+        table = pytest_table(path, name, read_config(path))
         if table is not None:
             return _parse_table(path, table)
     return None
 
 
-def _pytest_table(path: str, name: str, text: str) -> Mapping[str, Any] | None:
+def pytest_table(path: str, name: str, text: str) -> Mapping[str, Any] | None:
     # A file that is named after pytest counts even if it is empty.
     if name.endswith("pytest.toml"):
         return toml_table(path, text, "pytest") or {}

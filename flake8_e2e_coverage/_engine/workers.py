@@ -14,8 +14,10 @@ from .._support.errors import UserError
 Batch = TypeVar("Batch")
 Done = TypeVar("Done")
 
-# In a worker process, what it does with each batch.
-_work: Callable[[Any], Any]
+
+class _Worker:
+    # In a worker process, what it does with each batch.
+    work: Callable[[Any], Any]
 
 
 def cores() -> int:
@@ -49,13 +51,12 @@ def map_in_processes(work: Callable[[Batch], Done], batches: Sequence[Batch], pr
 
 
 def _start_worker(work: Callable[[Any], Any]) -> None:
-    global _work
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the main process handles Ctrl-C
-    _work = work
+    _Worker.work = work
 
 
 def _do_batch(batch: object) -> Any:
-    return _work(batch)
+    return _Worker.work(batch)
 
 
 @contextlib.contextmanager

@@ -151,7 +151,8 @@ def _can_get_past(statement: ast.stmt, scope: Scope) -> bool:
             return _find_exits(statement.body, scope)
         return _find_exits(statement.orelse, scope)
     optional = [_find_exits(arm.statements, scope) for arm in arms if arm.number is not None]
-    if not all([_find_exits(arm.statements, scope) for arm in arms if arm.number is None]):  # noqa: C419 (each has exits)
+    always_run = [_find_exits(arm.statements, scope) for arm in arms if arm.number is None]
+    if not all(always_run):
         return False
     may_run_no_arm = isinstance(statement, (*LOOPS, ast.Match, ast.With))
     return not optional or any(optional) or may_run_no_arm

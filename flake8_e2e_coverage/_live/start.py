@@ -13,7 +13,7 @@ from .._engine.workspace import Options, Workspace, WorkspaceLoader, find_settin
 from .._model.declarations import pairs_of
 from .._model.results import Case
 from .._rules import RULES
-from .._source.file import is_build_file
+from .._source.file import is_source_file
 from .._support.errors import UserError
 from .._support.words import quote
 from .._taxonomy.formulas import Formula, all_of
@@ -82,14 +82,10 @@ def _output_path(config: pytest.Config, output: str) -> str:
     else:
         start = config.rootpath
     path = os.path.abspath(os.path.join(start, output))
-    if _is_source_file(path) or _is_source_file(os.path.realpath(path)):
+    if is_source_file(path):
         advice = "name the snapshot, as in --e2e-coverage-json=run.json"
         raise pytest.UsageError(f"--e2e-coverage-json: {output} is a Python or BUILD file; {advice}")
     return path
-
-
-def _is_source_file(path: str) -> bool:
-    return path.lower().endswith((".py", ".pyi")) or is_build_file(path)
 
 
 def _register_marks(config: pytest.Config, taxonomy: Taxonomy) -> None:

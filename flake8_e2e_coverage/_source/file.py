@@ -39,6 +39,14 @@ def is_build_file(path: str) -> bool:
     return os.path.basename(path) in BUILD_FILES
 
 
+def is_source_file(path: str) -> bool:
+    """Tell whether a path, or the file that it links to, is named like code that no output may replace."""
+    names = path, os.path.realpath(path)
+    return any(
+        is_build_file(name) or name.lower().endswith((".py", ".pyi", ".pyw", ".bzl", ".bazel")) for name in names
+    )
+
+
 def decode(data: bytes) -> tuple[str, str]:
     """Return the text, with its own line ends, and its encoding. Like flake8, fall back to Latin-1."""
     try:

@@ -6,16 +6,15 @@ from ..._model.declarations import Evidence, grouped
 from ..._taxonomy.schema import Dimension, Taxonomy
 
 
-def keywords_for(evidence: Evidence, taxonomy: Taxonomy, file: str) -> dict[str, str]:
+def keywords_for(evidence: Evidence, taxonomy: Taxonomy) -> dict[str, str]:
     """Leave out the dimensions that the code does not settle, so that COV001 asks a person for them."""
     shown = grouped(evidence.shown)
-    defaults = taxonomy.defaults_in(file)
     keywords = {}
     for name, dimension in taxonomy.keywords.items():
         values = dimension.ordered(shown.get(name, ()))
         if len(values) == 1 or (values and dimension.multi):
             keywords[name] = ",".join(values)
-        elif _has_no_value(dimension, evidence) and not defaults.get(name):  # "" would take the default away
+        elif _has_no_value(dimension, evidence):
             keywords[name] = ""
     return keywords
 

@@ -77,7 +77,7 @@ class Planner:
         return name == self._taxonomy.marker or self._taxonomy.misspells_marker(name, self._reading.registered)
 
     def _keywords(self, test: Test) -> dict[str, str]:
-        return keywords_for(test.evidence or Evidence(), self._taxonomy, test.id.partition("::")[0])
+        return keywords_for(test.evidence or Evidence(), self._taxonomy)
 
     def _why_unsure(self, test: Test) -> str:
         if not all(case.exact for case in self._claims.cases_of(test, required=False)):

@@ -84,7 +84,7 @@ def test_it_writes_only_what_it_knows(suite):
         "test_a.py::test_unsure": [{"mode": "eager"}],
         "test_a.py::test_possible": [{"mode": "eager"}],
         "test_a.py::test_nothing": [],
-        "test_default.py::test_a": [{"mode": "eager"}],
+        "test_default.py::test_a": [{"parallel": "", "mode": "eager"}],
     }
 
 

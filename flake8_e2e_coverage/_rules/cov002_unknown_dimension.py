@@ -1,4 +1,4 @@
-"""A keyword of the marker is no keyword dimension.
+"""The marker has a keyword that the taxonomy does not declare for it.
 
 pytest accepts any keyword, so the values under a misspelt one are never counted. A keyword that differs only in case,
 ``-`` or ``_`` is fixed.

@@ -3,9 +3,10 @@
 The test drops out of every count, and out of every selection by that value. Renamed values are fixed, and so are those
 that differ only in case, ``-``, ``_`` or spaces. A near spelling is only suggested, since it may be a new value.
 
-A plain mark such as ``nigthly`` is reported if it differs from one of the taxonomy's only in case, ``-`` or ``_``. So
-is one that is a single edit or swap away from one of five or more letters and digits, unless the edit is of a digit.
-It is not reported if pytest's ``markers`` setting declares it, or a file that calls ``addinivalue_line`` spells it.
+A misspelt plain mark, such as ``nigthly``, is reported too. It must differ from one of the taxonomy's marks only in
+case, ``-`` or ``_``, or by one slip: a character added, dropped or changed, or two swapped. A slip counts only if the
+right name has five or more letters and digits, and never in a digit, so ``tier3`` is not taken for ``tier2``. A mark is
+left alone if pytest's ``markers`` setting declares it, or a file that calls ``addinivalue_line`` spells it.
 
 Wrong::
 

@@ -5,7 +5,7 @@ a dict or bytes. Or its name is misspelt by up to two edits, and neither the tax
 
 A label, which is the marker or one of the taxonomy's plain marks, reaches no test if it is:
 
-* a statement of its own, for want of its ``@``;
+* written without its ``@``, so that it decorates nothing;
 * assigned to a misspelt ``pytestmark`` that nothing reads, or to the ``pytestmark`` of a ``conftest.py`` or
   ``__init__.py`` from which nothing imports it;
 * on a fixture;
@@ -14,9 +14,9 @@ A label, which is the marker or one of the taxonomy's plain marks, reaches no te
 
 A mistake that costs several labels is reported once, at the first.
 
-The last kind is not reported if anything in the project refers to the name, other than to call the function, so base
-classes and mixins are fine. Nor is it where one of the project's decorators, a base class from elsewhere or a
-collection hook may make a test of it. If pytest is given an oddly named file directly, name that file in ``paths``,
+A base class or a mixin is fine: the last kind is not reported if anything in the project refers to the name, other than
+to call the function. Nor is it reported where one of the project's decorators, a base class from elsewhere or a
+collection hook may make a test of it. If you give pytest an oddly named file directly, name that file in ``paths``,
 ``require`` or ``testpaths``.
 
 Wrong::

@@ -1,7 +1,8 @@
 """A test breaks an entry of ``REQUIRES``, or claims a value for which its code has no evidence.
 
-A ``gpu`` test with no gate fails on a machine with no device. A gated test with no ``gpu`` mark is skipped on the CPU
-machines and never selected on the others. A test whose marks cannot all be read is left alone.
+``REQUIRES`` can tie a ``gpu`` mark to a `gate <policies.rst>`_, a ``skipif`` on the device. A ``gpu`` test with no gate
+fails on a machine with no device. A gated test with no ``gpu`` mark is skipped on the CPU machines and never selected
+on the others. A test whose marks cannot all be read is left alone.
 
 A value that has clues in ``VALUE_EVIDENCE`` is reported only if none of them holds, or even may hold, anywhere in the
 code that the test uses. See `Evidence <evidence.rst>`_.

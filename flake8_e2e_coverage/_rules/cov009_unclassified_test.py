@@ -1,9 +1,11 @@
-"""A test in a ``require`` path has no marker, or no value for a required dimension of another source.
+"""A test in a ``require`` path has no marker, or lacks another required label, such as a plain mark.
 
-In a list of test names, it is a name that matches no pattern. Such a test is in no cell, so the matrix understates
-what is tested. A test whose marks cannot all be read is left alone. If only some parameters lack a label, the
-message names one. Where ``job`` is required, it is also a test that no job in ``CI_JOBS`` selects. Where a
-required dimension is inferred, it is also a test whose code does not settle it; the message says why.
+Such a test is in no cell, so the matrix understates what is tested. If only some parameters lack a label, the message
+names one. A test whose marks cannot all be read is left alone. These are COV009 too:
+
+* in a list of test names, a name that matches no pattern;
+* where ``job`` is required, a test that no job in ``CI_JOBS`` selects;
+* where a required dimension is inferred, a test whose code does not settle it. The message says why.
 
 Wrong::
 

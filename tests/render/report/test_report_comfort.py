@@ -87,6 +87,7 @@ def test_a_gap_card_brings_its_cell_onto_a_phones_screen(report):
     report.page.locator("#top-gaps li a").first.click()
     cell = report.page.locator("#heat [aria-current=true]")
     assert cell.get_attribute("title").startswith(f"arch=dense feature={FEATURES[-2]}: uncovered")
+    assert report.text(".caption") == cell.get_attribute("title")
     box = cell.bounding_box()
     centre = [box["x"] + box["width"] / 2, box["y"] + box["height"] / 2]
     assert cell.evaluate("(cell, [x, y]) => cell.contains(document.elementFromPoint(x, y))", centre)

@@ -203,6 +203,8 @@ def test_a_zero_is_doubtful_where_inference_has_no_clue(report):
     cell = heat_cell(report.visit("only=classified&rows=feature&columns=parallel"), "feature=mtp parallel=EP")
     assert sign_after(cell.locator(".mark")) == "?"
     assert "parallel=EP cannot be inferred" in cell.get_attribute("title")
+    report.tab("Gaps")
+    assert "no clue for 1 value" in report.text("main > .notice")
 
 
 def test_written_inferred_and_default_values_are_told_apart(report):
@@ -224,6 +226,11 @@ def test_only_written_values_can_be_counted(report, runs, scratch):
     for total, strength in ("values", 1), ("pairs", 2):
         gaps = scratch.json("gaps", "--from=snapshot", "--strength", strength, stdin=written)
         assert report.totals[total] == [gaps["covered"], gaps["possible"]] != before[total]
+
+
+def test_the_switch_fits_on_a_phone(report):
+    report.resize(320, 640)
+    assert report.page.evaluate("document.documentElement.scrollWidth") <= 320
 
 
 def test_snapshots_of_different_commits_get_a_warning(report, runs, browse, serving_project):

@@ -44,12 +44,21 @@ function jobsCard(selection) {
   ]);
 }
 
+/** Why a gap in the labels may be no gap in the tests. */
+function doubtNotice(selection) {
+  const blind = selection.listed.filter(({ cell: [value] }) => selection.testsBlindTo(value)).length;
+  const reasons = [
+    doubtText(selection),
+    selection.leadsFor([]).length && "A lead is one whose code shows the missing values.",
+    blind && `The taxonomy has no clue for ${counted(blind, "value")}, which inference therefore cannot find.`,
+  ].filter(Boolean);
+  return reasons.length && notice(["These are gaps in the labels.", ...reasons].join(" "));
+}
+
 function gapsView(selection) {
-  const doubt = doubtText(selection);
-  const meaning = selection.leadsFor([]).length && " A lead is one whose code shows the missing values.";
   const values = card("unused", "Unused values", null, unusedValues(selection));
   return [
-    doubt && notice("These are gaps in the labels. ", doubt, meaning),
+    doubtNotice(selection),
     h("div.halves", {}, [
       h("div.stack", {}, jobsCard(selection), values, acceptedCard(selection)),
       CLOSED.length > 1 && card("pairs", "Missing pairs", null, unlessTooMany(() => missingPairs(selection))),

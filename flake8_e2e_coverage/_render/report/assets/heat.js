@@ -44,8 +44,16 @@ function marking([row, column]) {
   };
 }
 
+const markedCellIn = (element) => element.querySelector(".heat [aria-current=true]");
+
+/** It stays on the screen, where a tall map's headers do not. */
+function markedCellCaption(map) {
+  const cell = markedCellIn(map);
+  return cell && h("p.caption", {}, cell.title);
+}
+
 function showMarkedCell() {
-  const cell = document.querySelector(".heat [aria-current=true]");
+  const cell = markedCellIn(document);
   cell?.focus({ preventScroll: true });
   cell?.scrollIntoView({ block: "nearest", inline: "nearest" });
 }
@@ -109,7 +117,7 @@ function heatLegend(map) {
     shows("troubled") && entry(coveredMark({ covered: 2, failed: 1 }), "covered, but something failed"),
     shows("uncovered:not(.doubtful)") && entry(mark("uncovered"), "uncovered"),
     shows("doubtful") && entry(doubtfulMark(), "uncovered, as far as labels tell"),
-    shows("lead") && entry(mark("lead"), "an unclassified test's code shows it"),
+    shows("lead") && entry(mark("lead"), "probably tested, but not labelled"),
     shows("excluded") && entry(mark("excluded"), "ruled out by the filters"),
     shows("invalid") && entry(mark("invalid"), "invalid"),
     shows("skipped") && entry(mark("skipped"), "only skipped tests"),
@@ -132,6 +140,7 @@ function heatBody(dimensions, selection) {
     columns.controls(),
     map,
     h("p.scroll-hint", {}, "Scroll sideways for more columns →"),
+    markedCellCaption(map),
     heatLegend(map),
   ];
 }

@@ -107,7 +107,9 @@ class Cache:
             return
         entries = {name: entry for name, entry in self._entries.items() if os.path.exists(self._codec.absolute(name))}
         served = collections.Counter(entry["log"] for entry in entries.values())
-        logs = {name: self._logs[name] for name, _ in served.most_common(MAX_LOGS)}
+        # Of logs that serve as many files, the newest comes last, and so stays.
+        in_use = sorted((name for name in self._logs if name in served), key=lambda name: served[name])
+        logs = {name: self._logs[name] for name in in_use[-MAX_LOGS:]}
         entries = {name: entry for name, entry in entries.items() if entry["log"] in logs}
         store.save(self._key, {"entries": entries, "logs": logs})
 

@@ -15,6 +15,8 @@ MAX_ROWS = 64
 MAX_BYTES = 256 * 2**20
 # How long to wait for another run that is writing.
 _PATIENCE = 2.0
+# Damage can also show as a name that is not UTF-8, or as a value of another type.
+_ERRORS = (sqlite3.Error, TypeError, ValueError)
 
 
 def folder() -> str:
@@ -37,19 +39,19 @@ def load(key: str) -> Any:
         with contextlib.closing(sqlite3.connect(_path(), timeout=_PATIENCE)) as database:
             (data,) = database.execute("SELECT data FROM rows WHERE key = ?", [key]).fetchone()
         return json.loads(zlib.decompress(data))
-    except (sqlite3.Error, zlib.error, TypeError, ValueError):
+    except (*_ERRORS, zlib.error):
         return None
 
 
 def save(key: str, value: object) -> None:
     data = zlib.compress(json.dumps(value, separators=(",", ":")).encode(), 1)
-    with contextlib.suppress(OSError, sqlite3.Error):
+    with contextlib.suppress(OSError, *_ERRORS):
         os.makedirs(folder(), mode=0o700, exist_ok=True)
         try:
             _write(key, data)
         except sqlite3.OperationalError:  # it is busy, read-only or full
             raise
-        except sqlite3.DatabaseError:  # it is damaged, so start again
+        except _ERRORS:  # it is damaged, so start again
             os.unlink(_path())
             _write(key, data)
 

@@ -1,0 +1,81 @@
+"""A result comes back from JSON as it went in."""
+
+import json
+
+import attrs
+import pytest
+
+from flake8_e2e_coverage._engine.cache.codec import Codec
+from flake8_e2e_coverage._model.declarations import Edit, Position, Sighting
+from flake8_e2e_coverage._model.results import Case, Finding
+
+
+def full_case(root):
+    return Case(
+        test="tests/test_é.py::test_a",
+        position=Position(str(root / "tests/test_é.py"), 3, 5),
+        values={"feature": ("mtp", "lora"), "arch": ("moe",)},
+        status="skipped",
+        exact=False,
+        kind="target",
+        suffix="[moe]",
+        labelled=True,
+        classified=True,
+        required=True,
+        uncertain_dimensions=frozenset({"arch", "feature"}),
+        unknown_name_parts=(("arch", "meo"),),
+        too_many_values=(("arch", ("moe", "dense")),),
+        reason="marks.py:1: it is computed",
+        parameter="lone \udc80",
+        is_test=False,
+        also_failed=True,
+        derived=("arch", "feature"),
+        inferred=("feature",),
+        unsettled=(("parallel", "it is computed"),),
+        shown={("feature", "lora"): Sighting(Position("tests/run.py", 7, 1), "adapter")},
+        unsupported=(("feature", "mtp"),),
+        never_runs=True,
+    )
+
+
+def full_finding(root):
+    path = str(root / "tests/test_é.py")
+    fix = Edit(Position(path, 2, 3), Position(path, 4, 5), "@cover\n", "insert")
+    return Finding("COV003", "'混合' is wrong", path, 2, 3, dimension="arch", value="混合", test="test_a", fix=fix)
+
+
+def through_json(value):
+    return json.loads(json.dumps(value))
+
+
+@pytest.mark.parametrize("example", [full_case, full_finding])
+def test_the_examples_set_every_field(tmp_path, example):
+    """A new field fails here until it is in the example, and so in the round trip."""
+    result = example(tmp_path)
+    for field in attrs.fields(type(result)):
+        assert getattr(result, field.name) not in (field.default, {}), field.name
+
+
+def test_a_case_keeps_every_field_in_another_root(tmp_path):
+    old, new = tmp_path / "old", tmp_path / "new"
+    case = Codec(str(new)).decode_case(through_json(Codec(str(old)).encode_case(full_case(old))))
+    assert case == full_case(new)
+    assert list(case.values) == ["feature", "arch"]
+    assert case.shown["feature", "lora"].position.line == 7
+    assert isinstance(case.uncertain_dimensions, frozenset)
+
+
+def test_a_finding_keeps_every_field_in_another_root(tmp_path):
+    old, new = tmp_path / "old", tmp_path / "new"
+    finding = Codec(str(new)).decode_finding(through_json(Codec(str(old)).encode_finding(full_finding(old))))
+    assert finding == full_finding(new)
+    assert (finding.fix.end.column, finding.fix.kind) == (5, "insert")
+
+
+def test_defaults_and_paths_outside_the_root_come_back(tmp_path):
+    codec = Codec(str(tmp_path / "root"))
+    path = str(tmp_path / "elsewhere/test_a.py")
+    case = Case("test_a", Position(path, 1, 1), {})
+    finding = Finding("COV009", "unclassified", path, 1, 1)
+    assert codec.decode_case(through_json(codec.encode_case(case))) == case
+    assert codec.decode_finding(through_json(codec.encode_finding(finding))) == finding

@@ -1,0 +1,154 @@
+"""Whatever happens to the database costs only time."""
+
+import contextlib
+import os
+import sqlite3
+from concurrent.futures import ThreadPoolExecutor
+from random import Random
+
+import pytest
+from in_process import command
+from support import marked
+
+from flake8_e2e_coverage._engine.cache import store
+
+# It ends without any clean-up, in the middle of a write that is too large to be held in memory.
+KILLED_WHILE_WRITING = """
+import os, sqlite3
+from flake8_e2e_coverage._cli.main import main
+
+class Killed(sqlite3.Connection):
+    def __exit__(self, *details):
+        self.execute("UPDATE rows SET data = randomblob(5000000)")
+        os._exit(9)
+
+connect = sqlite3.connect
+sqlite3.connect = lambda *arguments, **options: connect(*arguments, **options, factory=Killed)
+main(["list"])
+"""
+
+
+@pytest.fixture
+def database(suite, cache):
+    """The database of a run, after which one test was edited. So the next run both reads it and writes it."""
+    command(suite, "list")
+    suite.write("tests/test_a.py", marked(arch="dense"))
+    (path,) = cache.iterdir()
+    return path
+
+
+def assert_right(suite):
+    fresh = command(suite, "list", "--no-cache")
+    assert fresh.status == 0 and repr(command(suite, "list")) == repr(fresh)
+
+
+def assert_warm(suite, parsed):
+    parsed.clear()
+    assert command(suite, "list").status == 0 and not parsed
+
+
+def test_runs_at_once(suite, parsed):
+    commands = ["list", "check", "list"]
+    expected = [repr(command(suite, name, "--no-cache")) for name in commands]
+    with ThreadPoolExecutor(len(commands)) as pool:
+        assert list(map(repr, pool.map(suite.cli, commands))) == expected
+    assert_right(suite)
+    assert_warm(suite, parsed)
+
+
+def test_another_run_holds_the_lock(suite, database, parsed, monkeypatch):
+    monkeypatch.setattr(store, "_PATIENCE", 0.01)
+    store.save("other", "kept")
+    with contextlib.closing(sqlite3.connect(database)) as other:
+        other.execute("BEGIN EXCLUSIVE")
+        assert_right(suite)
+    assert store.load("other") == "kept"
+
+
+def test_a_run_that_is_killed_while_it_writes(suite, database, parsed):
+    assert suite.python("-c", KILLED_WHILE_WRITING).status == 9
+    assert database.with_name(database.name + "-journal").exists()
+    cached = command(suite, "list")
+    assert repr(cached) == repr(command(suite, "list", "--no-cache"))
+    assert_warm(suite, parsed)
+
+
+def test_a_read_only_folder(suite, database, cache):
+    before = database.read_bytes()
+    database.chmod(0o400)
+    cache.chmod(0o500)
+    try:
+        if os.access(database, os.W_OK):
+            pytest.skip("this user can write anywhere")
+        assert_right(suite)
+        assert database.read_bytes() == before
+    finally:
+        cache.chmod(0o700)
+
+
+@pytest.mark.parametrize("pragma", ["query_only = ON", "max_page_count = 1"], ids=["read-only", "full"])
+def test_a_database_that_takes_no_more(suite, database, monkeypatch, pragma):
+    connect = sqlite3.connect
+
+    def limited(*arguments, **options):
+        connection = connect(*arguments, **options)
+        connection.execute(f"PRAGMA {pragma}")
+        return connection
+
+    store.save("old", "kept")
+    monkeypatch.setattr(sqlite3, "connect", limited)
+    store.save("new", Random(0).randbytes(50_000).hex())
+    assert (store.load("old"), store.load("new")) == ("kept", None)
+    assert_right(suite)
+
+
+def test_a_file_in_place_of_the_folder(suite, cache):
+    cache.write_text("mine")
+    assert_right(suite)
+    assert cache.read_text() == "mine"
+
+
+@pytest.mark.parametrize("kept", [0, 0.01, 0.5])
+@pytest.mark.parametrize("filler", [b"", b"\xff"])
+def test_a_damaged_database_is_replaced(suite, database, parsed, kept, filler):
+    data = database.read_bytes()
+    length = int(len(data) * kept)
+    database.write_bytes(data[:length] + filler * (len(data) - length))
+    assert_right(suite)
+    assert_warm(suite, parsed)
+
+
+def test_no_damaged_byte_gives_an_error_or_a_wrong_row(cache):
+    rows = {"first": [1], "second": [2]}
+    for key, value in rows.items():
+        store.save(key, value)
+    (database,) = cache.iterdir()
+    data = database.read_bytes()
+    random = Random(0)
+    # Most of the file is padding.
+    for place in [place for place, byte in enumerate(data) if byte]:
+        damaged = bytearray(data)
+        damaged[place] ^= random.choice([1, 3, 128, 255])
+        database.write_bytes(damaged)
+        for key, value in rows.items():
+            assert store.load(key) in (value, None), place
+        store.save("third", [3])
+        assert store.load("third") in ([3], None), place
+
+
+def test_the_oldest_rows_go_when_there_are_too_many(monkeypatch):
+    monkeypatch.setattr(store, "MAX_ROWS", 2)
+    for key in "abc":
+        store.save(key, key)
+    assert list(map(store.load, "abc")) == [None, "b", "c"]
+
+
+def test_the_file_stays_within_its_size(cache, monkeypatch):
+    monkeypatch.setattr(store, "MAX_BYTES", 200_000)
+    random = Random(0)
+    for key in "abcdefgh":
+        store.save(key, random.randbytes(50_000).hex())
+    assert store.load("h") and not store.load("a")
+    store.save("too large", random.randbytes(500_000).hex())
+    (database,) = cache.iterdir()
+    assert database.stat().st_size < store.MAX_BYTES

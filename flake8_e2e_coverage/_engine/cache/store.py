@@ -38,13 +38,14 @@ def load(key: str) -> Any:
     try:
         with contextlib.closing(sqlite3.connect(_path(), timeout=_PATIENCE)) as database:
             (data,) = database.execute("SELECT data FROM rows WHERE key = ?", [key]).fetchone()
-        return json.loads(zlib.decompress(data))
+        # A damaged index can lead to another key's row, so the data holds its key too.
+        return json.loads(zlib.decompress(data)).get(key)
     except (*_ERRORS, zlib.error):
         return None
 
 
 def save(key: str, value: object) -> None:
-    data = zlib.compress(json.dumps(value, separators=(",", ":")).encode(), 1)
+    data = zlib.compress(json.dumps({key: value}, separators=(",", ":")).encode(), 1)
     with contextlib.suppress(OSError, *_ERRORS):
         os.makedirs(folder(), mode=0o700, exist_ok=True)
         try:

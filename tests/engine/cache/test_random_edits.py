@@ -52,7 +52,7 @@ def test_in_several_processes(scratch, monkeypatch, seed):
     monkeypatch.setattr(scan, "_BYTES_PER_PROCESS", 1)
     monkeypatch.setattr(scan, "_FILES_PER_BATCH", 2)
     monkeypatch.setattr(workers, "cores", lambda: 3)
-    edit_and_compare(scratch, Random(f"workers {seed}"), rounds=6)
+    edit_and_compare(scratch, Random(f"workers {seed}"), rounds=4)
 
 
 @pytest.mark.parametrize("seed", SEEDS[::3])

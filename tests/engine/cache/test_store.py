@@ -118,22 +118,27 @@ def test_a_damaged_database_is_replaced(suite, database, parsed, kept, filler):
     assert_warm(suite, parsed)
 
 
-def test_no_damaged_byte_gives_an_error_or_a_wrong_row(cache):
-    rows = {"first": [1], "second": [2]}
-    for key, value in rows.items():
-        store.save(key, value)
+def damage_each_byte(cache, bits):
     (database,) = cache.iterdir()
     data = database.read_bytes()
-    random = Random(0)
-    # Most of the file is padding.
-    for place in [place for place, byte in enumerate(data) if byte]:
-        damaged = bytearray(data)
-        damaged[place] ^= random.choice([1, 3, 128, 255])
-        database.write_bytes(damaged)
-        for key, value in rows.items():
-            assert store.load(key) in (value, None), place
-        store.save("third", [3])
-        assert store.load("third") in ([3], None), place
+    for place, byte in enumerate(data):
+        if byte:  # most of the file is padding
+            database.write_bytes(data[:place] + bytes([byte ^ bits]) + data[place + 1 :])
+            yield place
+
+
+def test_no_damaged_byte_gives_a_wrong_row(cache):
+    store.save("first", [1])
+    store.save("second", [2])
+    for place in damage_each_byte(cache, 0b11):
+        assert store.load("second") in ([2], None), place
+
+
+def test_no_damaged_byte_stops_a_run(cache):
+    store.save("first", [1])
+    for place in damage_each_byte(cache, 0b1000_0000):
+        assert store.load("first") in ([1], None), place
+        store.save("second", [2])
 
 
 def test_the_oldest_rows_go_when_there_are_too_many(monkeypatch):

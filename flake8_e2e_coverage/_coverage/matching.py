@@ -97,6 +97,8 @@ def _subject(finding: Finding, then: Taxonomy, today: Taxonomy) -> _Subject:
     if then.marker in names:
         names.remove(then.marker)
         names.add(today.marker)
+        # A test with no marker lacks each keyword too, so being asked for one by name is nothing new.
+        names.update(today.keywords)
     return _Subject(finding.code, frozenset(names), ",".join(sorted(values)))
 
 

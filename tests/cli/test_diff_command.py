@@ -306,3 +306,15 @@ def test_a_missing_object(repo):
     digest = repo.git("rev-parse", "HEAD:tests/test_a.py")
     (repo.root / ".git/objects" / digest[:2] / digest[2:]).unlink()
     assert repo.cli("diff", "HEAD").refused("in HEAD", digest)
+
+
+@pytest.mark.parametrize("required", [{"arch", "feature"}, {"feature"}])
+def test_turning_on_inference_makes_no_unmarked_test_a_new_finding(scratch, required):
+    taxonomy = f'ALLOWED_VALUES = {{"arch": ["moe"], "feature": ["lora"]}}\nREQUIRED_DIMS = {required}\n'
+    scratch.configure(taxonomy, settings="e2e-coverage-require = tests")
+    scratch.write("tests/test_a.py", "def test_old():\n    run(adapter=choose())\n")
+    scratch.commit()
+    inference = 'VALUE_EVIDENCE = {"feature=lora": ["adapter"]}\nINFERRED_DIMS = {"feature"}\n'
+    scratch.configure(taxonomy + inference, settings="e2e-coverage-require = tests")
+    assert "must write feature=" in scratch.cli("check").out
+    assert lost(scratch, "HEAD") == []

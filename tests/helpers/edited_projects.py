@@ -105,7 +105,7 @@ BUILDS = [
 # The texts that each file can have. A project starts with all of these.
 SETTINGS = {
     "taxonomy.py": [TAXONOMY + table for table in MORE_TABLES],
-    "archs.json": ['["a", "b", "c"]', '["a", "b", "z"]', '["c", "b", "a"]'],
+    "archs.json": ['["a", "b", "c"]', '["a", "b", "d"]', '["c", "b", "a"]'],
     "jobs.yml": ["all: {}", "quick: {marks: not slow}", "deep: {paths: [tests/deep]}", "some: {where: arch=a}"],
     "setup.cfg": [FLAKE8 + setting for setting in MORE_SETTINGS],
 }

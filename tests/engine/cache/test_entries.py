@@ -62,6 +62,29 @@ def test_an_edited_helper_has_its_users_parsed_again(suite, parsed_by):
     assert parsed_by("list") == EVERY_FILE
 
 
+def test_a_new_module_that_hides_a_helper_has_its_users_parsed_again(suite, parsed_by):
+    parsed_by("list")
+    suite.write("tests/marks.py", suite.read("marks.py").replace("moe", "dense"))
+    assert parsed_by("list") >= {"test_a.py", "test_b.py", "test_c.py"}
+
+
+def test_a_finding_that_took_a_search_depends_on_files_that_nothing_imports(suite):
+    suite.write("tests/test_a.py", marked("unused", arch="moe"))
+    suite.write("tools/run.py", "")
+    assert command(suite, "check", "tests/test_a.py").codes == ["COV006"]
+    suite.write("tools/run.py", "from test_a import unused\ntest_used = unused\n")
+    assert command(suite, "check", "tests/test_a.py").codes == []
+
+
+def test_the_warning_about_a_broken_module_goes_with_its_last_user(suite):
+    suite.write("broken.py", "def broken(:")
+    suite.write("tests/test_a.py", "from broken import cover\n@cover\ndef test_a(): ...\n")
+    for _ in range(2):
+        assert "broken.py:1: the tests need this module" in command(suite, "list", "tests").err
+    suite.write("tests/test_a.py", marked(arch="moe"))
+    assert "broken.py" not in command(suite, "list", "tests").err
+
+
 def test_a_run_on_one_file_keeps_the_entries_of_the_others(suite, parsed_by):
     parsed_by("list")
     suite.write("tests/test_a.py", marked(arch="dense"))

@@ -78,7 +78,7 @@ def test_a_named_file_that_is_no_source_is_skipped_with_a_note(project):
     project.write("script", WRONG)
     os.mkfifo(project.root / "pipe.py")
     result = check(project, "query.txt", "pipe.py", "script")
-    assert paths(result) == ["script"] and result.err.count("is skipped") == 2
+    assert set(paths(result)) == {"script"} and "COV003" in result.out and result.err.count("is skipped") == 2
     assert check(project, "query.txt").refused("needs --from")
 
 

@@ -117,7 +117,7 @@ def test_workers_give_the_same_result_as_one_process(suite, method):
 context = multiprocessing.get_context({method!r})
 multiprocessing.get_context = lambda *_: print("workers", file=sys.stderr) or context
 """
-    for arguments in ["check"], ["list", "--format=json"]:
+    for arguments in ["check", "--no-cache"], ["list", "--format=json", "--no-cache"]:
         alone, shared = command(suite, *arguments), suite.python("-c", SCRIPT.format(setup), *arguments)
         assert "workers" in shared.err and (shared.status, shared.out) == (alone.status, alone.out)
 

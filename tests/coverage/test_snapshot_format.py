@@ -43,7 +43,7 @@ def changed(path, value, data=SAMPLE):
 
 
 def test_version_1_opens_whole():
-    ((taxonomy, cases, findings, commit, _),) = restore(TEXT, "v1.json")
+    ((taxonomy, cases, findings, commit, *_),) = restore(TEXT, "v1.json")
     dimensions = taxonomy.dimensions
     assert [(d.name, d.label, d.source.name, d.mark, d.required, d.multi) for d in dimensions.values()] == [
         ("feature", "feature", "keyword", "", False, True),

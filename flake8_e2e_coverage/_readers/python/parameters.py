@@ -59,7 +59,7 @@ class ParameterReader:
                 continue
             if all(each.is_sure for each in definitions):
                 tables.append(self._tables.read(fixture.mark)._replace(fixture=name))
-            elif self._marks.may_hide_marks(fixture.mark):
+            elif any(each.mark.rows and self._marks.may_hide_marks(each.mark) for each in definitions):
                 doubts.append(doubt(fixture.function.origin, f"whether it gets the fixture {name} cannot be read"))
         doubts += self._doubts_of_requests(requests, providers)
         return Parameters(tuple(tables), tuple(doubts[:1]), used)

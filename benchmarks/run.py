@@ -88,6 +88,14 @@ def listing(options):
         print("list, warm / cito collect: not measured, since cito is not installed")
 
 
+def evidence(options):
+    if not options.evidence:
+        print("check with evidence / list without: not measured, since --evidence names no taxonomy")
+        return
+    ours = cold(["check", f"--taxonomy={options.evidence}", options.tests], options.root)
+    compare("check with evidence / list without", ours, cold(["list", *options.cli, options.tests], options.root), 3)
+
+
 def pytest(options):
     root = options.scratch / "pytest"
     suites.marked(root, 10_000, 50)
@@ -115,7 +123,15 @@ def star(options):
     compare("1,000 marks, a star import / named imports", *jobs, 2)
 
 
-BENCHMARKS = {"flake8": flake8, "check": check, "list": listing, "pytest": pytest, "tenfold": tenfold, "star": star}
+BENCHMARKS = {
+    "flake8": flake8,
+    "check": check,
+    "list": listing,
+    "evidence": evidence,
+    "pytest": pytest,
+    "tenfold": tenfold,
+    "star": star,
+}
 
 
 def main():
@@ -123,6 +139,7 @@ def main():
     parser.add_argument("--only", nargs="+", choices=BENCHMARKS, default=list(BENCHMARKS))
     parser.add_argument("--root", type=Path, help="a project to measure on (default: a generated one)")
     parser.add_argument("--taxonomy", help="its taxonomy, if it configures none")
+    parser.add_argument("--evidence", help="the same taxonomy with clues added")
     parser.add_argument("--require", help="its require setting, likewise")
     parser.add_argument("--file", help="one marked file of it, for flake8's second figure")
     parser.add_argument("--tests", default="tests", help="its folder of tests, for list and flake8")
@@ -141,6 +158,7 @@ def main():
         if not options.root:
             options.root = options.scratch / "mixed"
             options.file = suites.mixed(options.root)
+            options.evidence = "taxonomy_with_clues"
         for name in options.only:
             BENCHMARKS[name](options)
 

@@ -34,6 +34,8 @@ def start(root):
 def mixed(root):
     """A tree like a real project's: 600 modules and 200 test files, a tenth of them marked."""
     rng = start(root)
+    clues = {"feature=feature0": ["options.cache"], "arch=arch0": ["max_length > 1"]}
+    (root / "taxonomy_with_clues.py").write_text(f"from taxonomy import *\nVALUE_EVIDENCE = {clues}\n")
     for index in range(800):
         kind = "test" if index < 200 else "step"
         functions = (

@@ -9,7 +9,7 @@ import pytest
 from in_process import check, command
 from support import ENVIRONMENT, TAXONOMY, marked
 
-COMMANDS = ["check", "list", "matrix", "gaps", "report", "diff", "probes"]
+COMMANDS = ["check", "list", "matrix", "gaps", "report", "diff", "probes", "label", "init"]
 WRONG = marked(arch="meo")
 # Runs the command with two workers for however little work, after the lines that a test puts in.
 SCRIPT = """

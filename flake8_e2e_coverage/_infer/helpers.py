@@ -57,6 +57,8 @@ def _is_too_deep(function: Function, caller: Context | None) -> bool:
     for _ in range(MAX_HELPER_DEPTH):
         if caller is None:
             return False
+        while caller.scope.body is None and caller.scope.parent:  # a comprehension is part of its function
+            caller = caller.scope.parent
         if caller.scope.body is function and caller.scope.caller:
             return True
         caller = caller.scope.caller

@@ -142,3 +142,14 @@ def test_a_long_table_of_appends(project):
     rows = "".join(f"ROWS.append(pytest.param({n}, marks=cover(arch='moe')))\n" for n in range(3000))
     source = f"ROWS = []\n{rows}@pytest.mark.parametrize('n', ROWS)\ndef test_a(n): ..."
     assert claims(project, source) == ["test_a arch=moe"]
+
+
+def test_a_helper_that_calls_itself_in_a_comprehension_is_not_followed_to_the_limit(project):
+    source = """
+        def spread(mark):
+            return [spread(each) for each in (mark, mark)]
+        @pytest.mark.parametrize("x", spread(pytest.param(1, marks=cover(arch="moe"))))
+        def test_a(x): pass
+    """
+    (case,) = read(project, source).cases
+    assert not case.exact and "too many steps" not in case.reason

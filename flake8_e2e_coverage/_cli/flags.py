@@ -14,7 +14,7 @@ from .._source.file import is_source_file
 _MAX_DIGITS = 9
 
 
-def add_inputs(parser: argparse.ArgumentParser) -> None:
+def add_paths(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "paths",
         nargs="*",
@@ -22,6 +22,10 @@ def add_inputs(parser: argparse.ArgumentParser) -> None:
         metavar="PATH",
         help="files and folders (default: the paths setting, or the project root)",
     )
+
+
+def add_inputs(parser: argparse.ArgumentParser) -> None:
+    add_paths(parser)
     descriptions = ", ".join(reader.description for reader in READERS.values())
     parser.add_argument(
         "--from",

@@ -25,13 +25,7 @@ EXAMPLE = "init -o tests/taxonomy.py"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "paths",
-        nargs="*",
-        default=[],
-        metavar="PATH",
-        help="files and folders (default: the paths setting, or the project root)",
-    )
+    flags.add_paths(parser)
     flags.add_output(parser)
 
 

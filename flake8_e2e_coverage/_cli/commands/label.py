@@ -22,13 +22,7 @@ EXAMPLE = "label --write tests"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "paths",
-        nargs="*",
-        default=[],
-        metavar="PATH",
-        help="files and folders (default: the paths setting, or the project root)",
-    )
+    flags.add_paths(parser)
     flags.add_settings(parser)
     flags.add_output(parser)
     parser.add_argument("--write", action="store_true", help="change the files, instead of printing a patch")

@@ -123,12 +123,12 @@ def _temporary_file() -> Iterator[TextIO]:
 def _parse_rules(lines: Iterable[str], name: str) -> Iterator[_Rule]:
     """Bazel writes each rule like this, with its position above it and the calls that made it below::
 
-        # /work/pkg/macros.bzl:12:16
+        # /repo/pkg/macros.bzl:12:16
         cc_test(
           name = "a",
         )
         # Rule a instantiated at (most recent call last):
-        #   /work/pkg/BUILD:3:8 in <toplevel>
+        #   /repo/pkg/BUILD:3:8 in <toplevel>
 
     A rule that a macro made is placed at the macro's call in the BUILD file.
     """

@@ -26,7 +26,10 @@ def call(
     """Return what a helper gives, or None if the function is none or the call cannot be followed."""
     if not isinstance(function.node, ast.FunctionDef):
         return None
-    if not mentions.involves_any_mark([function, *positional, keywords], caller.evaluator):
+    # What a function makes of an unknown argument is unknown too, and keeps that argument's doubt without being read.
+    arguments = [*positional, *(entry.value for entry in keywords.entries.values())]
+    known = [argument for argument in arguments if not isinstance(argument, Unknown)]
+    if not mentions.involves_any_mark([function, *known], caller.evaluator):
         return None
     scope = open_call(function, positional, keywords, origin, caller)
     if scope is None:

@@ -138,7 +138,13 @@ def test_old_logs_and_deleted_files_are_dropped(suite, parsed_by, monkeypatch):
 
 def test_flake8_does_not_load_the_cache(suite, cache):
     """An editor's language server runs flake8 too."""
-    script = "import sys; from flake8.main.cli import main; main(['-j1', '--select=COV']); print(*sys.modules)"
+    script = """
+import sys
+at_start = set(sys.modules)  # coverage, when it measures this process, has loaded sqlite3 already
+from flake8.main.cli import main
+main(["-j1", "--select=COV"])
+print(*sys.modules.keys() - at_start)
+"""
     finding, modules = suite.python("-c", script).out.splitlines()
     assert "COV003" in finding
     assert not {"sqlite3", "platformdirs", "flake8_e2e_coverage._engine.cache"} & set(modules.split())

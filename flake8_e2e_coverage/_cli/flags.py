@@ -98,7 +98,7 @@ def add_cells(parser: argparse.ArgumentParser, *, default_strength: int) -> None
 
 def _output_file(path: str) -> str:
     """Refuse to replace source code, as ``-o test_a.py`` would where the output's name was forgotten."""
-    if is_source_file(path) and os.path.isfile(path):
+    if is_source_file(path) and os.path.isfile(os.path.realpath(path)):
         raise argparse.ArgumentTypeError(f"will not replace {path}, a Python or BUILD file; name another file")
     return path
 

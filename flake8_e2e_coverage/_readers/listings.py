@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from .._model.declarations import Labels, Position, Reading
 from .._model.results import Status
-from .claims import CaseBuilder
+from .cases import CaseBuilder
 from .table import Listing
 
 # A log may have colours, and where files were joined a byte order mark can start any line.

@@ -10,7 +10,7 @@ import attrs
 from ..._model.declarations import Labels, Position, Reading, Tag, Written
 from ..._support.paths import is_inside, relative
 from ..._taxonomy.schema import Taxonomy
-from ..claims import CaseBuilder
+from ..cases import CaseBuilder
 
 
 class Target(NamedTuple):

@@ -1,7 +1,7 @@
 import pytest
 
 from flake8_e2e_coverage._model.declarations import Labels, Position, Written
-from flake8_e2e_coverage._readers.claims import CaseBuilder
+from flake8_e2e_coverage._readers.cases import CaseBuilder
 from flake8_e2e_coverage._taxonomy.validate import validate
 
 

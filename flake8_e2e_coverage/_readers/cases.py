@@ -1,0 +1,149 @@
+"""Making one case: what a test or target writes, what is filled in for it, and what follows from both."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from .._model.declarations import (
+    Evidence,
+    Kind,
+    Labels,
+    Pair,
+    Position,
+    Sighting,
+    grouped,
+    pairs_of,
+)
+from .._model.results import Case, Status
+from .._support.paths import relative
+from .._support.words import listing
+from .._taxonomy.found import FoundValues
+from .._taxonomy.jobs import JOB
+from .._taxonomy.schema import Taxonomy
+
+
+class CaseBuilder(FoundValues):
+    """Gathers the values of one claim, and makes a case of them."""
+
+    def __init__(self, taxonomy: Taxonomy, evidence: Evidence | None = None) -> None:
+        super().__init__(taxonomy)
+        self._evidence = evidence
+        self._unsupported: list[Pair] = []
+        self._inferred: list[str] = []
+        self._unsettled: dict[str, str] = {}
+
+    def add_labels(self, labels: Labels) -> None:
+        """Gather what the test writes, fill in what it does not, and then add what follows from both."""
+        sources = [source for source in self.taxonomy.used_sources if labels.kind in source.kinds]
+        for source in sources:
+            if not source.reads_claim:
+                source.find_values(labels, self)
+        if labels.kind == "python":
+            self.file = labels.id.partition("::")[0]
+            if self._evidence:
+                self._unsupported = [pair for pair in self.pairs if pair in self._evidence.absent]
+            self._infer()
+            self._fill_defaults(self.file)
+        if labels.marker:
+            # COV001 reports these.
+            self.uncertain_dimensions |= self._required_keywords() - self.written - self.derived
+        for source in sources:
+            if source.reads_claim:
+                source.find_values(labels, self)
+
+    def _infer(self) -> None:
+        """What the code shows is claimed. With nothing shown, a default is next, or else the dimension is empty."""
+        for name in filter(self._is_unsettled, self.taxonomy.evidence.inferred):
+            if self._evidence is None:  # a test that only a run creates
+                self.uncertain_dimensions.add(name)
+                continue
+            shown = [value for dimension, value in self._evidence.shown if dimension == name]
+            self.pairs += [(name, value) for value in shown]
+            if why := self._why_unsettled(name, shown, self._evidence):
+                self._unsettled[name] = why
+                self.uncertain_dimensions.add(name)
+            if shown or (not why and name not in self.taxonomy.defaults_in(self.file or "")):
+                self._inferred.append(name)
+                self.derived.add(name)
+
+    def _why_unsettled(self, name: str, shown: Sequence[str], evidence: Evidence) -> str:
+        dimension = self.taxonomy.dimensions[name]
+        if len(shown) > 1 and not dimension.multi:
+            return f"its code shows several values: {listing(dimension.ordered(shown))}"
+        for (other, value), (position, clue) in evidence.unsure.items():
+            if other == name and clue:
+                return f"whether {value} holds cannot be read at line {position.line} ({clue})"
+            if other == name:
+                return f"any setting may hide at line {position.line}"
+        return ""
+
+    def _fill_defaults(self, file: str) -> None:
+        for name, values in self.taxonomy.defaults_in(file).items():
+            if self._is_unsettled(name):
+                self.derived.add(name)
+                self.pairs += [(name, value) for value in values]
+
+    def _is_unsettled(self, name: str) -> bool:
+        """Tell whether the test surely gives nothing in a dimension, and nothing has been filled in there."""
+        return name not in self.written and name not in self.uncertain_dimensions and name not in self.derived
+
+    def _required_keywords(self) -> set[str]:
+        return {name for name, dimension in self.taxonomy.keywords.items() if dimension.required}
+
+    def _needs_no_marker(self) -> bool:
+        required = self._required_keywords()
+        return bool(required) and required <= self.derived - self._unsettled.keys()
+
+    def case(
+        self, test: str, position: Position, kind: Kind, status: Status, *, labelled: bool, required: bool
+    ) -> Case:
+        if self.file is None and self.taxonomy.implies:
+            self.file = self.taxonomy.file_of(test, position)
+        claim = self.taxonomy.claim(self.pairs, self.file)
+        if kind == "python" and self.taxonomy.keywords:
+            labelled = labelled or self._needs_no_marker()
+            has_label = labelled
+        else:
+            has_label = bool(claim)
+        unsettled = tuple((name, why) for name, why in self._unsettled.items() if name in self._required_keywords())
+        lacking = self.taxonomy.lacking(claim, kind)
+        # A test that is switched off needs no job.
+        if status == "skipped" and self.taxonomy.needs_jobs and JOB in lacking:
+            lacking.remove(JOB)
+        return Case(
+            test,
+            position,
+            claim,
+            status,
+            self.exact,
+            kind,
+            labelled=labelled,
+            classified=has_label and not lacking and not unsettled,
+            required=required,
+            uncertain_dimensions=self.all_uncertain_dimensions(),
+            unknown_name_parts=tuple(self.unknown_name_parts),
+            too_many_values=self._too_many_values(),
+            derived=tuple(name for name in self.taxonomy.dimensions if name in self.derived),
+            inferred=tuple(self._inferred),
+            unsettled=unsettled,
+            shown=self._shown(),
+            unsupported=tuple(pairs_of(self.taxonomy.in_order(grouped(self._unsupported)))),
+        )
+
+    def _shown(self) -> dict[Pair, Sighting]:
+        if not self._evidence:
+            return {}
+        shown = {}
+        for pair in pairs_of(self.taxonomy.in_order(grouped(self._evidence.shown))):
+            position, clue = self._evidence.shown[pair]
+            shown[pair] = Sighting(Position(relative(position.path, self.taxonomy.root), position.line, 1), clue)
+        return shown
+
+    def _too_many_values(self) -> tuple[tuple[str, tuple[str, ...]], ...]:
+        """The marker's keywords are left out, since those are reported where they are written."""
+        stated = grouped(self.pairs)
+        too_many = []
+        for name, dimension in self.taxonomy.dimensions.items():
+            if not dimension.multi and not dimension.source.in_marker and len(stated.get(name, ())) > 1:
+                too_many.append((name, dimension.ordered(stated[name])))
+        return tuple(too_many)

@@ -106,7 +106,8 @@ def flake8(options):
 
 def check(options):
     arguments = ["check", *options.cli]
-    ruff = Job(["ruff", "check", "--no-cache", "--select=PT", "."], options.root)
+    # A project's own settings may tell ruff to rewrite its files.
+    ruff = Job(["ruff", "check", "--no-cache", "--select=PT", "--no-fix", "--no-fix-only", "."], options.root)
     compare("check, no cache / ruff", cold(arguments, options.root), ruff)
     compare("check, empty cache / ruff", with_empty_cache(Job(["e2e-coverage", *arguments], options.root)), ruff)
     with after_an_edit(warm(arguments, options.root), options.root / options.file[0]) as job:

@@ -69,21 +69,20 @@ class Context(NamedTuple):
 
     def enter(self, defined: Defined, given: Mapping[str, Value], caller: Context | None = None) -> Scope:
         """Open the scope of a class or function that is defined here."""
-        outer = self._outside_classes()
-        if isinstance(defined.node, Function):
-            outer = outer._when_called_from(caller)
+        outer = self.when_called_from(caller) if isinstance(defined.node, Function) else self._outside_classes()
         return self.scope.inner(defined.node, outer, given, caller, defined)
 
     def _outside_classes(self) -> Context:
         """A class's names are not seen from the scopes inside it."""
         return next(context for context in self.outward() if not isinstance(context.scope.body, ast.ClassDef))
 
-    def _when_called_from(self, caller: Context | None) -> Context:
+    def when_called_from(self, caller: Context | None) -> Context:
         """A function sees the names around it as they are when it is called, not when it is defined."""
-        home = self.scope.home
+        scope, step = self._outside_classes()
+        home = scope.home
         while caller:
             if caller.scope.home is home:
                 return caller
             caller = caller.scope.home.caller or caller.scope.home.parent
-        defined_at = self.step and home.bindings.step_of[self.step.statement]
+        defined_at = step and home.bindings.step_of[step.statement]
         return Context(home, home.exit_after(defined_at))

@@ -164,12 +164,7 @@ class _Run:
         is_method = bool(first) and is_class(owner) and not objects.has_decorator(function, "staticmethod")
         if is_method and self._instance:
             given[first] = self._instance
-        # Many cases get the same from a fixture. What was cut short in one of them must not last.
-        key = function.node, function.context, *[objects.identity(each) for each in given.values()]
-        opened = self._top.scope.opened_calls if fixture and not self._evaluator.budget.was_exceeded else {}
-        if key not in opened:
-            opened[key] = function.context.enter(function, given, self._top)
-        scope = opened[key]
+        scope = objects.first_like(function.context.enter(function, given, self._top))
         self._tracer.include(function.node, self._tracer.function(scope, scope.before(None)), self.trace)
         if is_method and isinstance(changed := scope.find(first, None), Instance):
             self._instance = changed

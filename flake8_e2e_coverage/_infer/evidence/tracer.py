@@ -6,9 +6,8 @@ import ast
 import functools
 import re
 from collections.abc import Callable, Iterable, Sequence
-from typing import Literal, NamedTuple, cast
+from typing import Literal, NamedTuple, TypeVar, cast
 
-from ..._source.bindings import CHANGING_METHODS
 from ..._source.syntax import Function, last_line, last_name, parameters, root_name
 from ..._taxonomy.clues import EvidenceRules, Name, name_from
 from ..._taxonomy.formulas import any_true
@@ -41,10 +40,12 @@ from ..values import (
     truth_of,
     walk,
 )
-from .roles import ENDS, role_of
+from .roles import role_of
 from .settings import Scanned, Scanner, may_hold_anything
 from .trace import Hit, Stage, Trace
+from .variables import names_used, names_worked_with, runs_of
 
+T = TypeVar("T")
 # What happens on each way through some statements. A way on which the case fails or is skipped counts for nothing.
 _End = Literal["goes on", "continues", "breaks", "returns"]
 _Ways = dict[_End, Trace]
@@ -87,6 +88,7 @@ class Tracer:
         self._rules = rules
         self._evaluator = evaluator
         self._traced: dict[object, dict[tuple[Origin, ...], _Traced]] = {}
+        self._for_all_calls: dict[object, object] = {}
         self._scanned: Scanned = {}
         # Starts the fixture of a name, or for None, any that the test sees.
         self.start_fixture: Callable[[str | None], Trace] = lambda _: Trace()
@@ -114,9 +116,9 @@ class Tracer:
         function = scope.owner
         scope.is_in_test = True
         origins: list[Origin] = []
-        arguments = _fingerprints(scope.given.values(), origins)
+        arguments = _fingerprints(scope.given.values(), site, origins)
         sources = site.scope.source, *[each.source for each in origins]
-        key = function.node, function.context.scope, arguments, sources, is_inline
+        key = function.node, function.context.scope, scope.parent, arguments, sources, is_inline
         # What other files do among themselves serves the next checked file too.
         traced = self._traced if self._evaluator.source in sources else self._evaluator.traced
         calls: dict[tuple[Origin, ...], _Traced] = traced.setdefault(key, {})
@@ -134,17 +136,54 @@ class Tracer:
         return trace
 
     def _body(self, scope: Scope, function: Defined, site: Context) -> Trace:
-        trace, end = Trace(), scope.before(None)
-        ways = self.block(function.node.body, scope)
+        assert isinstance(function.node, Function)
+        runs = runs_of(function.node, scope.bindings)
+        ways: _Ways = {"goes on": Trace()}
+        for varies, statements in runs.statements:
+            self._run(statements, scope, ways, varies=varies)
+        trace = Trace()
         trace.add_one_of(list(ways.values()) or [Trace()], scope.source.path)
         for node in function.node.decorator_list:
             self.decorator(node, function.context, trace)
-        assert isinstance(function.node, Function)
-        used = _names_used(function.node)
+        for varies, names in [(True, list(scope.given)), *runs.variables]:
+            work = functools.partial(self._variables, names, scope, site)
+            trace.add(work() if varies else self._once(names[0], scope, work))
+        if trace.calls:
+            trace.arrive()
+        return trace
+
+    def _run(self, statements: Sequence[ast.stmt], scope: Scope, ways: _Ways, *, varies: bool) -> None:
+        """Unless it ``varies`` with the arguments, it serves all calls once no earlier store is open to it."""
+        for index, statement in enumerate(statements):
+            if not varies and "goes on" in ways and not ways["goes on"].stores:
+                rest = self._once(statement, scope, functools.partial(self.block, statements[index:], scope))
+                _go_on(ways, [rest], scope.source.path)
+                return
+            self._next(statement, scope, ways)
+
+    def _once(self, part: object, scope: Scope, work: Callable[[], T]) -> T:
+        """Do the work for a part of a function that no argument bears on."""
+        key = part, scope.body, scope.parent
+        if key in self._for_all_calls:
+            return cast(T, self._for_all_calls[key])
+        was_for_one_call, self._is_for_one_call = self._is_for_one_call, False
+        try:
+            result = work()
+            if not self._is_for_one_call:
+                self._for_all_calls[key] = result
+        finally:
+            self._is_for_one_call |= was_for_one_call
+        return result
+
+    def _variables(self, variables: Sequence[str], scope: Scope, site: Context) -> Trace:
+        """Return what some of a function's variables hold at its end."""
+        function, trace, end = scope.owner, Trace(), scope.before(None)
+        assert function and isinstance(function.node, Function)
+        used = names_used(function.node)
         spread = [each.arg for each in (function.node.args.vararg, function.node.args.kwarg) if each]
-        for name in dict.fromkeys([*scope.given, *scope.bindings.events]):
+        for name in variables:
             is_parameter = name in scope.given
-            if name in ("self", "cls") or not scope.bindings.is_local(name) or (name in used and not is_parameter):
+            if name in ("self", "cls") or (name in used and not is_parameter):
                 continue
             value = scope.find(name, None) or Unknown(function.origin)
             is_default = value.origin.source is not site.scope.source
@@ -153,7 +192,7 @@ class Tracer:
             if name in used or (is_parameter and name in scope.bindings.events and is_mutable(value)):
                 # What is inside it counts where it ends up.
                 trace.add(self.scanner(where, "parameter").setting(names, value.origin, value, inside=False))
-                is_text = isinstance(value, Const) and name in _names_worked_with(function.node)
+                is_text = isinstance(value, Const) and name in names_worked_with(function.node)
                 if is_text or (isinstance(value, Instance) and _is_record(value)):
                     trace.add(self.scanner(where, "holds").value(value, names))
             elif is_parameter:
@@ -162,8 +201,6 @@ class Tracer:
                 trace.add(self.scanner(where, "holds").alone(value, names))
             elif isinstance(value.value, str):
                 trace.add(self.scanner(where, "holds").value(value))
-        if trace.calls:
-            trace.arrive()
         return trace
 
     def decorator(self, node: ast.expr, context: Context, trace: Trace) -> None:
@@ -193,10 +230,13 @@ class Tracer:
     def block(self, statements: Sequence[ast.stmt], scope: Scope) -> _Ways:
         ways: _Ways = {"goes on": Trace()}
         for statement in statements:
-            if "goes on" in ways and (step := scope.bindings.step_of.get(statement)):
-                self._evaluator.budget.spend(1)
-                self._statement(statement, scope.before(step), ways)
+            self._next(statement, scope, ways)
         return ways
+
+    def _next(self, statement: ast.stmt, scope: Scope, ways: _Ways) -> None:
+        if "goes on" in ways and (step := scope.bindings.step_of.get(statement)):
+            self._evaluator.budget.spend(1)
+            self._statement(statement, scope.before(step), ways)
 
     def _statement(self, statement: ast.stmt, context: Context, ways: _Ways) -> None:
         trace, scope = ways["goes on"], context.scope
@@ -310,7 +350,7 @@ class Tracer:
                 if not isinstance(result, Instance) or _is_record(result):
                     trace.add(self.scanner(context, "holds").value(result, [self._name_of(value, context)]))
             case ast.FunctionDef() | ast.AsyncFunctionDef() if statement.decorator_list:
-                if statement.name not in _names_used(context.scope.home.body or statement):  # the decorator may call it
+                if statement.name not in names_used(context.scope.home.body or statement):  # the decorator may call it
                     self._handed_over(Defined(context.origin(statement), statement, context), context, trace)
 
     def _store(self, target: ast.expr, value: Value, context: Context, trace: Trace) -> None:
@@ -642,45 +682,11 @@ def _opened_blindly(function: Defined, caller: Context, call: Bound | None = Non
     return function.context.enter(function, given, caller)
 
 
-@functools.lru_cache(maxsize=1024)
-def _names_used(function: ast.AST) -> set[str]:
-    """Return the names that are read, other than to change what they hold."""
-    changed, read = set(), []
-    for node in ast.walk(function):
-        match node:
-            case ast.Name(ctx=ast.Load()):
-                read.append(node)
-            case ast.Subscript(ast.Name() as name, ctx=ast.Store() | ast.Del()):
-                changed.add(name)
-            case ast.Expr(ast.Call(ast.Attribute(ast.Name() as name, method))) if method in CHANGING_METHODS:
-                changed.add(name)
-    return {node.id for node in read if node not in changed}
+def _fingerprints(values: Iterable[Value], site: Context, origins: list[Origin]) -> object:
+    return tuple([_fingerprint(each, site, origins) for each in values])
 
 
-@functools.lru_cache(maxsize=1024)
-def _names_worked_with(node: ast.AST) -> set[str]:
-    """Return the names that are read for more than a comparison, a message or an argument, which is followed."""
-    inside = list(ast.iter_child_nodes(node))
-    match node:
-        case ast.Name(name, ast.Load()):
-            return {name}
-        case ast.Raise():
-            return set()
-        case ast.Assert(test):
-            inside = [test]
-        case ast.Compare() | ast.keyword() | ast.If() | ast.Match():
-            inside = [each for each in inside if not isinstance(each, ast.Name)]
-        case ast.Call() if last_name(node) != "len":
-            is_message = role_of(node, None) == "message" or last_name(node) in ENDS
-            inside = [] if is_message else [each for each in inside if not isinstance(each, ast.Name)]
-    return set().union(*map(_names_worked_with.__wrapped__, inside))
-
-
-def _fingerprints(values: Iterable[Value], origins: list[Origin]) -> object:
-    return tuple([_fingerprint(each, origins) for each in values])
-
-
-def _fingerprint(value: Value, origins: list[Origin]) -> object:
+def _fingerprint(value: Value, site: Context, origins: list[Origin]) -> object:
     """Return a key that is equal for arguments that lead to the same trace, and note where their parts stand."""
     origins.append(value.origin)
     match value:
@@ -689,22 +695,32 @@ def _fingerprint(value: Value, origins: list[Origin]) -> object:
         case Ref():
             return value.target
         case Defined(node=node, context=context):
-            return node, context.scope
+            # An inner function sees its variables as they are at the call.
+            return node, context.scope, context.when_called_from(site)
         case Instance(_, cls, attributes):
-            return cls and cls.node, *attributes, _fingerprints(attributes.values(), origins)
+            return (
+                cls and (cls.node, cls.context.when_called_from(site)),
+                *attributes,
+                _fingerprints(attributes.values(), site, origins),
+            )
         case Bound(_, function, positional, keywords):
-            return _fingerprints((function, *positional, *present(keywords)), origins)
+            return _fingerprints((function, *positional, *present(keywords)), site, origins)
         case Map(_, entries, _, holders):
             origins += [entry.key.origin for entry in entries.values()]
-            return *entries, holders, _fingerprints(children(value), origins)
+            return *entries, holders, _fingerprints(children(value), site, origins)
         case Unknown(call=call) if (
             call and role_of(call.node, value.callee) == "call" and call.context.scope.is_in_test
         ):
             return Unknown, isinstance(value.callee, Defined) and value.callee.node
         case Unknown():
-            return value.text, value.pending, value.call and value.call.node, _fingerprints(children(value), origins)
+            return (
+                value.text,
+                value.pending,
+                value.call and value.call.node,
+                _fingerprints(children(value), site, origins),
+            )
         case Seq(_, kind, items, complete):
-            return Seq, kind, complete, _fingerprints(items, origins)
+            return Seq, kind, complete, _fingerprints(items, site, origins)
         case Either(_, arms):
-            return Either, _fingerprints(arms, origins)
+            return Either, _fingerprints(arms, site, origins)
     return value.origin.node, isinstance(value, Member) and value.name

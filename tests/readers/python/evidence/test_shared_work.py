@@ -36,13 +36,15 @@ def test_a_constant_that_is_both_passed_and_read_stays_where_it_is(scratch):
     ("head", "step", "test"),
     [
         ("def start(n):", "engine.step(n)", "(): start(2)"),
+        ("def start(n):", "kept{n} = engine.step({n})", "(): start({n})"),
+        ("def start(n=0):", "found['key{n}'] = 1", "(): len(start())"),
         ("@pytest.fixture\ndef options(request):", "found['key{n}'] = 1", "(options): pass"),
     ],
 )
 def test_the_steps_grow_no_faster_than_the_code(scratch, monkeypatch, head, step, test):
     def steps(size):
         body = "".join(f"    {step.format(n=n)}\n" for n in range(size))
-        tests = "".join(f"def test_{n}{test}\n" for n in range(size))
+        tests = "".join(f"def test_{n}{test.format(n=n)}\n" for n in range(size))
         spent.clear()
         read(scratch, f"{head}\n    found = {{}}\n{body}    return found\n{tests}")
         return len(spent)
@@ -72,3 +74,46 @@ def test_arguments_that_only_look_alike_are_traced_apart(scratch, body, plain, o
     source = f"def start(x, n): {body}\ndef test_a(): start({plain}, 2)\ndef test_b(): start({other}, 2)"
     cases = read(scratch.configure(TAXONOMY), source).cases
     assert [bool(case.shown) or not case.exact for case in cases] == [False, True]
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "a = n; b = a; engine(tp=b)",
+        "a = {}; b = a; b['tp'] = n; engine(**a)",
+        "a = {}; b = [a]; b[0] = dict(tp=n); engine(b)",
+        "SHARED['tp'] = n; engine(**SHARED)",
+        "def inner(): engine(tp=a)\n    a = n; inner()",
+        "if n == 1: return\n    engine(tp=2)",
+    ],
+)
+def test_an_argument_reaches_statements_that_do_not_name_it(scratch, body):
+    source = f"SHARED = {{}}\ndef start(n):\n    {body}\ndef test_a(): start(1)\ndef test_b(): start(2)"
+    first, second = read(scratch.configure(TAXONOMY), source).cases
+    assert not first.shown
+    assert second.shown or not second.exact
+
+
+@pytest.mark.parametrize("call", ["inner()", "run(inner)", "outer()", "engine(tp=run(give))", "run(Inner())"])
+def test_an_inner_function_sees_its_variables_as_they_are_at_each_call(scratch, call):
+    source = f"""
+    def run(work): return work()
+    def test_it():
+        def inner(): engine(tp=n)
+        def outer(): inner()
+        def give(): return n
+        class Inner:
+            def __call__(self): engine(tp=n)
+        n = 1
+        {call}
+        n = 2
+        {call}
+    """
+    cases = read(scratch.configure(TAXONOMY), source).cases
+    assert [bool(case.shown) for case in cases] == [False, True]
+
+
+def test_what_all_calls_share_can_replace_what_one_of_them_stored(scratch):
+    helper = "from os import environ\ndef start(n): os.environ['tp'] = n; environ['tp'] = '1'; engine()\n"
+    cases = read(scratch.configure(TAXONOMY), helper + "def test_a(): start('2')\ndef test_b(): start('4')").cases
+    assert [(case.shown, case.exact) for case in cases] == [({}, True)] * 2

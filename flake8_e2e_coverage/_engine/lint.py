@@ -56,7 +56,8 @@ class Linter:
         self._reach = Reach(self.reader, [*paths, *require], given)
         # `jobs` turns this off, since it reports no finding about a mark.
         self.wants_marks = True
-        self._has_leads = bool(taxonomy.evidence.clues) and not taxonomy.evidence.inferred
+        # `check` turns this on, since its summary has the number of inexact tests.
+        self.counts_inexact = False
         self._require = require
         self._require_exact = require_exact
 
@@ -138,9 +139,17 @@ class Linter:
             required=required,
             require_exact=self._require_exact,
             is_named=is_named,
-            wants_leads=collect_tests and cases and self.wants_marks and self._has_leads,
+            wants_evidence=collect_tests and self._wants_evidence(cases=cases, required=required),
             wants_marks=self.wants_marks,
         )
+
+    def _wants_evidence(self, *, cases: bool, required: bool) -> bool:
+        """To trace a unit test into the code under test can take seconds, so it is done only if it can show."""
+        rules = self.taxonomy.evidence
+        if cases and self.wants_marks:
+            return bool(rules.clues or rules.inferred)
+        minds_doubt = self.counts_inexact or (required and self._require_exact)
+        return bool(rules.inferred) and (minds_doubt or self.taxonomy.asks_about_inferred)
 
     def _read(self, evaluator: Evaluator, request: Request) -> Reading:
         if is_build_file(evaluator.source.path):

@@ -59,7 +59,7 @@ class Scanner:
         self.workspace = workspace
         self.cases = cases
         self.linter = Linter.for_workspace(workspace)
-        self.linter.wants_marks = marks
+        self.linter.wants_marks = self.linter.counts_inexact = marks
         self._codec = Codec(workspace.root)
         self._digests: dict[int, str] = {}
 

@@ -53,7 +53,7 @@ class Planner:
         self._evidence: dict[str, list[Evidence]] = {}
 
     def plan(self) -> Plan:
-        tests = collect(self._reader, self._evaluator, wants_leads=True)
+        tests = collect(self._reader, self._evaluator, wants_evidence=True)
         functions = {test.id: definitions_of(test, self._evaluator) for test in tests}
         # One `def` is several tests if it is inherited or has an alias.
         users: dict[Definition, list[Test]] = {}

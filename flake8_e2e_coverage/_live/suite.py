@@ -173,7 +173,7 @@ class Suite:
         if path not in self._static:
             try:
                 with self._reader.evaluators.open(self.files.checked_source(path)) as evaluator:
-                    tests = list(map(self._with_evidence_read, collect(self._reader, evaluator, wants_leads=True)))
+                    tests = list(map(self._with_evidence_read, collect(self._reader, evaluator, wants_evidence=True)))
             except Unparsable:  # another plugin's kind of file, or one that has changed since it was imported
                 tests = []
             self._static[path] = {test.id: test for test in tests}

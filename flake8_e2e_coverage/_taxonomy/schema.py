@@ -196,6 +196,14 @@ class Taxonomy:
         """Whether a test can have a finding that none of its marks has alone."""
         return bool(self.requires or self.evidence.clues) or self.has_plain_sources
 
+    @property
+    def asks_about_inferred(self) -> bool:
+        """Whether an entry of IMPLIES or REQUIRES, or a job's selector, names an inferred dimension."""
+        formulas = [when for when, _ in self.implies]
+        formulas += [each for when, needs in self.requires for each in (when, *needs)]
+        formulas += [each.where for each in self.jobs.formulas.values()] if self.jobs else []
+        return any(name in self.evidence.inferred for formula in formulas for name in dimensions_of(formula))
+
     def python_can_claim(self, names: Iterable[str]) -> bool:
         """Tell whether a Python test can claim values in all these dimensions."""
         return all("python" in self.dimensions[name].source.kinds for name in names)

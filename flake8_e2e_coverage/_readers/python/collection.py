@@ -54,15 +54,15 @@ class _Path(NamedTuple):
         return self._replace(levels=(*levels, *self.levels))
 
 
-def collect(reader: PythonReader, evaluator: Evaluator, *, wants_leads: bool = False) -> list[Test]:
-    """Evidence is read as far as the rules need it, unless all that is shown is wanted."""
-    return list(_Collector(reader, evaluator, wants_leads=wants_leads).module())
+def collect(reader: PythonReader, evaluator: Evaluator, *, wants_evidence: bool = False) -> list[Test]:
+    """Without ``wants_evidence``, a test's code is read only if it may write a value that has clues."""
+    return list(_Collector(reader, evaluator, wants_evidence=wants_evidence).module())
 
 
 class _Collector:
-    def __init__(self, reader: PythonReader, evaluator: Evaluator, *, wants_leads: bool) -> None:
+    def __init__(self, reader: PythonReader, evaluator: Evaluator, *, wants_evidence: bool) -> None:
         self._rules = reader.taxonomy.evidence
-        self._wants_leads = wants_leads
+        self._wants_evidence = wants_evidence
         self._evaluator = evaluator
         marks = MarkReader(reader, evaluator)
         self._marks = marks
@@ -195,7 +195,7 @@ class _Collector:
         data = self._rules.data_cases.get(test.id, ())
         if data:  # they take the place of its parameters
             test = test._replace(tables=(), named_by="hook", data=[(each, None) for each in data])
-        if not (self._rules.inferred or (self._rules.clues and (self._wants_leads or self._writes_value(test)))):
+        if not ((self._rules.clues or self._rules.inferred) and (self._wants_evidence or self._writes_value(test))):
             return test
         from ..._infer.evidence.cases import Code, Row  # a taxonomy without clues pays nothing
 

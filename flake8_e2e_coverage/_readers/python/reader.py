@@ -90,8 +90,8 @@ class Request(NamedTuple):
     require_exact: bool = False
     # Whether pytest may be given the file itself, and then collects it whatever its name.
     is_named: bool = False
-    # Whether the code of a test is read for evidence even if no rule needs it.
-    wants_leads: bool = False
+    # Whether the code of a test is read for evidence even if it writes no value that has clues.
+    wants_evidence: bool = False
     # False if only its tests are wanted, and no rule is to see its marks.
     wants_marks: bool = True
 
@@ -110,7 +110,7 @@ def read_python(reader: PythonReader, evaluator: Evaluator, request: Request) ->
     claims = ClaimReader(reader.taxonomy, registered, reader.jobs)
     near_misses = [label for label in reading.dead_labels if label.meant_for]
     cases: list[Case] = []
-    tests = collect(reader, evaluator, wants_leads=request.wants_leads)
+    tests = collect(reader, evaluator, wants_evidence=request.wants_evidence)
     if reader.taxonomy.evidence.data_cases:
         file, ids = relative(evaluator.source.path, reader.files.root), {test.id for test in tests}
         for name in reader.taxonomy.evidence.data_cases.keys() - ids:

@@ -96,6 +96,12 @@ def shared_helper_with_different_arguments(root, size):
     return shared_helper(root, size, '"name{n}"')
 
 
+def different_arguments_used_in_each_step(root, size):
+    helper = "def helper(name):\n" + lines("    engine.step{n}(name)", size)
+    write(root, helper + lines('def test_{n}(): helper("name{n}")', size), INFERRED)
+    return LIST
+
+
 def imported_helper(root, size, argument=""):
     tests = "from shared import helper\n" + lines(f"def test_{{n}}(): helper({argument})", size)
     write(root, tests, INFERRED, shared=long_function(size))
@@ -143,6 +149,12 @@ def shared_fixture_value(root, size):
 def rows_with_evidence(root, size):
     rows = f'@pytest.mark.parametrize("x", {[f"row{n}" for n in range(size)]})\n'
     write(root, long_function(size) + rows + "def test_it(x):\n    helper()\n    engine.run(x)\n", INFERRED)
+    return LIST
+
+
+def rows_of_a_long_test(root, size):
+    rows = f'@pytest.mark.parametrize("name", {[f"row{n}" for n in range(size)]})\n'
+    write(root, rows + long_function(size, "def test_it(name):"), INFERRED)
     return LIST
 
 
@@ -214,6 +226,7 @@ WAYS = {
     shared_helper: 60,
     shared_helper_with_equal_arguments: 60,
     shared_helper_with_different_arguments: 60,
+    different_arguments_used_in_each_step: 20,
     imported_helper: 60,
     imported_helper_with_equal_arguments: 60,
     imported_helper_with_different_arguments: 60,
@@ -223,6 +236,7 @@ WAYS = {
     shared_fixture: 60,
     shared_fixture_value: 60,
     rows_with_evidence: 60,
+    rows_of_a_long_test: 60,
     data_cases: 60,
     fixes: 500,
     findings_on_a_line: 500,

@@ -6,9 +6,9 @@ import ast
 import functools
 import re
 from collections.abc import Callable, Iterable, Sequence
-from typing import Literal, NamedTuple, TypeVar, cast
+from typing import Literal, TypeVar, cast
 
-from ..._source.syntax import Function, last_line, last_name, parameters, root_name
+from ..._source.syntax import Function, last_name, parameters, root_name
 from ..._taxonomy.clues import EvidenceRules, Name, name_from
 from ..._taxonomy.formulas import any_true
 from .. import classes, conditions, containers, edits, expressions, helpers, loops, marks, objects
@@ -24,7 +24,6 @@ from ..values import (
     Instance,
     Map,
     MarkValue,
-    Member,
     Origin,
     Ref,
     Seq,
@@ -35,13 +34,13 @@ from ..values import (
     constant,
     is_class,
     is_mutable,
-    present,
     text_of,
     truth_of,
     walk,
 )
 from .roles import role_of
 from .settings import Scanned, Scanner, may_hold_anything
+from .sharing import Fingerprint, Traced
 from .trace import Hit, Stage, Trace
 from .variables import names_used, names_worked_with, runs_of
 
@@ -54,40 +53,13 @@ _MESSAGE_KEYWORDS = ("reason", "msg", "match", "err_msg", "id", "marks")
 _SETTERS = ("setenv", "putenv", "setdefault", "setattr", "setitem", "object")
 
 
-class _Traced(NamedTuple):
-    """The trace of one call. It serves another whose arguments are equal, though written elsewhere."""
-
-    trace: Trace
-    # Where each part of its arguments is written.
-    origins: Sequence[Origin]
-    statement: Origin | None
-
-    def with_arguments_at(self, origins: Sequence[Origin]) -> Trace | None:
-        """Return None if it points at an argument that the function may also have got in some other way."""
-        if origins == self.origins:
-            return self.trace
-        used = self.trace.origins()
-        moves = {(old, new) for old, new in zip(self.origins, origins, strict=True) if old in used}
-        moved = [old for old, new in moves if old != new]
-        if not moved:
-            return self.trace
-        is_plain = len(dict(moves)) == len(moves) and all(map(self._is_in_statement, moved))
-        return self.trace.moved(dict(moves)) if is_plain else None
-
-    def _is_in_statement(self, origin: Origin) -> bool:
-        if self.statement is None or origin.source is not self.statement.source:
-            return False
-        statement = cast(ast.stmt, self.statement.node)
-        return statement.lineno <= origin.position.line <= last_line(statement)
-
-
 class Tracer:
     """Serves one checked file. A function is traced once for the same arguments."""
 
     def __init__(self, rules: EvidenceRules, evaluator: Evaluator) -> None:
         self._rules = rules
         self._evaluator = evaluator
-        self._traced: dict[object, dict[tuple[Origin, ...], _Traced]] = {}
+        self._traced: dict[object, dict[tuple[Origin, ...], Traced]] = {}
         self._for_all_calls: dict[object, object] = {}
         self._scanned: Scanned = {}
         # Starts the fixture of a name, or for None, any that the test sees.
@@ -115,13 +87,13 @@ class Tracer:
         assert scope.owner is not None
         function = scope.owner
         scope.is_in_test = True
-        origins: list[Origin] = []
-        arguments = _fingerprints(scope.given.values(), site, origins)
+        arguments = Fingerprint(scope.given.values(), site)
+        origins = arguments.origins
         sources = site.scope.source, *[each.source for each in origins]
-        key = function.node, function.context.scope, scope.parent, arguments, sources, is_inline
+        key = function.node, function.context.scope, scope.parent, arguments.key, sources, is_inline
         # What other files do among themselves serves the next checked file too.
         traced = self._traced if self._evaluator.source in sources else self._evaluator.traced
-        calls: dict[tuple[Origin, ...], _Traced] = traced.setdefault(key, {})
+        calls: dict[tuple[Origin, ...], Traced] = traced.setdefault(key, {})
         earlier = calls.get(tuple(origins)) or next(iter(calls.values()), None)
         if earlier and (trace := earlier.with_arguments_at(origins)):
             return trace
@@ -131,7 +103,7 @@ class Tracer:
         if not is_inline:
             trace.drop_empty_calls()
         if not self._is_for_one_call:
-            calls[tuple(origins)] = _Traced(trace, origins, site.step and site.origin(site.step.statement))
+            calls[tuple(origins)] = Traced(trace, origins, site.step and site.origin(site.step.statement))
         self._is_for_one_call |= was_for_one_call
         return trace
 
@@ -680,47 +652,3 @@ def _opened_blindly(function: Defined, caller: Context, call: Bound | None = Non
         given |= zip([each.arg for each in function.node.args.args], call.positional, strict=False)
         given |= {name: call.keywords.entries[name].value for name in names if name in call.keywords.entries}
     return function.context.enter(function, given, caller)
-
-
-def _fingerprints(values: Iterable[Value], site: Context, origins: list[Origin]) -> object:
-    return tuple([_fingerprint(each, site, origins) for each in values])
-
-
-def _fingerprint(value: Value, site: Context, origins: list[Origin]) -> object:
-    """Return a key that is equal for arguments that lead to the same trace, and note where their parts stand."""
-    origins.append(value.origin)
-    match value:
-        case Const(_, literal):
-            return type(literal), literal
-        case Ref():
-            return value.target
-        case Defined(node=node, context=context):
-            # An inner function sees its variables as they are at the call.
-            return node, context.scope, context.when_called_from(site)
-        case Instance(_, cls, attributes):
-            return (
-                cls and (cls.node, cls.context.when_called_from(site)),
-                *attributes,
-                _fingerprints(attributes.values(), site, origins),
-            )
-        case Bound(_, function, positional, keywords):
-            return _fingerprints((function, *positional, *present(keywords)), site, origins)
-        case Map(_, entries, _, holders):
-            origins += [entry.key.origin for entry in entries.values()]
-            return *entries, holders, _fingerprints(children(value), site, origins)
-        case Unknown(call=call) if (
-            call and role_of(call.node, value.callee) == "call" and call.context.scope.is_in_test
-        ):
-            return Unknown, isinstance(value.callee, Defined) and value.callee.node
-        case Unknown():
-            return (
-                value.text,
-                value.pending,
-                value.call and value.call.node,
-                _fingerprints(children(value), site, origins),
-            )
-        case Seq(_, kind, items, complete):
-            return Seq, kind, complete, _fingerprints(items, site, origins)
-        case Either(_, arms):
-            return Either, _fingerprints(arms, site, origins)
-    return value.origin.node, isinstance(value, Member) and value.name

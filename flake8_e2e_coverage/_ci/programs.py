@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import glob
-import itertools
 import os
 import posixpath
 import re
@@ -20,7 +19,8 @@ from .commands import PROJECT, Command
 from .disk import Disk
 from .expansion import ASSUMED, text_of
 from .make import recipes
-from .places import TEMPORARY, inside, is_foreign, join, move, named_paths, relocate, repository_place
+from .places import TEMPORARY, inside, is_foreign, join, move, named_paths, relocate
+from .utilities import UTILITIES, follow_utility, program_name
 
 if TYPE_CHECKING:
     from .shell import Shell
@@ -62,14 +62,12 @@ _CALLS_TESTS = re.compile(r"(?m)^[^#\n]*\b(pytest\.(console_)?main|TextTestRunne
 _SPELLS_PYTEST = re.compile(
     r"""(\[|-m["'],)\s*["']pytest["'](?!,\s*["']pytest-)|-m pytest\b.*["']|(["']|&& )pytest [-{t.]"""
 )
-# These print what scripts build paths from, or make folders.
-_UTILITIES = _names("basename cat cp dirname echo git ln mkdir mktemp mv pwd readlink realpath rsync tee which")
 # More scripts than this that fit an unknown name are not each looked into.
 _MAX_CANDIDATES = 20
 
 
 def start(shell: Shell, words: Sequence[str]) -> None:
-    name, arguments = _name(words[0]), words[1:]
+    name, arguments = program_name(words[0]), words[1:]
     if name in _PYTEST:
         _pytest(shell, arguments)
     elif name in _SHELLS:
@@ -90,15 +88,15 @@ def start(shell: Shell, words: Sequence[str]) -> None:
         _python(shell, words)
     elif _is_script(shell, words[0]):
         _script(shell, words)
-    elif name in _INERT or name in _UTILITIES:
-        _utility(shell, name, arguments)
+    elif name in _INERT or name in UTILITIES:
+        follow_utility(shell, name, arguments)
         return
     elif name == "command" and arguments[:1] in (["-v"], ["-V"]):
-        _utility(shell, "which", arguments)
+        follow_utility(shell, "which", arguments)
         return
     elif not wrapped(shell, words):
         if name == "find":
-            _utility(shell, name, arguments)
+            follow_utility(shell, name, arguments)
             return
         _unknown(shell, words)
     if words[0] not in (".", "source"):
@@ -107,11 +105,7 @@ def start(shell: Shell, words: Sequence[str]) -> None:
 
 def is_idle(name: str) -> bool:
     """Tell whether a program matters only by what it prints."""
-    return name == "echo" or (name in _INERT and name not in _UTILITIES and name not in ("set", "printf", "test"))
-
-
-def _name(word: str) -> str:
-    return word.rpartition("/")[2].lower().removesuffix(".exe")
+    return name == "echo" or (name in _INERT and name not in UTILITIES and name not in ("set", "printf", "test"))
 
 
 def _add(
@@ -156,7 +150,7 @@ def _pytest(shell: Shell, arguments: Sequence[str]) -> None:
 
 
 def _unknown(shell: Shell, words: Sequence[str]) -> None:
-    name = _name(words[0])
+    name = program_name(words[0])
     if name in _TASK_RUNNERS and any(re.search("^[^-]*(test|cov)", word) for word in words[1:3]):
         if not {"install", "sync", "add", "env"} & set(words):
             _add(shell, "runner", name, cause=f"{name} runs a task that is defined elsewhere")
@@ -164,7 +158,7 @@ def _unknown(shell: Shell, words: Sequence[str]) -> None:
         _cibuildwheel(shell)
     elif file := next((word.partition("::")[0] for word in words if ".py::" in word), None):  # as for `modal run`
         if _starts_tests(shell.read(file)):
-            _add(shell, "runner", _name(file), cause=f"{shell.locate(file)} starts the tests")
+            _add(shell, "runner", program_name(file), cause=f"{shell.locate(file)} starts the tests")
     elif UNKNOWN in words:
         shell.unknown_commands += 1
         script, text = next((script, text_of(node)) for script, node in reversed(shell.sites) if script.lines)
@@ -196,7 +190,7 @@ def _may_run_tests(command: str, script: str) -> bool:
 
 def wrapped(shell: Shell, words: Sequence[str]) -> bool:
     """Look for a command among the words of what may be a wrapper, and follow it."""
-    name = "docker" if [*words[:2]] == [UNKNOWN, "run"] and "--rm" in words else _name(words[0])
+    name = "docker" if [*words[:2]] == [UNKNOWN, "run"] and "--rm" in words else program_name(words[0])
     first, found = 1, len(shell.commands)
     if name in _MANAGERS:
         first = next((index + 1 for index, word in enumerate(words) if word in ("run", "exec")), len(words))
@@ -221,7 +215,9 @@ def wrapped(shell: Shell, words: Sequence[str]) -> bool:
             elif command == ["pytest"] and name not in _WRAPPERS | _MANAGERS | {UNKNOWN}:
                 _add(shell, "runner", word, cause="it is not known what is done with pytest")
             elif command[0].endswith(".py") and _is_test_file(shell, word) and not _is_launcher(name):
-                _add(shell, "runner", _name(word), [word], cause="it is not known what is done with the test file")
+                _add(
+                    shell, "runner", program_name(word), [word], cause="it is not known what is done with the test file"
+                )
             else:
                 start(shell, command)
         if UNKNOWN not in word or len(shell.commands) > found:  # else it may have been an image's name
@@ -247,7 +243,7 @@ def as_wrapper(shell: Shell, arguments: Sequence[str]) -> Iterator[None]:
 
 
 def _is_program(shell: Shell, word: str) -> bool:
-    name = _name(word)
+    name = program_name(word)
     if word.startswith("-") or "=" in word or " " in word:
         return False
     if name in _PYTEST | _SHELLS or _PYTHON.fullmatch(name):
@@ -276,8 +272,8 @@ def _prepare(shell: Shell, name: str, options: Sequence[str]) -> None:
     shell.export({"PWD": folder})
 
 
-def _follow_text(shell: Shell, text: str) -> None:
-    shell.follow(shell.script._replace(text=text, path="", lines=()))
+def _follow_text(shell: Shell, text: str, name: str = "") -> None:
+    shell.follow(shell.script._replace(text=text, path="", lines=()), name=name)
 
 
 def _shell(shell: Shell, arguments: Sequence[str]) -> None:
@@ -301,9 +297,9 @@ def _shell(shell: Shell, arguments: Sequence[str]) -> None:
 def _is_script(shell: Shell, word: str) -> bool:
     if word.endswith((".sh", ".bash", ".ps1", ".bat", ".cmd")):
         return True
-    if "/" not in word or "." in _name(word):
+    if "/" not in word or "." in program_name(word):
         return False
-    if UNKNOWN in _name(word):
+    if UNKNOWN in program_name(word):
         return bool(shell.locate(posixpath.dirname(word)))
     return shell.read(word).startswith("#!")
 
@@ -318,7 +314,7 @@ def _script(shell: Shell, words: Sequence[str], *, sourced: bool = False) -> Non
         _python(shell, words)
     elif path.endswith((".ps1", ".bat", ".cmd")):
         if "pytest" in text:
-            _add(shell, "runner", _name(path), cause=f"{path} is not a shell script that can be read")
+            _add(shell, "runner", program_name(path), cause=f"{path} is not a shell script that can be read")
     else:
         script = shell.script._replace(text=text, path=path, lines=() if written else range(1, text.count("\n") + 2))
         with as_wrapper(shell, words[1:]):
@@ -328,7 +324,7 @@ def _script(shell: Shell, words: Sequence[str], *, sourced: bool = False) -> Non
 def _unknown_script(shell: Shell, words: Sequence[str], *, sourced: bool) -> None:
     """A script is not here, or its name cannot be folded. In that case, see if one that fits the name runs tests."""
     full = move(shell.absolute(words[0]), shell.places)
-    if wrapped(shell, [UNKNOWN, *words[1:]]) or UNKNOWN not in full or (sourced and _name(full) == UNKNOWN):
+    if wrapped(shell, [UNKNOWN, *words[1:]]) or UNKNOWN not in full or (sourced and program_name(full) == UNKNOWN):
         return
     if full.startswith(f"{PROJECT}/"):
         patterns = [glob.escape(full[len(PROJECT) + 1 :])]
@@ -345,7 +341,7 @@ def _unknown_script(shell: Shell, words: Sequence[str], *, sourced: bool) -> Non
 def _runs_tests(shell: Shell, text: str, name: str) -> bool:
     found, places = len(shell.commands), dict(shell.places)
     with shell.child():
-        shell.follow(shell.script._replace(text=text, path="", lines=()), name=name)
+        _follow_text(shell, text, name)
     runs = len(shell.commands) > found
     del shell.commands[found:]
     shell.places = places
@@ -367,14 +363,14 @@ def _python(shell: Shell, arguments: Sequence[str]) -> None:
         if _starts_tests(shell.get("<") if first == "-" else "\n".join(rest[1:2])):
             _add(shell, "runner", "pytest", cause="Python code starts the tests")
     elif first.endswith(".py") and _is_test_file(shell, first):
-        _add(shell, "file", _name(first), [first])
-    elif _name(first) in _PYTEST:
+        _add(shell, "file", program_name(first), [first])
+    elif program_name(first) in _PYTEST:
         _pytest(shell, rest[1:])
     elif _starts_tests(shell.read(first)) or (
-        shell.locate(first) and re.search("^run.*(test|suite)|test_?runner", _name(first))
+        shell.locate(first) and re.search("^run.*(test|suite)|test_?runner", program_name(first))
     ):
-        _add(shell, "runner", _name(first), cause=f"{shell.locate(first)} starts the tests")
-    elif UNKNOWN in _name(first) and re.search(
+        _add(shell, "runner", program_name(first), cause=f"{shell.locate(first)} starts the tests")
+    elif UNKNOWN in program_name(first) and re.search(
         r"\btests?[/_ ]", shell.script.text if first == UNKNOWN else shell.absolute(first)
     ):
         _add(shell, "runner", "python", cause="the file's name cannot be folded")
@@ -400,59 +396,3 @@ def _is_test_file(shell: Shell, word: str) -> bool:
         config = config_in(os.path.join(shell.disk.root, folder)) if "python_files" in "".join(texts) else None
         if config or not folder:
             return (config or PytestConfig()).is_test_file(shell.absolute(word))
-
-
-def _utility(shell: Shell, name: str, arguments: Sequence[str]) -> None:
-    """Work out what is printed, as far as scripts build paths from it, and note the folders that are made."""
-    operands = [word for word in arguments if not word.startswith("-")]
-    last = operands[-1] if operands else UNKNOWN
-    printed = UNKNOWN
-    if name == "echo":
-        printed = re.sub(r"^-[neE]+ ", "", " ".join(arguments))
-    elif name == "pwd":
-        printed = shell.get("PWD")
-    elif name == "dirname" and UNKNOWN not in _name(last):
-        printed = posixpath.dirname(last.rstrip("/")) or "."
-    elif name == "basename" and len(operands) in (1, 2) and operands[0] != PROJECT and "-s" not in arguments:
-        printed = posixpath.basename(operands[0].rstrip("/")).removesuffix("".join(operands[1:]))
-    elif name in ("realpath", "readlink") and len(operands) == 1 and not re.search("--relative", "".join(arguments)):
-        printed = shell.absolute(last)
-    elif name == "find" and not {"-printf", "-exec"} & set(arguments):
-        folders = itertools.takewhile(lambda word: not word.startswith(("-", "(", "!")), arguments)
-        printed = "\n".join(f"{folder.rstrip('/')}/{UNKNOWN}" for folder in folders) or UNKNOWN
-    elif name in ("sort", "head", "tail") and UNKNOWN in shell.get("<"):  # some of what is unknown anyway
-        printed = shell.get("<").rstrip("\n")
-    elif name == "mktemp" and "-d" in arguments:
-        printed = TEMPORARY
-    elif name == "which":
-        printed = last
-    elif name == "tee" or (name == "cat" and not operands):
-        printed = shell.get("<") or UNKNOWN
-        shell.save(last, printed, append="-a" in arguments)
-    elif name == "git" and "--show-toplevel" in arguments:
-        printed = PROJECT if inside(move(shell.get("PWD"), shell.places)) else UNKNOWN
-    elif name == "git" and "clone" in operands:
-        address = next((word for word in operands if re.search(r"://|@.*:|\.git$", word)), UNKNOWN)
-        is_named = address != last and not arguments[arguments.index(last) - 1].startswith("-")
-        folder = last if is_named else address.rstrip("/").rpartition("/")[2].removesuffix(".git")
-        if UNKNOWN not in folder:
-            shell.places[shell.absolute(folder)] = repository_place(shell.disk, address)
-    elif name in ("mkdir", "cp", "mv", "ln", "rsync"):
-        for made in operands if name == "mkdir" else [last]:
-            if inside(move(shell.absolute(made), shell.places)) and not shell.locate(made):
-                shell.places[shell.absolute(made)] = UNKNOWN
-        for source in operands[:-1] if name != "mkdir" else ():
-            _note_copy(shell, source, last, is_alone=len(operands) == 2)
-    shell.write(printed + "\n")
-
-
-def _note_copy(shell: Shell, source: str, target: str, *, is_alone: bool) -> None:
-    """To run a copy of the tests is to run them. The target is the copy itself, or the folder that gets it."""
-    original, found = move(shell.absolute(source), shell.places), shell.locate(source)
-    is_folder = bool(found) and shell.disk.kind(found) == "folder"
-    if not (is_folder or found.endswith(".py")) or UNKNOWN in shell.absolute(target):
-        return
-    copies = [join(shell.absolute(target), posixpath.basename(source.rstrip("/")))]
-    if is_alone and (is_folder or target.endswith(".py")):
-        copies.append(shell.absolute(target))
-    shell.places.update({copy: original for copy in copies if not (inside(copy) and shell.disk.kind(inside(copy)))})

@@ -153,7 +153,7 @@ def _overview(by_test: Mapping[str, Sequence[Case]], jobs: Jobs, root: str, unre
         for name in {name for part in parts for name in part.possible_jobs}:
             possible[name] += 1
         reason = next((case.reason for case in cases if case.possible_jobs and JOB not in case.values), "")
-        unsure |= dict.fromkeys(_ids(test, parts, lambda part: not part.jobs and not part.is_unrun), reason)
+        unsure |= dict.fromkeys(_ids(test, parts, lambda part: part.is_unsure), reason)
         left_out = list(_ids(test, parts, lambda part: part.is_unrun))
         if unread:  # such a file may run anything
             unsure |= dict.fromkeys(left_out, unread[0])

@@ -76,12 +76,12 @@ def open_call(callee: Value, positional: Sequence[Value], keywords: Map, caller:
     scope = function.context.enter(function, arguments, caller)
     if caller.scope.is_in_test:
         if caller.scope.is_temporary and not (positional or given.entries or given.rest):
-            scope = first_like(scope)
+            scope = first_equal_call(scope)
         caller.scope.opened_calls[key] = scope
     return scope
 
 
-def first_like(call: Scope) -> Scope:
+def first_equal_call(call: Scope) -> Scope:
     """Return the checked file's first call of a function with the very same arguments, which serves every case."""
     if call.evaluator.budget.was_exceeded:  # what was cut short in one case must not last
         return call

@@ -149,9 +149,9 @@ class Scope:
     def names(self) -> list[str]:
         """Return the names that may be bound at the end."""
         starred = [name for star in self.bindings.star_imports for name in self._names_from(star)]
-        return [name for name in dict.fromkeys([*starred, *self.bindings.events]) if self._is_bound_at_end(name)]
+        return [name for name in dict.fromkeys([*starred, *self.bindings.events]) if self.is_bound_at_end(name)]
 
-    def _is_bound_at_end(self, name: str) -> bool:
+    def is_bound_at_end(self, name: str) -> bool:
         binding = self.last_binding(name)
         return binding is not None and (binding.kind != "delete" or bool(binding.step.block))
 

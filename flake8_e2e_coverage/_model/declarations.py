@@ -251,6 +251,11 @@ class Part(NamedTuple):
     def is_unrun(self) -> bool:
         return not self.jobs and not self.possible_jobs
 
+    @property
+    def is_unsure(self) -> bool:
+        """Whether some job may select them, but none is sure to."""
+        return not self.jobs and bool(self.possible_jobs)
+
 
 class JobFault(NamedTuple):
     """An argument of a job's command that reaches no test, or a command that cannot be read."""

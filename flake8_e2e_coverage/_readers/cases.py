@@ -163,9 +163,10 @@ class CaseBuilder(FoundValues):
             shown=self._shown(),
             unsupported=self._in_order(self._unsupported),
         )
-        for doubt in list(self.unsure.values())[:1]:
-            return case.inexact(doubt or Doubt(position, "its code cannot be found"), self.taxonomy.root)
-        return case
+        if not self.unsure:
+            return case
+        doubt = next(iter(self.unsure.values())) or Doubt(position, "its code cannot be found")
+        return case.inexact(doubt, self.taxonomy.root)
 
     def _hidden_by_jobs(self, claim: Claim) -> set[str]:
         if not self._possible_jobs:

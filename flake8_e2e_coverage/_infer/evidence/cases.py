@@ -94,7 +94,7 @@ class EvidenceReader:
                 case ast.Assign(targets=[ast.Subscript(holder)]) | ast.Expr(ast.Call(ast.Attribute(holder))):
                     is_wanted = isinstance(step.statement, ast.Assign) or "environ" in dotted_parts(holder)
                     if is_wanted and top.may_run(step.block) and not isinstance(top.before(step).infer(holder), Map):
-                        self._tracer.simple_statement(step.statement, top.before(step), own := Trace())
+                        self._tracer.calls.simple_statement(step.statement, top.before(step), own := Trace())
                         arms = [own] if top.has_run(step.block, ()) else [own, Trace()]
                         trace.add_one_of(arms, top.source.path)
         return trace
@@ -130,7 +130,7 @@ class _Run:
         for mark in code.marks:
             is_code = mark.name not in (*_PYTESTS_OWN, evaluator.watch.marker) and "." not in mark.name
             for node, context in evaluator.own_mark(mark).calls if is_code else ():
-                tracer.expression(node, context, own := Trace())
+                tracer.calls.expression(node, context, own := Trace())
                 self.trace.add_call(node, own)
 
     def _holds(self, name: str, value: Value) -> None:
@@ -164,7 +164,7 @@ class _Run:
         is_method = bool(first) and is_class(owner) and not objects.has_decorator(function, "staticmethod")
         if is_method and self._instance:
             given[first] = self._instance
-        scope = objects.first_like(function.context.enter(function, given, self._top))
+        scope = objects.first_equal_call(function.context.enter(function, given, self._top))
         self._tracer.include(function.node, self._tracer.function(scope, scope.before(None)), self.trace)
         if is_method and isinstance(changed := scope.find(first, None), Instance):
             self._instance = changed

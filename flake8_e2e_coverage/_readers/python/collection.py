@@ -5,15 +5,13 @@ from __future__ import annotations
 import functools
 import itertools
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from ..._infer import Evaluator, Scope
 from ..._infer.values import (
     Defined,
     Either,
-    Fixture,
-    MarkValue,
     Ref,
     Unknown,
     Value,
@@ -21,11 +19,10 @@ from ..._infer.values import (
     is_class,
     truth_of,
 )
-from ..._model.declarations import Evidence, Mark, Position, Test
+from ..._model.declarations import Mark, Position, Test
 from ..._source.syntax import first_line
 from ..._support.paths import relative
 from . import collectable
-from .fixtures import Offered
 from .marks import Level, MarkReader, doubt
 from .parameters import ParameterReader
 from .reader import PythonReader
@@ -33,7 +30,7 @@ from .skips import set_up_of, skips_at_once, skips_module
 from .tables import TableReader
 
 if TYPE_CHECKING:
-    from ..._infer.evidence.cases import EvidenceReader
+    from .evidence import EvidenceOfTests
 
 
 class _Path(NamedTuple):
@@ -195,41 +192,17 @@ class _Collector:
         data = self._rules.data_cases.get(test.id, ())
         if data:  # they take the place of its parameters
             test = test._replace(tables=(), named_by="hook", data=[(each, None) for each in data])
-        if not ((self._rules.clues or self._rules.inferred) and (self._wants_evidence or self._writes_value(test))):
+        if not (self._rules.clues or self._rules.inferred):
             return test
-        from ..._infer.evidence.cases import Code, Row  # a taxonomy without clues pays nothing
-
-        applied_marks = [each for each in applied if isinstance(each, MarkValue)]
-        visible = functools.cache(lambda: _Fixtures(self._parameters.visible_fixtures(path.classes)))
-        code = Code(function, path.classes, applied_marks, dict(_Fixtures(parameters.fixtures)), visible)
-
-        def bound(rows: Sequence[int | None]) -> Row:
-            each_row = itertools.zip_longest(parameters.listings, rows)
-            values = {name: value for listing, row in each_row for name, value in listing.values(row).items()}
-            direct = {name: value for name, value in values.items() if name in parameters.direct}
-            return Row(direct, {name: value for name, value in values.items() if name not in direct})
-
-        shows_nothing = functools.cache(lambda rows: self._evidence.shows_nothing(code, bound(rows)))
-
-        def evidence(rows: Sequence[int | None]) -> Evidence:
-            # A kernel's test has hundreds of shapes, and as a rule none of them bears on a clue.
-            vague = tuple(
-                None if each.is_numbers else row for each, row in zip(parameters.listings, rows, strict=False)
-            )
-            if vague != tuple(rows) and shows_nothing(vague):
-                return Evidence()
-            return self._evidence.of_case(code, bound(rows))
-
-        if data:
-            of_code = evidence([])
-            return test._replace(data=[(each, self._evidence.with_data(of_code, each, code)) for each in data])
-        return test._replace(evidence=evidence)
+        if not self._wants_evidence and not self._writes_value(test):
+            return test
+        return self._evidence.attach(test, function, path.classes, applied, parameters)
 
     @functools.cached_property
-    def _evidence(self) -> EvidenceReader:
-        from ..._infer.evidence.cases import EvidenceReader
+    def _evidence(self) -> EvidenceOfTests:
+        from .evidence import EvidenceOfTests  # a taxonomy without clues pays nothing
 
-        return EvidenceReader(self._rules, self._evaluator.deep())
+        return EvidenceOfTests(self._rules, self._evaluator, self._parameters)
 
     def _writes_value(self, test: Test) -> bool:
         """Tell whether the text of a value with clues stands anywhere in a test's labels."""
@@ -240,22 +213,6 @@ class _Collector:
             texts += [part.text for arm in arms for part in (arm, *arm.items)]
         labels = "\n".join([test.id, *texts])
         return any(value in labels for _, value in self._rules.clues)
-
-
-class _Fixtures(Mapping[str, Sequence[Fixture]]):
-    """Reads a fixture's code only if it is asked for."""
-
-    def __init__(self, offered: Mapping[str, Sequence[Offered]]) -> None:
-        self._offered = offered
-
-    def __getitem__(self, name: str) -> Sequence[Fixture]:
-        return [each.fixture() for each in self._offered[name]]
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._offered)
-
-    def __len__(self) -> int:
-        return len(self._offered)
 
 
 def _skip(position: Position) -> Level:

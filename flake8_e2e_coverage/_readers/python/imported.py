@@ -69,12 +69,7 @@ def names_for_pytest(evaluator: Evaluator) -> tuple[list[str], Unknown | None]:
             return evaluator.names(top)
         places, counting = found
         starred += sorted([*counting, *(name for name in own if name in places)], key=places.__getitem__)
-    return [name for name in dict.fromkeys([*starred, *own]) if _is_bound(top, name)], doubt
-
-
-def _is_bound(module: Scope, name: str) -> bool:
-    binding = module.last_binding(name)
-    return binding is not None and (binding.kind != "delete" or bool(binding.step.block))
+    return [name for name in dict.fromkeys([*starred, *own]) if top.is_bound_at_end(name)], doubt
 
 
 def _acts(value: Value | None, evaluator: Evaluator) -> bool:

@@ -91,7 +91,7 @@ class Listing:
         return _Row(values, own_id if not _is_absent(own_id) else None)
 
     @functools.cached_property
-    def is_numbers(self) -> bool:
+    def has_only_numbers(self) -> bool:
         """Whether it has several rows, of nothing but numbers and names from other libraries."""
 
         def is_number(value: Value) -> bool:

@@ -151,7 +151,7 @@ class _Encoder:
                 (suffix, [printable(text) for nearest in part.near[:1] for text in nearest])
                 for suffix, part in self._suffixes(case, lambda part: part.is_unrun)
             ],
-            "unsure": [suffix for suffix, _ in self._suffixes(case, lambda part: not part.jobs and not part.is_unrun)],
+            "unsure": [suffix for suffix, _ in self._suffixes(case, lambda part: part.is_unsure)],
             "possibleJobs": self.cell((JOB, name) for part in self._parts_of(case) for name in part.possible_jobs),
         }
         return {key: detail for key, detail in details.items() if detail}
@@ -269,6 +269,8 @@ def _mentions(snapshot: Snapshot) -> Mapping[Pair, Sequence[str]]:
 
 def _ruled_out_cells(selectors: Sequence[Formula], snapshot: Snapshot) -> list[Cell]:
     """Return the smallest cells that the selectors rule out. Any cell that holds one of them is ruled out too."""
+    if not selectors:
+        return []
     taxonomy = snapshot.taxonomy
     asked = dimensions_of(all_of(selectors))
     names = [name for name in taxonomy.dimensions if not taxonomy.with_implied({name}).isdisjoint(asked)]

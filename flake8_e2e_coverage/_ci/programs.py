@@ -15,6 +15,7 @@ from .._config.formats import toml_table
 from .._config.pytest_arguments import parse_arguments
 from .._config.pytest_settings import PYTEST_FILES, PytestConfig, config_in
 from .._model.declarations import UNKNOWN
+from . import images
 from .commands import PROJECT, Command
 from .disk import Disk
 from .expansion import ASSUMED, text_of
@@ -32,7 +33,7 @@ def _names(text: str) -> frozenset[str]:
 
 # Any program that is not listed may be a wrapper, so its words are searched for a command.
 _INERT = _names("""
-    [ apk apt apt-get awk aws black brew buildkite-agent cat chmod chown choco cmake cp curl cut diff dnf dos2unix du
+    [ apk apt apt-get awk aws black brew cat chmod chown choco cmake cp curl cut diff dnf dos2unix du
     echo egrep file flake8 gh git grep gsutil hash head isort jq kill killall ln ls mkdir mv mypy pgrep pip pip3 pkill
     pre-commit printf pylint pyright rg rm rsync ruff scp sed set shellcheck shfmt sort stat tail tar tee test touch tr
     type unzip virtualenv wc wget where whereis which write-host write-output yapf yq yum zip
@@ -84,6 +85,9 @@ def start(shell: Shell, words: Sequence[str]) -> None:
     elif name in _RUNNERS:
         if not {"--version", "--help", "--notest", "--install-only", "--list", "-l"} & set(arguments):
             _add(shell, "runner", name, cause=f"{name} chooses the tests")
+    elif name == "buildkite-agent":
+        if [*arguments[:2]] == ["pipeline", "upload"] and _uploads_generated_steps(shell, arguments[2:]):
+            _add(shell, "runner", name, cause="it uploads a pipeline that is generated")
     elif name.endswith(".py"):
         _python(shell, words)
     elif _is_script(shell, words[0]):
@@ -151,7 +155,9 @@ def _pytest(shell: Shell, arguments: Sequence[str]) -> None:
 
 def _unknown(shell: Shell, words: Sequence[str]) -> None:
     name = program_name(words[0])
-    if name in _TASK_RUNNERS and any(re.search("^[^-]*(test|cov)", word) for word in words[1:3]):
+    if name in _CONTAINERS and (image := _image_that_runs_tests(shell, words)):
+        _add(shell, "runner", name, cause=f"{image} may start the tests")
+    elif name in _TASK_RUNNERS and any(re.search("^[^-]*(test|cov)", word) for word in words[1:3]):
         if not {"install", "sync", "add", "env"} & set(words):
             _add(shell, "runner", name, cause=f"{name} runs a task that is defined elsewhere")
     elif name == "cibuildwheel":
@@ -164,6 +170,22 @@ def _unknown(shell: Shell, words: Sequence[str]) -> None:
         script, text = next((script, text_of(node)) for script, node in reversed(shell.sites) if script.lines)
         if name == UNKNOWN and _may_run_tests(text, script.text):
             _add(shell, "runner", text, cause="the command cannot be folded")
+
+
+def _image_that_runs_tests(shell: Shell, words: Sequence[str]) -> str:
+    found = images.commands_about_tests(shell, words)
+    return next((file for file, text in found if _runs_tests(shell, text, file)), "")
+
+
+def _uploads_generated_steps(shell: Shell, arguments: Sequence[str]) -> bool:
+    """A pipeline that comes from a YAML file is read where it stands."""
+    node, piped = shell.sites[-1][1], shell.get("<")
+    whole = node.parent if node.parent and node.parent.type == "pipeline" else node
+    if re.search(r"\.ya?ml\b(?![.-])", " ".join([text_of(whole), *arguments])):
+        return False
+    # A generator that is known to start the tests has had its own entry.
+    is_reported = any(each.kind == "runner" and each.text in text_of(whole) for each in shell.commands)
+    return not is_reported and (piped.strip() == UNKNOWN or "pytest" in piped)
 
 
 def _cibuildwheel(shell: Shell) -> None:

@@ -193,6 +193,9 @@ def test_commands(root, text, expected):
         "python -c 'import pytest; pytest.main()'",
         "python - <<END\npytest.main()\nEND",
         'bash -c "$TEST_COMMAND"',
+        "node steps.js | buildkite-agent pipeline upload",
+        "echo 'steps: [{command: pytest a}]' | buildkite-agent pipeline upload --replace",
+        "python tools/spawns.py | buildkite-agent pipeline upload",
     ],
 )
 def test_runners(root, text):
@@ -210,6 +213,9 @@ def test_runners(root, text):
         "python setup.py build; python -c 'import pytest'; python -m",
         "bash -n ci/unit.sh; shellcheck ci/unit.sh; chmod +x ci/unit.sh; find . -exec shellcheck ci/unit.sh +",
         'bash setup/$X.sh; source $VENV/bin/activate; source "$X"; eval "$(conda hook)"; curl a | sh',
+        "buildkite-agent pipeline upload; buildkite-agent pipeline upload $NAME; buildkite-agent annotate pytest",
+        "envsubst < a.yml | buildkite-agent pipeline upload; echo 'steps: [wait]' | buildkite-agent pipeline upload",
+        '{ echo steps:; echo "$STEPS_FROM_FILES"; } | buildkite-agent pipeline upload',
         "f() { pytest; }; cat <<END\npytest\nEND",
     ],
 )
@@ -267,3 +273,24 @@ def test_limits(root, monkeypatch, text, cause):
 )
 def test_what_a_job_finds_copies_or_writes(root, text, expected):
     assert brief(commands(root, text)) == [expected]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "command", "is_in_doubt"),
+    [
+        ("Dockerfile", 'CMD ["pytest", "tests/unit"]', "docker run --rm -v $PWD:/src image", True),
+        ("docker/test.Dockerfile", "ENTRYPOINT python -m pytest", "podman run image", True),
+        ("Dockerfile", 'CMD ["bash", "-c", "cd tests && pytest"]', "docker run image", True),
+        ("Dockerfile", "RUN --mount=type=cache,target=/a pip install . \\\n && pytest", "docker buildx build .", True),
+        ("compose.yaml", "services:\n  a:\n    command: pytest -x\n", "docker compose up", True),
+        ("ci/docker-compose.yml", "a:\n  command:\n  - python\n  - -m\n  - pytest\n", "docker-compose run a", True),
+        ("Dockerfile", "RUN pip install pytest\nCMD python serve.py", "docker build . && docker run image", False),
+        ("Dockerfile", "CMD pytest", "docker build .; docker push image; docker run image bash lint.sh", False),
+        ("Dockerfile", "RUN pytest", "docker build -t image ci", False),
+        ("Dockerfile", "RUN pytest", "docker run redis; docker build -f ci/Dockerfile .", False),
+    ],
+)
+def test_an_image_can_start_the_tests(tmp_path, name, text, command, is_in_doubt):
+    _, told = read(tmp_path, {"ci/Dockerfile": "FROM python", name: text}, {"job": command})
+    expected = [("runner", f"{name} may start the tests")] if is_in_doubt else []
+    assert [(each.kind, each.cause) for each in told["job"]] == expected

@@ -12,7 +12,7 @@ from typing import Any, NoReturn
 from .._engine.overwriting import recording_reads, refuse_to_replace
 from .._support.collector import collector_paused, exit_without_collecting
 from .._support.errors import TaxonomyError, UserError
-from .._support.signals import cleaning_up_on_sigterm
+from .._support.signals import cleaning_up_on_signals
 from . import commands, console
 
 _FAILED = 2
@@ -63,7 +63,7 @@ def _run(argv: Sequence[str]) -> int:
             if arguments.output:
                 refuse_to_replace(arguments.output)
             # A probe can hang inside a driver, where no handler of Python's would get to run.
-            with contextlib.nullcontext() if argv[0] == "probes" else cleaning_up_on_sigterm():
+            with contextlib.nullcontext() if argv[0] == "probes" else cleaning_up_on_signals():
                 return command.run(arguments)
     finally:
         # Flush while a failure can still be caught. This also runs when `--help` exits.

@@ -20,6 +20,7 @@ from .._support.paths import is_inside, relative
 from .._support.words import quote
 from .._taxonomy.schema import Taxonomy
 from .._taxonomy.sources.job import with_jobs_read_at
+from .copy_on_write import copying_on_write
 from .discover import base_files_in_scope, default_files, discover
 from .inputs import (
     STDIN,
@@ -267,7 +268,10 @@ class OldProject:
         start, old_settings = self._old_start(), self._old_settings()
         # The current rules apply to both sides, so that turning on `require` does not make every old test a finding.
         settings = self._current.settings._replace(given=given, copy_of=self._current.root)
-        with redirected(self._redirected_path, self.folder, start if os.path.isdir(start) else self.folder):
+        with (
+            redirected(self._redirected_path, self.folder, start if os.path.isdir(start) else self.folder),
+            copying_on_write(self._temporary, self._revision.work_tree),
+        ):
             taxonomy = self._old_taxonomy(old_settings.taxonomy, start) or self._old_taxonomy(settings.taxonomy, start)
         if taxonomy is None:
             current = self._current.taxonomy

@@ -23,6 +23,7 @@ from .._support.errors import UserError
 from .._support.paths import display_path, upward
 
 _SETTINGS_FILES = {*FLAKE8_FILES, *PYTEST_FILES}
+_GIT_FILES = (".git", ".gitattributes", ".gitignore", ".gitmodules")
 
 
 class Reads:
@@ -56,6 +57,8 @@ def recording_reads(output: str | None) -> Iterator[None]:
 
 
 def refuse_to_replace(output: str) -> None:
+    if output != "-" and _is_gits_own(output):
+        raise UserError(f"will not write {display_path(output)}, which is git's own; name another file")
     if not _is_file(output):
         return
     if is_source_file(output):
@@ -72,6 +75,18 @@ def refuse_to_replace(output: str) -> None:
 def _is_file(output: str) -> bool:
     """Look where ``write_file`` would write: ``nowhere/../a.py`` cannot be opened, but it resolves."""
     return output != "-" and os.path.isfile(os.path.realpath(output))
+
+
+def _is_gits_own(output: str) -> bool:
+    """A new file can break a repository too, as ``.git/index.lock`` does."""
+    target = os.path.realpath(output)
+    if any(os.path.basename(path).lower() in _GIT_FILES for path in (output, target)):
+        return True
+    # git's folder can have any name, as in a bare repository, so go by what it holds.
+    folders = upward(os.path.dirname(target), stop_at_git=False)
+    return any(
+        all(os.path.exists(os.path.join(each, name)) for name in ("HEAD", "objects", "refs")) for each in folders
+    )
 
 
 def _holds_settings(output: str) -> bool:

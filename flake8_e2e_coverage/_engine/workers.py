@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any, TypeVar
 
 from .._support.errors import UserError
+from .._support.signals import ENDING_SIGNALS
 from .overwriting import Reads
 
 Batch = TypeVar("Batch")
@@ -57,9 +58,11 @@ def map_in_processes(work: Callable[[Batch], Done], batches: Sequence[Batch], pr
 
 def _start_worker(work: Callable[[Any], Any], records_reads: bool) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the main process handles Ctrl-C
-    signal.signal(signal.SIGTERM, signal.SIG_DFL)  # a forked worker inherits a handler, but has nothing to clean up
+    for each in ENDING_SIGNALS:
+        if callable(signal.getsignal(each)):  # a forked worker inherits a handler, but has nothing to clean up
+            signal.signal(each, signal.SIG_DFL)
     if hasattr(signal, "pthread_sigmask"):
-        signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGTERM])
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, ENDING_SIGNALS)
     if records_reads:
         Reads.start()
     _Worker.work = work
@@ -72,11 +75,11 @@ def _do_batch(batch: object) -> tuple[Any, set[tuple[int, int]]]:
 
 @contextlib.contextmanager
 def _interrupts_blocked() -> Iterator[None]:
-    """Delay Ctrl-C and SIGTERM while workers start. Before ``_start_worker`` has run, either prints a traceback."""
+    """Delay Ctrl-C and other signals while workers start. Before ``_start_worker`` has run, each prints a traceback."""
     if not hasattr(signal, "pthread_sigmask"):  # Windows
         yield
         return
-    previous_mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT, signal.SIGTERM])
+    previous_mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT, *ENDING_SIGNALS])
     try:
         yield
     finally:

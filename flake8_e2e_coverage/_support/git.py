@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import os
 import re
+import shlex
 import shutil
 import subprocess
 from pathlib import Path
@@ -75,17 +76,13 @@ def fetch_command(revision: str, top: str) -> str:
     if commit_of(name, top) or re.fullmatch("[0-9a-f]{7,39}", name):
         return "git fetch --unshallow"
     remotes = os.fsdecode(_git(top, "remote")).split()
-    remote, _, branch = name.partition("/")
-    if remote in remotes:
-        refspec = f"{branch}:refs/remotes/{name}"
+    tracking = re.sub("^(refs/)?remotes/", "", name)
+    if remote := max((each for each in remotes if tracking.startswith(f"{each}/")), key=len, default=""):
+        refspec = f"{tracking.removeprefix(f'{remote}/')}:refs/remotes/{tracking}"
     else:
         remote = remotes[0] if len(remotes) == 1 else "origin"
-        refspec = f"{name}:{name}"
-        if re.fullmatch("[0-9a-f]{40,}", name):
-            refspec = name
-    if name == revision:
-        return f"git fetch --depth=1 {remote} {refspec}"
-    return f"git fetch --unshallow {remote} {refspec}"
+        refspec = name if re.fullmatch("[0-9a-f]{40,}", name) else f"{name}:{name}"
+    return shlex.join(["git", "fetch", "--depth=1" if name == revision else "--unshallow", remote, refspec])
 
 
 def ignored(top: str) -> list[str]:
@@ -110,7 +107,11 @@ def check_out(commit: str, top: str, target: str, store: str = "") -> dict[str, 
         names = b"".join(os.fsencode(name) + b"\0" for name, _, _ in entries)
         _git(target, "checkout-index", "--force", "-z", "--stdin", stdin=names)
     except UserError as error:
-        raise UserError(f"{error}; in a partial clone, fetch the files with: git diff --shortstat {commit}") from None
+        if _lacks_files(commit, target):
+            advice = f"in a partial clone, fetch the files with: git diff --shortstat {commit}"
+        else:
+            advice = "the base is written to the temporary folder, which TMPDIR chooses"
+        raise UserError(f"{error}; {advice}") from None
     missing: dict[str, str] = {}
     for name, mode, digest in entries:
         path, original = (os.path.normpath(os.path.join(folder, name)) for folder in (target, top))
@@ -120,6 +121,11 @@ def check_out(commit: str, top: str, target: str, store: str = "") -> dict[str, 
         elif mode == _LINK_MODE and os.path.islink(path):
             _mend_link(path, top, target)
     return missing
+
+
+def _lacks_files(commit: str, top: str) -> bool:
+    listed = _git(top, "rev-list", "--objects", "--no-walk", "--missing=print", commit)
+    return any(line.startswith(b"?") for line in listed.split(b"\n"))
 
 
 def _is_checked_out(folder: str) -> bool:

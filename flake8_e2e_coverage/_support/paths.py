@@ -9,7 +9,7 @@ import stat
 from collections.abc import Callable, Iterator
 
 from .errors import UserError
-from .signals import cleaning_up_on_sigterm
+from .signals import cleaning_up_on_signals
 
 # A folder that holds one of these is a virtual or conda environment.
 ENVIRONMENT_FILES = frozenset({"pyvenv.cfg", "conda-meta"})
@@ -144,7 +144,7 @@ def write_file(path: str, data: bytes, *, replacing: bytes | None = None) -> Non
             with open(path, "ab") as device:
                 device.write(data)
         else:
-            with cleaning_up_on_sigterm():
+            with cleaning_up_on_signals():
                 _replace(os.path.realpath(path), data, replacing)
     except OSError as error:
         raise UserError(f"cannot write {display_path(os.path.abspath(path))}: {error.strerror}") from None

@@ -1,4 +1,4 @@
-"""Cleaning up when the process is told to end, as when a CI job is cancelled."""
+"""Cleaning up when the process is told to end, as when a CI job is cancelled or its terminal is closed."""
 
 from __future__ import annotations
 
@@ -7,27 +7,33 @@ import signal
 import threading
 from collections.abc import Iterator
 
+# Windows has no SIGHUP.
+ENDING_SIGNALS = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+
 
 class _Terminated(KeyboardInterrupt):
     """The code that catches everything from a taxonomy lets Ctrl-C through, and so this too."""
 
 
 @contextlib.contextmanager
-def cleaning_up_on_sigterm() -> Iterator[None]:
-    """Run the block's ``finally`` clauses before SIGTERM ends the process. By default, Python ends at once."""
-    # A host such as pytest may have a handler of its own, and only the main thread can set one.
-    if signal.getsignal(signal.SIGTERM) != signal.SIG_DFL or threading.current_thread() != threading.main_thread():
-        yield
-        return
-    signal.signal(signal.SIGTERM, _unwind)
+def cleaning_up_on_signals() -> Iterator[None]:
+    """Run the block's ``finally`` clauses before a signal ends the process. By default, Python ends at once."""
+    # A host such as pytest may have a handler of its own, nohup ignores SIGHUP, and only the main thread can set one.
+    is_main = threading.current_thread() == threading.main_thread()
+    handled = [each for each in ENDING_SIGNALS if is_main and signal.getsignal(each) == signal.SIG_DFL]
+    received: list[int] = []
+
+    def unwind(number: int, _: object) -> None:
+        received.append(number)
+        if len(received) == 1:  # a second signal must not stop the cleaning
+            raise _Terminated
+
+    for each in handled:
+        signal.signal(each, unwind)
     try:
         yield
     finally:
-        has_come = signal.signal(signal.SIGTERM, signal.SIG_DFL) == signal.SIG_IGN
-        if has_come:
-            signal.raise_signal(signal.SIGTERM)
-
-
-def _unwind(*_: object) -> None:
-    signal.signal(signal.SIGTERM, signal.SIG_IGN)  # a second one must not stop the cleaning
-    raise _Terminated
+        for each in handled:
+            signal.signal(each, signal.SIG_DFL)
+        if received:
+            signal.raise_signal(received[0])

@@ -20,6 +20,8 @@ _MIN_LENGTH_FOR_ONE_EDIT = 5
 _MIN_LENGTH_FOR_TWO_EDITS = 9
 # `TP` and `PT`, or `fp` and `pf`, are more often two things than one.
 _MIN_LENGTH_FOR_SWAPS = 3
+# Two letters are in too many words by chance: `ep` is in `deepseek`.
+_MIN_LENGTH_OF_PART = 3
 # The group captures the two gaps that matter: a minus sign, and a gap between digits.
 _GAP = re.compile(r"(\A-(?=\d)|(?<=\d)[-_\s]+(?=\d))|[-_\s]")
 
@@ -110,6 +112,13 @@ def nearest(text: str, choices: Iterable[str]) -> str | None:
             return choice
     matches = difflib.get_close_matches(key, by_key, n=1, cutoff=_MIN_SIMILARITY)
     return by_key[matches[0]] if matches else None
+
+
+def overlapping(text: str, choices: Iterable[str]) -> list[str]:
+    """Return the choices that hold the text, or that it holds: ``spec_decode`` for ``spec``."""
+    key = normalize(text)
+    pairs = [(choice, sorted([key, normalize(choice)], key=len)) for choice in choices]
+    return [choice for choice, (part, whole) in pairs if len(part) >= _MIN_LENGTH_OF_PART and part in whole]
 
 
 def hint(text: str, choices: Collection[str]) -> str:

@@ -1,5 +1,6 @@
 """The command changes only what it was asked to change."""
 
+import functools
 import json
 import os
 import signal
@@ -136,25 +137,88 @@ def test_what_a_worker_reads_is_recorded(project):
             refuse_to_replace(files[1])
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="SIGTERM cannot be handled there")
-class TestSigterm:
-    def test_the_file_that_is_being_written_goes(self, project):
+@pytest.mark.skipif(sys.platform == "win32", reason="these signals cannot be handled there")
+@pytest.mark.parametrize("name", ["SIGTERM", "SIGHUP"])
+class TestSignals:
+    def test_the_file_that_is_being_written_goes(self, project, name):
         project.write("test_a.py", RIGHT)
         project.write("out/list.txt", "old")
-        script = "import os, signal\nos.fsync = lambda _: signal.raise_signal(signal.SIGTERM)\n"
+        script = f"import os, signal\nsignal.signal(signal.{name}, signal.SIG_DFL)\n"
+        script += f"os.fsync = lambda _: signal.raise_signal(signal.{name})\n"
         project.write("conftest.py", script)
         script += "from flake8_e2e_coverage._cli.main import main\nmain(['list', '-o', 'out/list.txt'])"
-        assert project.python("-c", script).status == -signal.SIGTERM
-        assert project.pytest("--e2e-coverage-json=out/run.json").status == -signal.SIGTERM
+        assert project.python("-c", script).status == -signal.Signals[name]
+        assert project.pytest("--e2e-coverage-json=out/run.json").status == -signal.Signals[name]
         assert os.listdir(project.root / "out") == ["list.txt"] and project.read("out/list.txt") == "old"
 
-    def test_the_base_of_a_diff_goes(self, project, tmp_path):
-        project.configure(TAXONOMY + "import os, signal\nos.kill(int(os.environ['COMMAND_PID']), signal.SIGTERM)")
+    def test_the_base_of_a_diff_goes(self, project, tmp_path, name):
+        project.configure(TAXONOMY + f"import os, signal\nos.kill(os.getpid(), signal.{name})")
         project.write("test_a.py", RIGHT)
         project.commit()
         project.configure()
         (tmp_path / "temp").mkdir()
-        result = project.run(
-            "sh", "-c", "COMMAND_PID=$$ exec e2e-coverage diff HEAD", env={"TMPDIR": tmp_path / "temp"}
-        )
-        assert result.status == -signal.SIGTERM and os.listdir(tmp_path / "temp") == []
+        # The tests themselves may run under nohup.
+        restore = functools.partial(signal.signal, signal.Signals[name], signal.SIG_DFL)
+        result = project.process("diff", "HEAD", env={"TMPDIR": tmp_path / "temp"}, preexec_fn=restore)
+        assert result.status == -signal.Signals[name] and os.listdir(tmp_path / "temp") == []
+
+
+@pytest.mark.parametrize("output", [".git/HEAD", ".git/index.lock", "link/config", ".gitignore", "../tree/.git"])
+def test_output_never_goes_into_gits_own_files(project, output):
+    project.write("test_a.py", RIGHT)
+    project.write(".gitignore", "link")
+    project.commit()
+    project.git("worktree", "add", "-q", "../tree")
+    (project.root / "link").symlink_to(".git")
+    assert project.cli("list", "-o", output).refused("git's own")
+    assert project.git("status", "--short") == project.git("status", "--short", cwd="../tree") == ""
+
+
+WRITES = [
+    "Path('made.json').write_text('base')",
+    "open(Path(__file__).parent / 'build/deep/made.json', 'a').write('base')",
+    "Path('build/new.json').touch()",
+    "os.remove('build/deep/made.json')",
+    "shutil.rmtree('build')",
+    "os.rename('build', 'old'); Path('old/deep/made.json').write_text('base')",
+    "Path('alias.json').write_text('base')",
+    "subprocess.run('cat made.json && echo base | tee made.json build/deep/made.json', shell=True, check=True)",
+]
+
+
+def with_ignored_files(project, statement):
+    """Commit a taxonomy that runs a statement, then take that out again. Return a way to read the user's files."""
+    project.configure(f"{TAXONOMY}import os, shutil, subprocess\nfrom pathlib import Path\n{statement}")
+    project.write("test_a.py", RIGHT)
+    project.write(".gitignore", "made.json\nbuild\n")
+    (project.root / "alias.json").symlink_to("made.json")
+    project.commit()
+    project.configure()
+    project.write("made.json", "mine")
+    project.write("build/deep/made.json", "mine")
+    return lambda: {path: path.read_text() for path in project.root.rglob("*.json")}
+
+
+@pytest.mark.parametrize("statement", WRITES)
+def test_what_the_bases_taxonomy_writes_stays_in_its_checkout(project, statement):
+    files = with_ignored_files(project, f"assert Path('made.json').read_text() == 'mine'\n{statement}")
+    before = files()
+    assert project.cli("diff", "HEAD").status == 0 and files() == before
+
+
+def test_the_bases_taxonomy_may_not_write_to_the_work_tree_by_its_path(project):
+    files = with_ignored_files(project, f"open({str(project.root / 'made.json')!r}, 'w')")
+    before = files()
+    assert project.cli("diff", "HEAD").refused("may not change the work tree") and files() == before
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "@pytest.mark.e2e_coverage(Arch='moe', **json.loads('{}'))\ndef test_a(): ...",
+        "def covers(**more): return pytest.mark.e2e_coverage(Arch='moe', **more)\n@covers()\ndef test_a(): ...",
+    ],
+)
+def test_no_keyword_is_renamed_beside_unreadable_arguments(project, source):
+    project.write("test_a.py", f"import json, pytest\n{source}")
+    assert "COV002" in project.cli("check", "--fix", "--unsafe-fixes").codes and "Arch=" in project.read("test_a.py")

@@ -24,6 +24,8 @@ DEFAULT_PATTERNS = (
     ".buildkite/**/*.yml",
     ".buildkite/**/*.yaml",
 )
+# Any other CI file is a shell script.
+DOCUMENT_SUFFIXES = (".yml", ".yaml", ".json")
 
 
 def default_files(disk: Disk) -> list[str]:
@@ -89,7 +91,7 @@ def _file_runs(disk: Disk, path: str) -> Iterator[Run]:
 
     # Each system passes over a document that is not of its kind.
     systems = (github.runs, buildkite.runs)
-    if path.endswith((".yml", ".yaml", ".json")):
+    if path.endswith(DOCUMENT_SUFFIXES):
         for document in documents(disk, path):
             for system in systems:
                 yield from system(disk, path, document)

@@ -55,9 +55,6 @@ _PYTHON = re.compile(rf"(python|pypy)[\d.{UNKNOWN}]*t?|py")
 _NAMING_OPTIONS = _names(
     "--entrypoint --env --environment --extra --from --group --name --only-group --python --spec --with -n"
 )
-_RUNS_NOTHING = _names("""
-    --co --collect-only --collectonly --fixtures --help --markers --setup-only --setup-plan --version -V -h
-""")
 _CALLS_TESTS = re.compile(r"(?m)^[^#\n]*\b(pytest\.(console_)?main|TextTestRunner)\(")
 # `["pytest", ...`, `"-m", "pytest"`, `"python -m pytest"` or `"pytest -v"`.
 _SPELLS_PYTEST = re.compile(
@@ -149,7 +146,7 @@ def _pytest(shell: Shell, arguments: Sequence[str]) -> None:
         overrides = [f"--override-ini={key}={value}" for key, value in re.findall(r"(?m)^(\w+) *= *(.*)", settings)]
         is_plain = UNKNOWN not in settings and not re.search(r"(?m)^[ \t]+\S", settings)
         words = [*(overrides if is_plain else [f"--config-file={UNKNOWN}"]), *words]
-    if not _RUNS_NOTHING & set(parse_arguments(words).options):
+    if not parse_arguments(words).idle_option:
         _add(shell, "pytest", "pytest", words)
 
 

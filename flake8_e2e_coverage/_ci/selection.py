@@ -66,6 +66,8 @@ class Selection(NamedTuple):
     missing: Sequence[str] = ()
     # For `python FILE`, the file if it does not start its tests.
     idle_file: Start | None = None
+    # An option from the settings with which it runs no test, such as `--collect-only`.
+    idle_option: str = ""
     # Whether it comes from CI_JOBS.
     is_told: bool = False
 
@@ -93,7 +95,10 @@ class Resolver:
             if command.folder.startswith(ELSEWHERE):  # it runs the tests of another repository
                 return Selection(command)
             starts = [Start(path) for path in self._paths(command, command.words or [UNKNOWN])]
-            return Selection(command, starts, doubt=command.cause, may_leave_out_any=True)
+            # Nothing shows that it replaces addopts, so it does not bring back what those deselect.
+            file, rootdir = self._settings(command, parse_arguments(()))
+            filters = Filters(deselect=file.config().deselect, rootdir=rootdir)
+            return Selection(command, starts, filters=filters, doubt=command.cause, may_leave_out_any=True)
         own = parse_arguments(self._with_files_read(command))
         file, rootdir = self._settings(command, own)
         config = file.config(own.every("--override-ini"))._replace(folder=rootdir)
@@ -110,7 +115,9 @@ class Resolver:
         deselect, where = tuple(arguments.every("--deselect")), tuple(arguments.every(_WHERE))
         filters = Filters(arguments.last("-m").strip(), arguments.last("-k").strip(), deselect, where, rootdir)
         found = [start for start in starts if UNKNOWN in start.path or os.path.exists(start.path)]
-        selection = Selection(command, _with_contained_in_doubt(found), config, filters)
+        selection = Selection(
+            command, _with_contained_in_doubt(found), config, filters, idle_option=arguments.idle_option
+        )
         selection = _with_doubt(selection, arguments, words)
         if selection.doubt:
             return selection

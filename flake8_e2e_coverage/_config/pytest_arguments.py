@@ -26,6 +26,9 @@ _WITHOUT_VALUE = """
     --cov-append --cov-branch --forked --no-cov --self-contained-html
 """
 _TAKES_VALUE = dict.fromkeys(_WITH_VALUE.split(), True) | dict.fromkeys(_WITHOUT_VALUE.split(), False)
+_RUNNING_NOTHING = (
+    "--co --collect-only --collectonly --fixtures --help --markers --setup-only --setup-plan --version -V -h"
+)
 _LONG_NAMES = {"-o": "--override-ini", "-c": "--config-file"}
 
 
@@ -38,6 +41,11 @@ class Arguments(NamedTuple):
 
     def every(self, option: str) -> Sequence[str]:
         return self.options.get(option, ())
+
+    @property
+    def idle_option(self) -> str:
+        """The option with which pytest runs no test, if there is one."""
+        return next((option for option in _RUNNING_NOTHING.split() if option in self.options), "")
 
     def last(self, option: str) -> str:
         return self.options[option][-1] if option in self.options else ""

@@ -40,6 +40,8 @@ class PytestConfig(NamedTuple):
     plugins: tuple[str, ...] = ()
     ignore: tuple[str, ...] = ()
     ignore_glob: tuple[str, ...] = ()
+    # From `addopts` too: the start of each id that `--deselect` takes out.
+    deselect: tuple[str, ...] = ()
     # pytest's rootdir.
     folder: str = ""
 
@@ -167,6 +169,7 @@ def _parse_table(path: str, table: Mapping[str, Any], overrides: Iterable[str]) 
         plugins=tuple(name for name in added.every("-p") if not name.startswith("no:")),
         ignore=absolute(added.every("--ignore")),
         ignore_glob=absolute(added.every("--ignore-glob")),
+        deselect=tuple(added.every("--deselect")),
         folder=folder,
     )
 

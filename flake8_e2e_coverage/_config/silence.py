@@ -79,7 +79,7 @@ class Silencer:
 
     def _absolute(self, glob: str) -> str:
         """A glob with a slash starts from the configuration's folder. One without matches names at any depth."""
-        glob = glob.strip("\"'").replace("\\", "/")
+        glob = glob.replace(os.sep, "/")
         return os.path.normpath(os.path.join(self._folder, glob)) if "/" in glob or glob == "." else glob
 
     def _compile(self, globs: Iterable[str]) -> re.Pattern[str]:

@@ -1,27 +1,60 @@
-"""What changed between two snapshots, and whether that should block."""
+"""What changed between two snapshots, and whether that should block.
+
+Each cell has a grade, which is that of the best case that covers it. A change blocks if a cell's grade falls.
+"""
 
 from __future__ import annotations
 
-import bisect
 import collections
+import enum
 import functools
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from .._model.cases import Case
 from .._model.declarations import Pair, pairs_of
 from .._model.findings import Finding
-from .._taxonomy.schema import Taxonomy
+from .._taxonomy.schema import JOB, Taxonomy
 from .cells import Cell, Space, test_counts, within_limit
 from .gaps import accepted_cells
+from .matching import name_of, unmatched
 from .snapshot import Snapshot
 
 Verdict = Literal["added", "removed", "regressed", "improved", "unchanged"]
-_Claims = frozenset[tuple[tuple[str, tuple[str, ...]], ...]]
 # Neighbouring tests often claim the same, but a claim can have very many cells, so only a few are remembered.
 _CACHED_CLAIMS = 64
-# The dimension of these findings is a list of all that is lacking.
-_LACKING_CODES = ("COV001", "COV009")
+
+
+class Grade(enum.IntEnum):
+    """How well a case covers its cells."""
+
+    UNCOVERED = 0
+    # A job is required, and no job is sure to select the case.
+    DOUBTFUL = 1
+    FIRM = 2
+
+
+def grade_of(case: Case, taxonomy: Taxonomy) -> Grade:
+    if not case.covers:
+        return Grade.UNCOVERED
+    if taxonomy.needs_jobs and case.is_python and JOB not in case.values:
+        return Grade.DOUBTFUL
+    return Grade.FIRM
+
+
+_Claim = tuple[tuple[str, tuple[str, ...]], ...]
+# The claims of one test that cover something, each with its grade.
+_Claims = frozenset[tuple[_Claim, Grade]]
+
+
+class Loss(NamedTuple):
+    """A cell whose grade has fallen."""
+
+    # The tests that gave the cell a better grade than it has today.
+    tests: Sequence[str]
+    grade: Grade
+    # A case of today's that covers the cell at its lower grade, or that may have the cell's values unread.
+    unsure: Case | None
 
 
 class Figures(NamedTuple):
@@ -33,10 +66,7 @@ class Figures(NamedTuple):
 
 
 class Diff(NamedTuple):
-    # Each lost cell with the tests that covered it.
-    lost: Mapping[Cell, Sequence[str]]
-    # The lost cells that a test may still cover, since their values can no longer be read.
-    unsure: Collection[Cell]
+    lost: Mapping[Cell, Loss]
     # The lost cells that ACCEPTED_GAPS has, each with its reason.
     accepted: Mapping[Cell, str]
     # The lost cells whose tests all had a COV008 about them. Those tests still run, so a label was corrected.
@@ -53,8 +83,7 @@ class Diff(NamedTuple):
 
     @property
     def blocking_losses(self) -> list[Cell]:
-        excused = {*self.unsure, *self.accepted, *self.corrected}
-        return [cell for cell in self.lost if cell not in excused]
+        return [cell for cell in self.lost if cell not in self.accepted and cell not in self.corrected]
 
     @property
     def blocking(self) -> bool:
@@ -68,28 +97,27 @@ def diff(base: Snapshot, head: Snapshot, names: Collection[str], strength: int) 
     space = Space(head.taxonomy, names, [*old_cases, *head.cases], own_pairs=True)
     strengths = range(1, min(strength, space.max_strength) + 1)
     possible = _checked_sizes(space, strengths, old_cases, head.cases)
-    old_covered = [space.covered(old_cases, each) for each in strengths]
-    new_covered = [space.covered(head.cases, each) for each in strengths]
-    old_cells, new_cells = set().union(*old_covered), set().union(*new_covered)
-    tests = _TestChanges(space, strengths, old_cases, head.cases)
-    lost = tests.that_covered(space.in_order(old_cells - new_cells))
+    # The base is graded by its own taxonomy, since today's may have lost the very job that made a case firm.
+    old = _Side(old_cases, [grade_of(case, base.taxonomy) for case in base.cases], space, strengths)
+    new = _Side(head.cases, [grade_of(case, head.taxonomy) for case in head.cases], space, strengths)
+    changes = _Changes(old, new, space, strengths)
+    lost = changes.losses()
     disputed = _disputed(base.findings, head.taxonomy)
     return Diff(
         lost=lost,
-        unsure={cell for cell, covering in lost.items() if any(tests.may_hide(test, cell) for test in covering)},
         accepted=accepted_cells(lost, head.taxonomy),
         corrected={
             cell
-            for cell, covering in lost.items()
-            if all(_bears_on(disputed[test], cell) and tests.runs_without(test, cell) for test in covering)
+            for cell, loss in lost.items()
+            if all(_bears_on(disputed[test], cell) and changes.runs_without(test, cell) for test in loss.tests)
         },
-        gained=space.in_order(new_cells - old_cells),
+        gained=space.in_order(new.grades.keys() - old.grades.keys()),
         new_findings=new_findings,
         fixed_findings=fixed_findings,
-        verdicts=tests.verdicts(),
-        stopped=tests.that_cover_nothing(),
-        before=Figures(*test_counts(old_cases), tuple(map(len, old_covered))),
-        after=Figures(*test_counts(head.cases), tuple(map(len, new_covered))),
+        verdicts=changes.verdicts(),
+        stopped=new.tests_that_cover_nothing(),
+        before=old.figures,
+        after=new.figures,
         possible=possible,
     )
 
@@ -124,73 +152,103 @@ def _checked_sizes(space: Space, strengths: range, old: Sequence[Case], new: Seq
     return tuple(sizes)
 
 
-class _TestChanges:
+class _Side:
+    """The base or the head: its cases in today's values, with their grades."""
+
+    def __init__(self, cases: Sequence[Case], grades: Sequence[Grade], space: Space, strengths: range) -> None:
+        self.tests: dict[str, list[Case]] = {}
+        self._claims: dict[str, set[tuple[_Claim, Grade]]] = {}
+        by_grade: dict[Grade, list[Case]] = {}
+        for case, grade in zip(cases, grades, strict=True):
+            self.tests.setdefault(case.test, []).append(case)
+            if grade is not Grade.UNCOVERED and case.values:
+                by_grade.setdefault(grade, []).append(case)
+                self._claims.setdefault(case.test, set()).add((case.claim_key, grade))
+        # The grade of each covered cell. A better grade comes later, and replaces a worse one.
+        self.grades: dict[Cell, Grade] = {}
+        for grade in sorted(by_grade):
+            for strength in strengths:
+                self.grades |= dict.fromkeys(space.covered(by_grade[grade], strength), grade)
+        sizes = collections.Counter(map(len, self.grades))
+        self.figures = Figures(*test_counts(cases), tuple(sizes[strength] for strength in strengths))
+        self.below_firm = [case for grade in sorted(by_grade.keys() - {Grade.FIRM}) for case in by_grade[grade]]
+
+    def claims(self, test: str) -> _Claims:
+        return frozenset(self._claims.get(test, ()))
+
+    def tests_that_cover_nothing(self) -> dict[str, str]:
+        """Map each such test to its status. "failed" sorts first, and so is preferred to "skipped"."""
+        stopped = {test: cases for test, cases in self.tests.items() if not any(case.covers for case in cases)}
+        return {test: min(case.status for case in cases) for test, cases in stopped.items()}
+
+
+class _Changes:
     """Compares each test's cases in the base with its cases today."""
 
-    def __init__(self, space: Space, strengths: range, old: Iterable[Case], new: Iterable[Case]) -> None:
+    def __init__(self, old: _Side, new: _Side, space: Space, strengths: range) -> None:
+        self._old = old
+        self._new = new
         self._space = space
         self._strengths = strengths
-        self._old = _by_test(old)
-        self._new = _by_test(new)
         self._added: dict[str, list[Case]] = {}
-        for test in self._new.keys() - self._old.keys():
-            self._added.setdefault(name_of(test), []).extend(self._new[test])
-        self._cells = functools.lru_cache(maxsize=_CACHED_CLAIMS)(self._list_cells)
+        for test in sorted(new.tests.keys() - old.tests.keys()):
+            self._added.setdefault(name_of(test), []).extend(new.tests[test])
+        self._grades = functools.lru_cache(maxsize=_CACHED_CLAIMS)(self._grade_cells)
 
-    def _list_cells(self, claims: _Claims) -> set[Cell]:
-        cells: set[Cell] = set()
-        for claim in claims:
+    def _grade_cells(self, claims: _Claims) -> dict[Cell, Grade]:
+        grades: dict[Cell, Grade] = {}
+        for claim, grade in sorted(claims, key=lambda each: each[1]):
             # Every claim has the empty cell, so that it shows when a test with only open values stops.
             for strength in 0, *self._strengths:
-                cells.update(self._space.cells_of(dict(claim), strength))
-        return {cell for cell in cells if self._space.is_valid(cell)}
+                grades |= dict.fromkeys(self._space.cells_of(dict(claim), strength), grade)
+        return {cell: grade for cell, grade in grades.items() if self._space.is_valid(cell)}
 
     def verdicts(self) -> dict[str, Verdict]:
-        return {test: self._verdict(test) for test in sorted(self._old.keys() | self._new.keys())}
+        return {test: self._verdict(test) for test in sorted(self._old.tests.keys() | self._new.tests.keys())}
 
     def _verdict(self, test: str) -> Verdict:
-        if test not in self._old:
+        if test not in self._old.tests:
             return "added"
-        if test not in self._new:
+        if test not in self._new.tests:
             return "removed"
-        before, after = _covering_claims(self._old[test]), _covering_claims(self._new[test])
-        if before == after or self._cells(before) == self._cells(after):
+        before, after = self._old.claims(test), self._new.claims(test)
+        if before == after or self._grades(before) == self._grades(after):
             return "unchanged"
-        if self._cells(before) < self._cells(after):
-            return "improved"
-        return "regressed"
+        return "regressed" if _fallen(self._grades(before), self._grades(after)) else "improved"
 
-    def that_covered(self, lost: Sequence[Cell]) -> dict[Cell, list[str]]:
-        """Map each lost cell to the tests that covered it."""
-        if not lost:
+    def losses(self) -> dict[Cell, Loss]:
+        today = self._new.grades
+        covering: dict[Cell, list[str]] = {cell: [] for cell in self._space.in_order(_fallen(self._old.grades, today))}
+        if not covering:
             return {}
-        covering: dict[Cell, list[str]] = {cell: [] for cell in lost}
-        for test in sorted(self._old):
-            before = _covering_claims(self._old[test])
-            if before != _covering_claims(self._new.get(test, ())):
-                for cell in covering.keys() & self._cells(before):
+        for test in sorted(self._old.tests):
+            if (before := self._old.claims(test)) != self._new.claims(test):
+                for cell in covering.keys() & _fallen(self._grades(before), today):
                     covering[cell].append(test)
-        return covering
+        return {
+            cell: Loss(tests, today.get(cell, Grade.UNCOVERED), self._unsure_case(cell, tests))
+            for cell, tests in covering.items()
+        }
 
-    def that_cover_nothing(self) -> dict[str, str]:
-        """Map each such test to its status. "failed" sorts first, and so is preferred to "skipped"."""
-        stopped = {test: cases for test, cases in self._new.items() if not any(case.covers for case in cases)}
-        return {test: min(case.status for case in cases) for test, cases in stopped.items()}
+    def _unsure_case(self, cell: Cell, tests: Sequence[str]) -> Case | None:
+        """Prefer a case of the tests that had the cell, since the change that matters is likely to be there."""
+        running = [case for test in tests for case in self._today(test) if case.covers]
+        if cell in self._new.grades:
+            return next(case for case in (*running, *self._new.below_firm) if not _lacking(case, cell))
+        return next((case for case in running if _lacking(case, cell) <= case.hidden_dimensions), None)
 
     def _today(self, test: str) -> Sequence[Case]:
         """Return an old test's cases today. A test that moved to another file is matched by its name."""
-        return self._new.get(test) or self._added.get(name_of(test), ())
-
-    def may_hide(self, test: str, cell: Cell) -> bool:
-        """Tell whether the test still runs, with new doubt in each dimension where it lacks the cell's value."""
-        old_doubt = {name for case in self._old[test] if case.covers for name in case.hidden_dimensions}
-        running = [case for case in self._today(test) if case.covers]
-        return any(_lacking(case, cell) <= case.hidden_dimensions - old_doubt for case in running)
+        return self._new.tests.get(test) or self._added.get(name_of(test), ())
 
     def runs_without(self, test: str, cell: Cell) -> bool:
         """Tell whether the test still runs, and has dropped the claim. To skip the case that makes it will not do."""
         cases = self._today(test)
         return any(case.covers for case in cases) and all(_lacking(case, cell) for case in cases)
+
+
+def _fallen(before: Mapping[Cell, Grade], after: Mapping[Cell, Grade]) -> list[Cell]:
+    return [cell for cell, grade in before.items() if after.get(cell, Grade.UNCOVERED) < grade]
 
 
 def _lacking(case: Case, cell: Cell) -> set[str]:
@@ -206,112 +264,3 @@ def _in_todays_values(case: Case, taxonomy: Taxonomy) -> Case:
         if kept:
             values[name] = dimension.ordered(kept)
     return case if values == case.values else case._replace(values=values)
-
-
-def _by_test(cases: Iterable[Case]) -> dict[str, list[Case]]:
-    tests: dict[str, list[Case]] = {}
-    for case in cases:
-        tests.setdefault(case.test, []).append(case)
-    return tests
-
-
-def _covering_claims(cases: Iterable[Case]) -> _Claims:
-    return frozenset(case.claim_key for case in cases if case.covers and case.values)
-
-
-class _Subject(NamedTuple):
-    """What a finding is about, as today's taxonomy spells it."""
-
-    code: str
-    dimensions: frozenset[str]
-    value: str
-
-
-class _Entry(NamedTuple):
-    finding: Finding
-    subject: _Subject
-    test: str
-
-
-def name_of(test: str) -> str:
-    """Return what stays of an id when its file or package moves."""
-    separator = ":" if test.startswith("//") else "::"  # only a Bazel target starts with //
-    return test.partition(separator)[2] or test
-
-
-def unmatched(base: Snapshot, head: Snapshot) -> tuple[list[Finding], list[Finding]]:
-    """Pair findings off, the likeliest pairs first. Return what is left on each side: the new and the fixed."""
-    old, new = _entries(base, head.taxonomy), _entries(head, head.taxonomy)
-    keys: list[Callable[[_Entry], object]] = [
-        lambda entry: (entry.subject, entry.test, entry.finding.path),
-        lambda entry: (entry.subject, entry.test),
-        _key_ignoring_what_lacks,
-        lambda entry: (entry.subject, entry.finding.path),
-        lambda entry: entry.subject,
-    ]
-    for key in keys:
-        old, new = _pair_off(old, new, key)
-    return [entry.finding for entry in new], [entry.finding for entry in old]
-
-
-def _key_ignoring_what_lacks(entry: _Entry) -> object:
-    """Match COV001 and COV009 by test alone, so that lacking fewer dimensions is not a new finding."""
-    if entry.finding.code not in _LACKING_CODES:
-        return None
-    return entry.finding.code, entry.test, entry.finding.path
-
-
-def _pair_off(
-    old: Sequence[_Entry], new: Sequence[_Entry], key_of: Callable[[_Entry], object]
-) -> tuple[list[_Entry], list[_Entry]]:
-    """Return the old and the new entries that find no partner with the same key."""
-    waiting: dict[object, collections.deque[int]] = collections.defaultdict(collections.deque)
-    for index, entry in enumerate(old):
-        if (key := key_of(entry)) is not None:
-            waiting[key].append(index)
-    paired = set()
-    new_left = []
-    for entry in new:
-        queue = waiting.get(key_of(entry))
-        if queue and entry.subject.dimensions <= old[queue[0]].subject.dimensions:
-            paired.add(queue.popleft())
-        else:
-            new_left.append(entry)
-    old_left = [entry for index, entry in enumerate(old) if index not in paired]
-    return old_left, new_left
-
-
-def _entries(snapshot: Snapshot, today: Taxonomy) -> list[_Entry]:
-    tests = sorted((case.position.path, case.position.line, case.test) for case in snapshot.cases)
-    entries = []
-    for finding in snapshot.findings:
-        test = finding.test or _nearest_test(finding, tests)
-        entries.append(_Entry(finding, _subject(finding, snapshot.taxonomy, today), name_of(test)))
-    return entries
-
-
-def _subject(finding: Finding, then: Taxonomy, today: Taxonomy) -> _Subject:
-    values = finding.value.split(",")
-    if dimension := today.dimensions.get(finding.dimension):
-        values = [dimension.renamed.get(value) or value for value in values]
-    names = set(finding.dimension.split(","))
-    # COV009 lists the marker among what is lacking, and that too can be renamed.
-    if then.marker in names:
-        names.remove(then.marker)
-        names.add(today.marker)
-        # A test with no marker lacks each keyword too, so being asked for one by name is nothing new.
-        names.update(today.keywords)
-    return _Subject(finding.code, frozenset(names), ",".join(sorted(values)))
-
-
-def _nearest_test(finding: Finding, tests: Sequence[tuple[str, int, str]]) -> str:
-    """``tests`` are sorted by path and line. A marker is above its test, and a tag is inside its target."""
-    if finding.path.endswith(".py"):
-        index = bisect.bisect_left(tests, (finding.path, finding.line))
-    else:
-        index = bisect.bisect_left(tests, (finding.path, finding.line + 1)) - 1
-    if 0 <= index < len(tests):
-        path, _, test = tests[index]
-        if path == finding.path:
-            return test
-    return ""

@@ -18,7 +18,7 @@ from .._taxonomy.schema import JOB, Taxonomy
 from .._taxonomy.selectors import check_value, find_dimension
 from .._taxonomy.sources.job import Arguments, JobSource
 from .._taxonomy.validate import validate
-from .snapshot import VERSION, JobCommand, Snapshot, in_order, union
+from .snapshot import VERSION, JobCommand, Snapshot, has_outcome, in_order, union
 
 T = TypeVar("T")
 _STATUSES = get_args(Status)
@@ -57,7 +57,8 @@ def _snapshot(data: object, name: str) -> Snapshot:
         findings = _array(data, "findings", _finding)
         commit = _field(data, "commit", str, "")
         mixed, jobs = _strings(data, "mixed_commits", []), dict(_array(data, "jobs", _job, []))
-        return Snapshot(taxonomy, cases, findings, commit, mixed_commits=mixed, jobs=jobs)
+        is_run = has_outcome(cases) or _field(data, "run", bool, False)
+        return Snapshot(taxonomy, cases, findings, commit, mixed_commits=mixed, jobs=jobs, is_run=is_run)
     except UserError as error:
         raise UserError(f"{name} is a damaged snapshot: {error}") from None
 
@@ -218,10 +219,15 @@ def merge(named: Sequence[tuple[str, Snapshot]]) -> Snapshot:
             raise UserError(f"cannot merge {first_name} and {name}: their taxonomies differ in {table}; {advice}")
         cases += [case._replace(values=first.taxonomy.in_order(case.values)) for case in other.cases]
         findings += other.findings
+    is_run = any(snapshot.is_run for _, snapshot in named)
+    if is_run and others:  # a listing says which tests there are, and only a run says which of them ran
+        cases = [
+            case._replace(status="skipped") if case.is_python and case.status == "active" else case for case in cases
+        ]
     commits = {snapshot.commit for _, snapshot in named}
     known = sorted(commits.union(*(snapshot.mixed_commits for _, snapshot in named)) - {""})
     jobs = next((snapshot.jobs for _, snapshot in named if snapshot.jobs), first.jobs)
-    merged = Snapshot(first.taxonomy, union(cases), in_order(dict.fromkeys(findings)), jobs=jobs)
+    merged = Snapshot(first.taxonomy, union(cases), in_order(dict.fromkeys(findings)), jobs=jobs, is_run=is_run)
     return merged._replace(
         commit=first.commit if len(commits) == 1 else "", mixed_commits=known if len(known) > 1 else ()
     )

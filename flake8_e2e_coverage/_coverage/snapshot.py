@@ -54,6 +54,8 @@ class Snapshot(NamedTuple):
     # If it was merged from snapshots of different commits, those commits.
     mixed_commits: Sequence[str] = ()
     jobs: Mapping[str, Sequence[JobCommand]] = {}
+    # Whether its statuses come from a run.
+    is_run: bool = False
 
     def only_tests(self) -> Snapshot:
         """Leave out the Bazel targets that are no tests."""
@@ -70,6 +72,10 @@ class Snapshot(NamedTuple):
             else:
                 deselected.append(case)
         return self._replace(cases=selected, deselected=deselected)
+
+
+def has_outcome(cases: Iterable[Case]) -> bool:
+    return any(case.status in ("passed", "failed") for case in cases)
 
 
 def union(cases: Iterable[Case]) -> list[Case]:
@@ -151,6 +157,7 @@ def dumps(snapshot: Snapshot) -> str:
             "version": VERSION,
             "commit": snapshot.commit,
             **mixed,
+            **({"run": True} if snapshot.is_run and not has_outcome(snapshot.cases) else {}),
             "taxonomy": taxonomy_json(snapshot.taxonomy),
             **({"jobs": jobs} if snapshot.jobs else {}),
             "findings": map(finding_json, snapshot.findings),

@@ -70,8 +70,11 @@ class Cache:
         self._next_bit = 0
 
     def digest(self, value: object) -> str:
-        """It does not depend on the root, since the base of a diff is in another folder each time."""
-        return digest(repr(value).replace(repr(self._files.root)[1:-1], ""))
+        """The digest does not depend on the root, since the base of a diff is in another folder each time.
+
+        A ``repr`` never holds a NUL, so values that differ still differ once that stands for the root.
+        """
+        return digest(repr(value).replace(repr(self._files.root)[1:-1], "\0"))
 
     def _relative(self, path: str) -> str:
         return relative_as_spelt(path, self._files.root)

@@ -138,7 +138,7 @@ class Scanner:
                 route._replace(selection=self._digest(route.selection)) for route in linter.reader.jobs.routes_to(path)
             ]
         if taxonomy.jobs and linter.declares_jobs(path):
-            key.append(taxonomy.jobs.selections)
+            key += [taxonomy.jobs.selections, taxonomy.jobs.stale_entries]
         return key
 
     def _digest(self, selection: object) -> Any:

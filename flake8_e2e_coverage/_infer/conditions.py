@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import ast
 import operator
-from collections.abc import Callable, Iterable
+import re
+from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from .._model.declarations import Pair
 from .._source.syntax import Definition, own_expressions
+from .._taxonomy.formulas import all_true, any_true
+from . import classes
 from .values import (
     Condition,
     Const,
@@ -18,11 +21,14 @@ from .values import (
     MarkValue,
     Member,
     Origin,
+    PathText,
     Ref,
     Seq,
+    Unknown,
     Value,
     as_condition,
     constant,
+    is_mutable,
     truth_of,
     unknown,
 )
@@ -81,7 +87,7 @@ def _combine(parts: list[Condition], origin: Origin, *, is_or: bool) -> Conditio
 
 def infer_comparison(node: ast.Compare, origin: Origin, context: Context) -> Value:
     operands = [context.infer(operand) for operand in (node.left, *node.comparators)]
-    result = _compare(operands[0], node.ops[0], operands[1]) if len(operands) == 2 else None
+    result = all_true([_compare(*each) for each in zip(operands, node.ops, operands[1:], strict=False)])
     if result is None:  # a string that is only compared says nothing of the result
         return unknown(origin, *(each for each in operands if not isinstance(each, Const)))
     return Const(origin, result)
@@ -120,7 +126,7 @@ def is_instance(value: Value, types: Value) -> bool | None:
     if len(known) < len(listed):
         return None
     if isinstance(value, Const):
-        return isinstance(value.value, known)
+        return isinstance(value.value, known) and not isinstance(value.value, PathText)
     if isinstance(value, Seq):
         return _SEQUENCE_TYPES[value.kind] in known
     if isinstance(value, Map):
@@ -141,13 +147,42 @@ def taken_arm(node: ast.IfExp, context: Context) -> ast.expr | None:
 
 def settled_truth(node: ast.expr, context: Context) -> bool | None:
     """Return the truth of an expression that the literals and constants of its own file settle."""
-    if isinstance(node, ast.BoolOp):
-        decisive = isinstance(node.op, ast.Or)
-        truths = {settled_truth(operand, context) for operand in node.values}
-        if decisive in truths:
-            return decisive
-        return None if None in truths else not decisive
-    return truth_of(context.infer(node)) if is_self_contained(node, context) else None
+    return _by_parts(node, lambda part: truth_of(context.infer(part)) if is_self_contained(part, context) else None)
+
+
+def truth_in_test(node: ast.expr, context: Context, arguments: Mapping[str, Value]) -> bool | None:
+    """Like ``settled_truth``, for a condition that runs with a test. ``arguments`` are some of its function's."""
+    names = {each.id: each for each in ast.walk(node) if isinstance(each, ast.Name)}
+    variables = {name: arguments.get(name) or _constant_in_test(each, context) for name, each in names.items()}
+    # A parameter can be an object, and only the evaluator that follows calls knows those.
+    outside = context.evaluator.deep().top.before(None) if arguments else context
+    inside = outside.with_variables(variables)
+    with inside.evaluator.budget.apart():
+        return _by_parts(node, lambda part: truth_of(inside.infer(part)))
+
+
+def _constant_in_test(name: ast.Name, context: Context) -> Value:
+    """Unlike a mark, such a condition sees what earlier tests have done to a variable."""
+    source, value = context.scope.source, context.infer(name)
+    if not is_self_contained(name, context) or (isinstance(value, Defined) and not classes.is_enum(value)):
+        return Unknown(value.origin)
+    changes = [
+        *source.changes(source.tree, name.id, in_place=is_mutable(value), in_tests=True),
+        *source.changes(source.tree, f".{name.id}", in_tests=True),  # `module.READY = True`
+    ]
+    may_be_patched = re.search(rf"""["'.]{name.id}["']""", source.text)  # `patch("module.READY", True)`
+    return Unknown(value.origin) if may_be_patched or any(each.way for each in changes) else value
+
+
+def _by_parts(node: ast.expr, truth: Callable[[ast.expr], bool | None]) -> bool | None:
+    """One operand of ``and`` or ``or`` can decide, even if another cannot be read."""
+    if isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.Not):
+        inner = _by_parts(node.operand, truth)
+        return None if inner is None else not inner
+    if not isinstance(node, ast.BoolOp):
+        return truth(node)
+    truths = [_by_parts(operand, truth) for operand in node.values]
+    return any_true(truths) if isinstance(node.op, ast.Or) else all_true(truths)
 
 
 def is_self_contained(node: ast.expr, context: Context) -> bool:

@@ -96,6 +96,11 @@ class Evaluator:
         """Return the truth of an expression that the literals and constants of its own file settle."""
         return self.budget.run(lambda: conditions.settled_truth(node, context), None)
 
+    def truth_in_test(self, node: ast.expr, context: Context, arguments: Mapping[str, Value]) -> bool | None:
+        """Return the truth of a condition in a test or a fixture, where these arguments may help to settle it."""
+        with self.budget.apart():  # a test can have thousands of cases
+            return self.budget.run(lambda: conditions.truth_in_test(node, context, arguments), None)
+
     def surely_runs(self, scope: Scope, step: Step) -> bool:
         """Tell whether a statement has no condition around it but those that its file's constants settle."""
         return not step.block or bool(self.budget.run(lambda: scope.is_settled(step.block), None))

@@ -9,6 +9,7 @@ from __future__ import annotations
 import ast
 import functools
 import re
+import textwrap
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -144,7 +145,13 @@ def _call_library(dotted: str, positional: Sequence[Value], keywords: Map, calle
             return strings.as_json(value, origin, evaluator)
         case "shlex.split", [command]:
             return strings.as_words(command)
-        case "textwrap.dedent" | "shlex.quote" | "pathlib.Path" | "os.fspath", [value] if len(positional) == 1:
+        case "pathlib.Path", [value] if len(positional) == 1:
+            return strings.as_path(value)
+        case "os.fspath", [value]:
+            return containers.as_string(value.origin, value)
+        case "textwrap.dedent", [Const(value=str(text)) as value]:
+            return value._replace(value=textwrap.dedent(text))
+        case "textwrap.dedent" | "shlex.quote", [value]:
             return value
         case "super", _:
             return _super(caller)

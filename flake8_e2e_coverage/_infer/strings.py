@@ -8,12 +8,13 @@ import json
 import operator
 import re
 from collections.abc import Callable, Mapping, Sequence
+from pathlib import PurePosixPath
 from typing import TYPE_CHECKING, Any
 
 from .._source.syntax import last_name
 from . import calls, containers, marks
 from .budget import MAX_TEXT
-from .values import Const, Map, Origin, Seq, Unknown, Value, constant, text_of
+from .values import Const, Either, Map, Origin, PathText, Seq, Unknown, Value, constant, text_of
 
 if TYPE_CHECKING:
     from .context import Context
@@ -24,6 +25,7 @@ _ARITHMETIC: dict[type, Callable[[Any, Any], Any]] = {
     ast.Sub: operator.sub,
     ast.Mult: operator.mul,
     ast.FloorDiv: operator.floordiv,
+    ast.Mod: operator.mod,
 }
 # Numbers that multiply line by line would soon take longer to work out than any test.
 _MAX_NUMBER = 10**15
@@ -38,7 +40,8 @@ def operate(sign: ast.operator, operands: Sequence[Value], origin: Origin, evalu
     if type(sign) in _ARITHMETIC and len(numbers) == len(values) < 10 and 0 not in numbers[1:]:
         return Const(origin, functools.reduce(_ARITHMETIC[type(sign)], numbers))
     if isinstance(sign, ast.Div) and any(text_of(each) is not None for each in values):  # a path
-        return containers.join(origin, "/", values, evaluator)
+        last_absolute = max([0, *(index for index, each in enumerate(values) if (text_of(each) or "").startswith("/"))])
+        return as_path(containers.join(origin, "/", values[last_absolute:], evaluator))
     if isinstance(sign, ast.Mod) and len(values) == 2 and (template := text_of(values[0])) is not None:
         given = values[1]
         positional = given.items if isinstance(given, Seq) and given.kind == "tuple" else [given]
@@ -56,7 +59,7 @@ def call_method(receiver: Value, node: ast.Call, origin: Origin, context: Contex
     text = text_of(receiver)
     if name == "split" and not node.args and isinstance(receiver, Unknown) and receiver.text:
         return as_words(receiver)
-    if text is None:
+    if text is None or isinstance(text, PathText):
         return None
     positional, complete = containers.spread(node.args, context)
     if name == "format" and complete:
@@ -76,6 +79,13 @@ def call_method(receiver: Value, node: ast.Call, origin: Origin, context: Contex
     except TypeError:  # the wrong number of arguments
         pass
     return None
+
+
+def as_path(value: Value) -> Value:
+    if isinstance(value, Either):
+        return value._replace(arms=tuple(as_path(arm) for arm in value.arms))
+    text = text_of(value)
+    return value if text is None else Const(value.origin, PathText(PurePosixPath(text)))
 
 
 def as_words(command: Value) -> Seq:

@@ -39,6 +39,19 @@ class Const(NamedTuple):
     value: object
 
 
+class PathText(str):
+    """The value of a ``Const`` that is a ``pathlib.Path``. Evidence reads its text, but to Python it is no string."""
+
+    __slots__ = ()
+    __hash__ = str.__hash__
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, PathText) and str(self) == str(other)
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+
 class Member(NamedTuple):
     """``Arch.MOE``, where ``Arch`` is an Enum."""
 

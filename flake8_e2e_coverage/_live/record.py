@@ -151,7 +151,8 @@ class Recorder:
                 parameters.setdefault(test, []).append((functools.partial(str, cases[0].suffix), recorded))
         merged = [case for by_parameter in parameters.values() for case in merge_parameters(by_parameter)]
         placed = in_order(attrs.evolve(finding, path=relative(finding.path, root), fix=None) for finding in findings)
-        return Snapshot(self._taxonomy, union(merged), placed, git.head(root), jobs=commands_of(self._taxonomy))
+        jobs, is_run = commands_of(self._taxonomy), not self._config.getoption("collectonly")
+        return Snapshot(self._taxonomy, union(merged), placed, git.head(root), jobs=jobs, is_run=is_run)
 
     def _recorded(self, case: Case, nodeid: str) -> Case:
         position = case.position._replace(path=relative(case.position.path, self._taxonomy.root))

@@ -55,6 +55,8 @@ class Suite:
         self._claims: ClaimReader | None = None
         self._places: dict[Path, tuple[str, bool]] = {}
         self._static: dict[str, dict[str, Test]] = {}
+        # For each test, the suffixes of the cases that their parameters skip.
+        self._skipped: dict[str, set[str]] = {}
         self._gates: dict[str, Gates] = {}
         # For each test, the suffix and the evidence of each case, and last, the evidence of one that is not known.
         self._evidence: dict[str, list[tuple[str, Evidence]]] = {}
@@ -106,8 +108,8 @@ class Suite:
         live = marks.parameter_marks(item), *marks.levels(item)
         levels = [tuple([self._mark(mark, mark_position) for mark in level]) for level in live if level]
         gates, uncertain = self._gates_of(item, test_id, static)
-        all_levels = (*levels, gates, _static_skips(static))
         suffix = item.name.removeprefix(item.originalname)
+        all_levels = (*levels, gates, self._static_skips(static, suffix))
         test = Test(test_id, position, all_levels, uncertain_dimensions=uncertain, suffix=suffix)
         if static:
             test = test._replace(data=static.data, supported=static.supported)
@@ -169,22 +171,25 @@ class Suite:
             self._marks[id(mark)] = mark, converted._replace(compared_arguments=compared) if compared else converted
         return self._marks[id(mark)][1]
 
+    def _static_skips(self, static: Test | None, suffix: str) -> tuple[Mark, ...]:
+        """unittest's skip, and one in the test's body, leave no live mark, but the static reader gives one for each."""
+        if static is None:
+            return ()
+        if suffix in self._skipped[static.id]:
+            return (Mark("skip", static.position, skips=True),)
+        return tuple(mark for mark in itertools.chain(*static.levels) if mark.skips and mark.certain)
+
     def _static_tests(self, path: str) -> dict[str, Test]:
         if path not in self._static:
             try:
                 with self._reader.evaluators.open(self.files.checked_source(path)) as evaluator:
                     tests = list(map(self._with_evidence_read, collect(self._reader, evaluator, wants_evidence=True)))
+                    claims = ClaimReader(self.taxonomy, self._registered)
+                    self._skipped |= {test.id: claims.skipped_suffixes(test) for test in tests}
             except Unparsable:  # another plugin's kind of file, or one that has changed since it was imported
                 tests = []
             self._static[path] = {test.id: test for test in tests}
         return self._static[path]
-
-
-def _static_skips(static: Test | None) -> tuple[Mark, ...]:
-    """unittest's skip leaves no live mark, but the static reader gives one for it."""
-    if static is None:
-        return ()
-    return tuple(mark for mark in itertools.chain(*static.levels) if mark.skips and mark.certain)
 
 
 def _first_line(item: pytest.Item) -> Position:

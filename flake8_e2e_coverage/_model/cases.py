@@ -71,6 +71,12 @@ class Case(NamedTuple):
         return self.is_test and self.status in ("active", "passed")
 
     @property
+    def is_python(self) -> bool:
+        """This goes by the id, since a snapshot does not keep the kind."""
+        file, colons, _ = self.test.partition("::")
+        return bool(colons) and file.endswith(".py")
+
+    @property
     def unrun(self) -> list[Part]:
         return [part for part in self.parts if part.is_unrun]
 

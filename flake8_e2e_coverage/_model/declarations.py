@@ -18,6 +18,15 @@ Claim = Mapping[str, tuple[str, ...]]
 UNKNOWN = "\0"
 
 
+def starts_with(text: str, prefix: str) -> bool | None:
+    """Return None if the answer lies in a part of either that is UNKNOWN."""
+    known, text_goes_on, _ = text.partition(UNKNOWN)
+    start, prefix_goes_on, _ = prefix.partition(UNKNOWN)
+    if known.startswith(start):
+        return None if prefix_goes_on else True
+    return None if text_goes_on and start.startswith(known) else False
+
+
 def pairs_of(claim: Claim) -> Iterator[Pair]:
     for name, values in claim.items():
         for value in values:
@@ -147,6 +156,15 @@ class Table(NamedTuple):
     ids: Callable[[], Sequence[str]] = tuple
 
 
+class RowSkip(NamedTuple):
+    """A way out at the top of a test or of its fixtures, which only some of its parameters take."""
+
+    # The numbers of the tables whose rows decide.
+    tables: Sequence[int]
+    # Given a case's row in each table, tells whether it is skipped. It must be called while the file is open.
+    applies: Callable[[Sequence[int | None]], bool]
+
+
 class Sighting(NamedTuple):
     """Where a clue holds, or may. Without a clue, it is a place that may hide any setting."""
 
@@ -198,6 +216,9 @@ class Test(NamedTuple):
     tables: tuple[Table, ...] = ()
     # The line of its first decorator.
     first_line: int = 0
+    row_skip: RowSkip | None = None
+    # What each ``--deselect`` in pytest's settings has after the test's id. An empty text takes the whole test.
+    deselected: tuple[str, ...] = ()
     # Dimensions in which it may have values that its marks do not show.
     uncertain_dimensions: frozenset[str] = frozenset()
     # The names of the dead labels that were meant for it.

@@ -22,8 +22,10 @@ from .._model.declarations import (
     Table,
     Test,
     Written,
+    starts_with,
 )
 from .._support.paths import relative
+from .._taxonomy.formulas import any_true
 from .._taxonomy.schema import JOB, Taxonomy
 from .cases import CaseBuilder
 
@@ -35,6 +37,9 @@ MAX_COMBINATIONS = 10_000
 
 # The code of a test is read once for each case. Past this many, what depends on the row is unsure.
 MAX_CASES = 2_000
+
+# Stands among the marks of a case that pytest's settings deselect. With its dot, no `-m` or `-k` can name it.
+_DESELECTED = "pytest.deselected"
 
 _Marks = tuple[Mark, ...]
 # The index of a row in each table, or None where that is not known.
@@ -56,6 +61,8 @@ class _Parameter(NamedTuple):
     marks: _Marks = ()
     name: str = ""
     groups: Sequence[_Group] = ()
+    # Its rows in each table, if a skip has left it fewer than its groups have.
+    columns: Sequence[Sequence[int | None]] = ()
     # Once its code is read, those of its rows that show the same, and what they show.
     rows: Sequence[_Rows] = ()
     evidence: Evidence | None = None
@@ -127,7 +134,7 @@ class ClaimReader:
 
     def _with_evidence(self, test: Test) -> list[_Parameter]:
         """Return the parameters that may differ in their marks, or in what their code shows."""
-        parameters = self._parameters(test)
+        parameters = self._with_skips(test)
         if test.evidence is None:
             return parameters
         columns = [_indexes(test, parameter) for parameter in parameters]
@@ -144,6 +151,22 @@ class ClaimReader:
                 alike = divided.setdefault(key, parameter._replace(rows=[], evidence=evidence))
                 cast(list[_Rows], alike.rows).append(rows)
         return sorted(divided.values(), key=lambda each: _order(each.rows[0]))
+
+    def _with_skips(self, test: Test) -> list[_Parameter]:
+        """Return the parameters that may differ in their marks, or in being switched off for their values or ids."""
+        parameters = self._parameters(test)
+        if not test.row_skip and not test.deselected:
+            return parameters
+        return [each for parameter in parameters for each in _divided_by_skips(test, parameter, self._jobs is not None)]
+
+    def skipped_suffixes(self, test: Test) -> set[str]:
+        """Return the suffixes of the cases that leave at the top of the test for their parameters."""
+        if not test.row_skip:
+            return set()
+        divided = [each for parameter in self._parameters(test) for each in _divided_by_skips(test, parameter, True)]
+        return {
+            suffix for each in divided if any(mark.skips for mark in each.marks) for suffix in _suffixes(test, each)
+        }
 
     def suffixes_of(self, test: Test) -> list[str]:
         return [suffix for parameter in self._parameters(test) for suffix in _suffixes(test, parameter)]
@@ -208,22 +231,25 @@ class ClaimReader:
                 b.case(test.id, test.position, "python", status, labelled=labelled, required=required) for b in builders
             ]
 
+        is_deselected = any(mark.name == _DESELECTED and mark.certain for mark in marks)
         if self._jobs is None:
-            yield _Claims(parameter, cases(builders, status))
+            yield _Claims(parameter, cases(builders, "skipped" if is_deselected else status))
             return
         for part, doubt in self._jobs.parts_of(test, marks, builders, lambda: _suffixes(test, parameter)):
             in_jobs = [builder.in_jobs(part) for builder in builders]
             for (marker, _), builder in zip(each_claim, in_jobs, strict=True):
                 lacking = taxonomy.implied_by_jobs - builder.settled_by_jobs()
                 self.not_implied.setdefault(marker and marker.applied, set()).update(lacking)
-            found = cases(in_jobs, "skipped" if part.is_unrun and taxonomy.needs_jobs else status)
+            # A job can select a deselected case only if it replaces the settings' addopts.
+            is_active = status == "active" and not (is_deselected and part.is_unrun)
+            found = cases(in_jobs, "active" if is_active and not (part.is_unrun and taxonomy.needs_jobs) else "skipped")
             if part.is_unrun and self._jobs.may_select_once_mended(test, builders):
                 part = part._replace(is_excused=True)
                 found = [each._replace(uncertain_dimensions=each.uncertain_dimensions | {JOB}) for each in found]
             if part.possible_jobs:
                 doubt = doubt or _why_inexact([*marks, *test.added_marks], test, for_jobs=True)
                 found = [case.inexact(doubt, taxonomy.root) for case in found]
-            yield _Claims(parameter, found, part if status == "active" else None)
+            yield _Claims(parameter, found, part if is_active else None)
 
     def _builder(
         self,
@@ -263,6 +289,46 @@ class ClaimReader:
         if self._taxonomy.misspells_marker(name, self._registered):
             return self._taxonomy.marker
         return self._taxonomy.meant_by_mark(name, self._registered)
+
+
+def _divided_by_skips(test: Test, parameter: _Parameter, ids_matter: bool) -> list[_Parameter]:
+    """Divide a parameter's rows into those that run and those that are switched off, which get a mark for that."""
+    columns = _indexes(test, parameter)
+    goes_by_id = test.deselected and "" not in test.deselected
+    deciding = test.row_skip.tables if test.row_skip else ()
+    if goes_by_id:
+        deciding = range(len(columns))
+    # For the rows in all deciding tables but the last, and the marks that follow, the rows in the last.
+    alike: dict[tuple[_Rows, _Marks], list[int | None]] = {}
+    for number, chosen in enumerate(itertools.product(*(columns[table] for table in deciding))):
+        if number == MAX_COMBINATIONS:
+            cause = "it has too many cases to tell which of them are skipped"
+            return [
+                parameter._replace(marks=(*parameter.marks, Mark("skip", test.position, certain=False, doubt=cause)))
+            ]
+        rows = dict(zip(deciding, chosen, strict=True))
+        marks = _switching_off(test, [rows.get(table) for table in range(len(columns))])
+        if not marks and not ids_matter and not test.evidence:  # all make one claim, and a case of it runs
+            return [parameter]
+        alike.setdefault((chosen[:-1], marks), []).extend(chosen[-1:])
+    if len(kinds := {marks for _, marks in alike}) == 1:
+        return [parameter._replace(marks=parameter.marks + kinds.pop())]
+    divided = []
+    for (first, marks), last in alike.items():
+        narrowed = dict(zip(deciding, [*([row] for row in first), last], strict=True))
+        own = [narrowed.get(table, column) for table, column in enumerate(columns)]
+        divided.append(parameter._replace(marks=parameter.marks + marks, columns=own))
+    return divided
+
+
+def _switching_off(test: Test, rows: Sequence[int | None]) -> _Marks:
+    if test.row_skip and test.row_skip.applies(rows):
+        return (Mark("skip", test.position, skips=True),)
+    is_deselected = any_true([starts_with(_suffix(test, rows), each) for each in test.deselected])
+    if is_deselected is False:
+        return ()
+    doubt = "" if is_deselected else "addopts deselects some ids of it, and its own cannot be read"
+    return (Mark(_DESELECTED, test.position, certain=not doubt, doubt=doubt),)
 
 
 def _why_inexact(marks: Sequence[Mark], test: Test, *, for_jobs: bool) -> Doubt:
@@ -328,6 +394,8 @@ def _order(rows: _Rows) -> list[int]:
 
 def _indexes(test: Test, parameter: _Parameter) -> list[Sequence[int | None]]:
     """Return its rows in each table. To follow calls may give more rows than the marks were read from."""
+    if parameter.columns:
+        return list(parameter.columns)
     columns: list[Sequence[int | None]] = []
     for group, table in itertools.zip_longest(parameter.groups, test.tables):
         length = len(table.ids())

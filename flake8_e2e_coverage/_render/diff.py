@@ -9,11 +9,12 @@ from collections.abc import Collection, Iterator, Sequence
 import attrs
 
 from .._coverage.cells import Cell, cell_json
-from .._coverage.diff import Diff
+from .._coverage.diff import Diff, Grade
 from .._coverage.snapshot import finding_json, json_by_line
 from .._model.findings import Finding
 from .._support.words import count, shorten
-from .._taxonomy.schema import gap_key
+from .._taxonomy.formulas import Term
+from .._taxonomy.schema import JOB, Taxonomy, gap_key
 from .._taxonomy.sources.base import string_literal
 from .document import Block, Code, Heading, Line, Paragraph, Span, Table, section
 from .findings import cell_text, cells_noun, finding_line
@@ -35,7 +36,7 @@ def as_json(diff: Diff) -> str:
             "before": diff.before._asdict(),
             "after": diff.after._asdict(),
             "lost": map(cell_json, diff.lost),
-            "unsure": (cell_json(cell) for cell in diff.lost if cell in diff.unsure),
+            "unsure": (cell_json(cell) for cell, loss in diff.lost.items() if loss.unsure),
             "accepted": ({"cell": cell_json(cell), "reason": reason} for cell, reason in diff.accepted.items()),
             "corrected": (cell_json(cell) for cell in diff.lost if cell in diff.corrected),
             "gained": map(cell_json, diff.gained),
@@ -46,19 +47,23 @@ def as_json(diff: Diff) -> str:
     )
 
 
-def blocks(diff: Diff, *, brief: bool) -> Iterator[Block]:
-    yield from _blocking_sections(diff, _MAX_LINES if brief else _MAX_BLOCKING_LINES_IN_LOG)
+def blocks(diff: Diff, taxonomy: Taxonomy, *, brief: bool) -> Iterator[Block]:
+    yield from _blocking_sections(diff, taxonomy, _MAX_LINES if brief else _MAX_BLOCKING_LINES_IN_LOG)
     yield Heading("For information") if diff.blocking else Heading("Nothing blocks", "good")
     yield _totals(diff)
     yield _verdict_counts(diff)
-    yield from _losses("Perhaps lost, since a test can no longer be read exactly", diff.unsure, diff)
     yield from section(
         Heading("Accepted losses"),
         _smallest(diff.accepted),
         lambda cell: [_cell(cell), Span(f": {shorten(diff.accepted[cell], _MAX_MESSAGE_LENGTH)}")],
         _MAX_LINES,
     )
-    yield from _losses("No longer claimed by tests that had a COV008", diff.corrected, diff)
+    yield from section(
+        Heading("No longer claimed by tests that had a COV008"),
+        _smallest([cell for cell in diff.lost if cell in diff.corrected]),
+        lambda cell: _loss(cell, diff),
+        _MAX_LINES,
+    )
     yield from section(Heading("Newly covered"), _smallest(diff.gained), lambda cell: [_cell(cell)], _MAX_LINES)
     yield from section(Heading("Fixed findings"), diff.fixed_findings, _finding, _MAX_LINES)
     changed = [test for test, verdict in diff.verdicts.items() if verdict in _CHANGES]
@@ -68,20 +73,30 @@ def blocks(diff: Diff, *, brief: bool) -> Iterator[Block]:
     )
 
 
-def _losses(title: str, cells: Collection[Cell], diff: Diff) -> Iterator[Block]:
-    in_order = [cell for cell in diff.lost if cell in cells]
-    return section(Heading(title), _smallest(in_order), lambda cell: _loss(cell, diff), _MAX_LINES)
-
-
-def _blocking_sections(diff: Diff, most: int) -> Iterator[Block]:
-    if lost := _smallest(diff.blocking_losses):
-        title = f"Blocking: the last test of {_cell(lost[0]).text} is gone"
-        if len(lost) > 1:
-            title += f", and that of {count(len(lost) - 1, 'other cell')}"
-        yield from section(Heading(title, "bad"), lost, lambda cell: _loss(cell, diff), most)
-        yield from _how_to_accept(lost[:most])
+def _blocking_sections(diff: Diff, taxonomy: Taxonomy, most: int) -> Iterator[Block]:
+    losses = {cell: diff.lost[cell] for cell in diff.blocking_losses}
+    gone = _smallest([cell for cell, loss in losses.items() if not loss.unsure])
+    hidden = _smallest([cell for cell, loss in losses.items() if loss.unsure and loss.grade is Grade.UNCOVERED])
+    doubtful = _smallest([cell for cell, loss in losses.items() if loss.grade is Grade.DOUBTFUL])
+    if gone:
+        title = f"Blocking: the last test of {_cell(gone[0]).text} is gone"
+        if len(gone) > 1:
+            title += f", and that of {count(len(gone) - 1, 'other cell')}"
+        yield from section(Heading(title, "bad"), gone, lambda cell: _loss(cell, diff), most)
+    if hidden:
+        title = f"Blocking: {_first_of(hidden)} can no longer be read, and may only be hidden"
+        yield from section(Heading(title, "bad"), hidden, lambda cell: _unsure_loss(cell, diff, taxonomy), most)
+    if doubtful:
+        title = f"Blocking: no job is sure to select a test of {_first_of(doubtful)} any more"
+        yield from section(Heading(title, "bad"), doubtful, lambda cell: _unsure_loss(cell, diff, taxonomy), most)
+    yield from _how_to_accept(_smallest(losses)[:most])
     title = f"Blocking: {count(len(diff.new_findings), 'new finding')}"
     yield from section(Heading(title, "bad"), diff.new_findings, _finding, most)
+
+
+def _first_of(cells: Sequence[Cell]) -> str:
+    others = f" and {count(len(cells) - 1, 'other cell')}" if len(cells) > 1 else ""
+    return _cell(cells[0]).text + others
 
 
 def _how_to_accept(cells: Sequence[Cell]) -> Iterator[Block]:
@@ -120,11 +135,27 @@ def _finding(finding: Finding) -> Line:
 
 
 def _loss(cell: Cell, diff: Diff) -> Line:
-    first, *others = diff.lost[cell]
+    first, *others = diff.lost[cell].tests
     note = " (removed)" if diff.verdicts[first] == "removed" else f" ({diff.stopped.get(first, 'changed')})"
     if others:
         note += f" and {len(others):,} more"
     return [_cell(cell), Span(" was covered by "), _test(first), Span(note)]
+
+
+def _unsure_loss(cell: Cell, diff: Diff, taxonomy: Taxonomy) -> Line:
+    """Name the case that is in doubt and the cause, and say how to write it so that it can be read."""
+    case = diff.lost[cell].unsure
+    assert case is not None
+    unread = [(name, value) for name, value in cell if value not in case.values.get(name, ())]
+    to_write = [pair for pair in unread if not case.possible_jobs or pair[0] not in {JOB, *taxonomy.implied_by_jobs}]
+    if to_write:
+        labels = [taxonomy.how_to_claim(Term(name, (value,))) for name, value in to_write]
+        advice = f"if it still has the value, spell out {' and '.join(labels)}"
+    else:
+        advice = "spell out the job's command and the marks that it goes by, or say in CI_JOBS what it runs"
+    cause = f" ({shorten(case.reason, _MAX_MESSAGE_LENGTH)})" if case.reason else ""
+    verb = " may be hidden in " if unread else " is left to "
+    return [_cell(cell), Span(verb), _test(case.test), Span(f"{cause}; {shorten(advice, _MAX_MESSAGE_LENGTH)}")]
 
 
 def _totals(diff: Diff) -> Table:

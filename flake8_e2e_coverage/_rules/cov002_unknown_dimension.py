@@ -1,7 +1,7 @@
 """The marker has a keyword that the taxonomy does not declare for it.
 
 pytest accepts any keyword, so the values under a misspelt one are never counted. A keyword that differs only in case,
-``-`` or ``_`` is fixed.
+``-`` or ``_`` is fixed, unless it stands beside ``**arguments`` that cannot be read.
 
 Wrong::
 
@@ -35,10 +35,12 @@ NAME = "unknown-dimension"
 
 
 def check(reading: Reading, taxonomy: Taxonomy) -> Iterator[Finding]:
+    # Unreadable **arguments may hold the right keyword already, and Python refuses a call that has one twice.
+    beside_unreadable = {name.position for mark in markers(reading, taxonomy) if mark.rest for name, _ in mark.keywords}
     for mark in markers(reading, taxonomy):
         for (name, _), meant in unknown_keywords(mark, taxonomy):
             fix = None
-            if meant and _is_safe_to_rename(name.text, meant, taxonomy):
+            if meant and name.position not in beside_unreadable and _is_safe_to_rename(name.text, meant, taxonomy):
                 fix = replacement(name, 0, name.text, meant)
             message = f"{quote(name.text)} is not a dimension of {mark.name}; {_advice(name.text, meant, taxonomy)}"
             yield finding(CODE, name.at(0), message, name.text, fix=fix)
@@ -46,7 +48,7 @@ def check(reading: Reading, taxonomy: Taxonomy) -> Iterator[Finding]:
 
 def _advice(name: str, meant: str | None, taxonomy: Taxonomy) -> str:
     if name in taxonomy.dimensions:
-        return f"remove it and use {taxonomy.how_to_claim(Term(name))}"
+        return f"remove it and {taxonomy.dimensions[name].source.instead_of_keyword(Term(name), taxonomy)}"
     if meant:
         return f"did you mean {quote(meant)}?"
     return f"remove it, or use one of {listing(taxonomy.keywords, 12)}" if taxonomy.keywords else "remove it"

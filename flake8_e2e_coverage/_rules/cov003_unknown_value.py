@@ -26,7 +26,7 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from .._model.declarations import Reading, Written
-from .._support.typos import misspells_tag, nearest, normalize
+from .._support.typos import misspells_tag, nearest, normalize, overlapping
 from .._support.words import listing, quote, shorten
 from .._taxonomy.items import items_of
 from .._taxonomy.schema import Dimension, Taxonomy
@@ -37,6 +37,8 @@ if TYPE_CHECKING:
 
 CODE = "COV003"
 NAME = "unknown-value"
+
+_MAX_SUGGESTIONS = 4
 
 
 def check(reading: Reading, taxonomy: Taxonomy) -> Iterator[Finding]:
@@ -133,4 +135,6 @@ def _hint(text: str, expected: Sequence[Dimension], taxonomy: Taxonomy) -> str:
         return "add it to the taxonomy"
     if near := nearest(text, values):
         return f"did you mean {quote(near)}?"
+    if related := overlapping(text, values):
+        return f"did you mean {' or '.join(quote(value) for value in related[:_MAX_SUGGESTIONS])}?"
     return f"add it to the taxonomy, or use one of {listing(values, 6)}"

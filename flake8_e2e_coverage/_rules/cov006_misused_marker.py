@@ -25,6 +25,7 @@ collection hook may make a test of it. If you give pytest an oddly named file di
 
 A `job's <jobs.rst>`_ argument reaches no test if it is a path that does not exist, a node id that names no test, a name
 in ``-m`` that nothing declares or spells, or a test file that ``python`` runs and that has no ``__main__`` block.
+An entry of ``CI_JOBS`` that stands in for a file's job reaches none once that job is gone or can be read.
 
 Wrong::
 

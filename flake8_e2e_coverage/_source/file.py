@@ -150,15 +150,23 @@ class Source:
             self._lambdas[node] = function_from_lambda(node)
         return self._lambdas[node]
 
-    def changes(self, body: Body, name: str, *, in_place: bool = True) -> Iterator[Reached]:
-        """Yield what rebinds a body's name from further in, and with ``in_place`` what may change its object."""
+    def changes(self, body: Body, name: str, *, in_place: bool = True, in_tests: bool = False) -> Iterator[Reached]:
+        """Yield what rebinds a body's name from further in, and with ``in_place`` what may change its object.
+
+        A test runs after collection, too late to change a mark, so tests are searched only with ``in_tests``.
+        """
+
+        def definitions_in(outer: Body) -> list[Definition]:
+            wanted = [each for each in self.bindings(outer).definitions if in_tests or not each.name.startswith("test")]
+            return [each for each in wanted if self.may_contain(name.strip(".*"), each)]
+
         if in_place:
             yield from map(Reached, self.bindings(body).changes(name))
         elif not self.may_contain("global") and not self.may_contain("nonlocal"):
             return
         # Methods do not see the names of their class.
         ways: list[tuple[Definition, ...]] = (
-            [] if isinstance(body, ast.ClassDef) else [(inner,) for inner in self._definitions_with(name, body)]
+            [] if isinstance(body, ast.ClassDef) else [(inner,) for inner in definitions_in(body)]
         )
         for way in ways:
             bindings = self.bindings(way[-1])
@@ -168,12 +176,7 @@ class Source:
             if in_place and not bindings.is_local(name):
                 yield from (Reached(event, way) for event in bindings.changes(name))
             if not bindings.is_local(name) or isinstance(way[-1], ast.ClassDef):
-                ways += [(*way, inner) for inner in self._definitions_with(name, way[-1])]
-
-    def _definitions_with(self, name: str, body: Body) -> list[Definition]:
-        # A test runs after collection, too late to change a mark.
-        early = [each for each in self.bindings(body).definitions if not each.name.startswith("test")]
-        return [each for each in early if self.may_contain(name.strip(".*"), each)]
+                ways += [(*way, inner) for inner in definitions_in(way[-1])]
 
     def position(self, node: ast.AST) -> Position:
         # A module has no position of its own.

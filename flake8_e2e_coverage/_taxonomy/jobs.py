@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import functools
 import os
 import shlex
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from .._ci.commands import PROJECT, Command
 from .._ci.disk import Disk
-from .._ci.files import read_jobs, read_jobs_once
+from .._ci.files import DOCUMENT_SUFFIXES, read_jobs, read_jobs_once
 from .._ci.selection import Filters, Resolver, Selection
 from .._model.declarations import UNKNOWN
 from .._support.errors import UserError
@@ -39,7 +41,10 @@ class Jobs:
         self.keywords: set[str] = set()
         # The patterns that match nothing, and the files that cannot be parsed.
         self.failures: list[str] = []
-        self.dropped: set[str] = set()
+        # The commands of each entry of CI_JOBS that names a job of the files, until `parse` puts them in.
+        self.stand_ins: dict[str, list[Selection]] = {}
+        # The entries that have nothing to stand in for, each with why.
+        self.stale_entries: dict[str, str] = {}
         # If the taxonomy declares no jobs, the patterns by which these were found.
         self.undeclared_patterns: Sequence[str] = ()
 
@@ -58,27 +63,43 @@ class Jobs:
 
     def parse(self, dimensions: Mapping[str, Dimension]) -> None:
         """Parse the filters, once the dimensions are known. One that is wrong makes its command unreadable."""
-        faults: dict[Filters, str] = {}
+        parsed = functools.cache(functools.partial(_parse_filters, dimensions=dimensions))
 
-        def parsed(parse: Callable[[str], Formula], text: str, filters: Filters) -> Formula:
-            try:
-                return Unreadable() if UNKNOWN in text else parse(text)
-            except UserError as error:
-                faults[filters] = str(error)
-                return Unreadable()
+        def with_faults(selections: Sequence[Selection]) -> list[Selection]:
+            return [each._replace(doubt=each.doubt or parsed(each.filters)[1]) for each in selections]
 
-        for filters in dict.fromkeys(selection.filters for _, selection in self.each()):
-            marks = parsed(parse_mark_expression, filters.marks, filters)
-            keywords = parsed(parse_keyword_expression, filters.keywords, filters)
-            where = [parsed(lambda text: parse_selector(text, dimensions), each, filters) for each in filters.where]
-            self.formulas[filters] = Formulas(marks, keywords, all_of(where))
+        self.selections = {name: with_faults(selections) for name, selections in self.selections.items()}
+        for name, told in self.stand_ins.items():
+            found = self.selections[name]
+            if any(each.doubt for each in found):
+                self.selections[name] = [*(each for each in found if not each.doubt), *with_faults(told)]
+            elif found:
+                self.stale_entries[name] = "every command of that job can be read"
+            else:
+                self.stale_entries[name] = "CI_FILES has no such job that runs tests"
+        self.formulas = {selection.filters: parsed(selection.filters)[0] for _, selection in self.each()}
+        for marks, keywords, _ in self.formulas.values():
             for part in *parts_of(marks), *parts_of(keywords):
                 if isinstance(part, MarkTerm):
                     self.marks.setdefault(part.name, set()).update(dict(part.arguments))
                 elif isinstance(part, KeywordTerm):
                     self.keywords.add(part.text)
-        for selections in self.selections.values():
-            selections[:] = [each._replace(doubt=each.doubt or faults.get(each.filters, "")) for each in selections]
+
+
+def _parse_filters(filters: Filters, dimensions: Mapping[str, Dimension]) -> tuple[Formulas, str]:
+    """Return the formulas, and what is wrong with one of them, if anything."""
+    faults = [""]
+
+    def parsed(parse: Callable[[str], Formula], text: str) -> Formula:
+        try:
+            return Unreadable() if UNKNOWN in text else parse(text)
+        except UserError as error:
+            faults.append(str(error))
+            return Unreadable()
+
+    marks, keywords = parsed(parse_mark_expression, filters.marks), parsed(parse_keyword_expression, filters.keywords)
+    where = [parsed(lambda text: parse_selector(text, dimensions), each) for each in filters.where]
+    return Formulas(marks, keywords, all_of(where)), faults[-1]
 
 
 def load_jobs(patterns: Sequence[str], entries: Entries, root: str, *, use_cache: bool = False) -> Jobs:
@@ -106,14 +127,18 @@ def load_jobs(patterns: Sequence[str], entries: Entries, root: str, *, use_cache
         return [resolver.resolve(command._replace(path=from_root(command.path))) for command in commands]
 
     jobs.selections = {name: resolved(commands) for name, commands in found.jobs.items()}
+    scripts = {PurePosixPath(file).stem for file in files if not file.endswith(DOCUMENT_SUFFIXES)}
     for name, entry in entries.items():
         if entry is None:
-            if jobs.selections.pop(name, None):
-                jobs.dropped.add(name)
+            jobs.selections.pop(name, None)
             continue
         commands = written.get(name, ()) if isinstance(entry, str) else _commands_of(entry, disk, inner)
-        readable = [each for each in jobs.selections.get(name, ()) if not each.doubt]
-        jobs.selections[name] = [*readable, *(each._replace(is_told=True) for each in resolved(commands))]
+        told = [each._replace(is_told=True) for each in resolved(commands)]
+        if (patterns and "/" in name) or name in scripts:
+            jobs.selections.setdefault(name, [])
+            jobs.stand_ins[name] = told
+        else:
+            jobs.selections[name] = told
     return jobs
 
 

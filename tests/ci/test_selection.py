@@ -43,9 +43,12 @@ TABLES = [
     '("{0}",), [("a",), ("a",)]',
     '"{0}", [7, 8], ids=["seven", None]',
     '"{0}", [helper, Kind.MOE]',
+    '"{0}", [Path("fp8"), Path("a") / "b", str(Path("./c"))]',
+    '"{0}", [Path("./fp8"), Path("d")], ids=str',
 ]
 HEADER = """
 import enum, pytest
+from pathlib import Path
 m = pytest.mark
 def helper(): ...
 class Kind(str, enum.Enum):

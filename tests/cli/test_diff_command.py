@@ -59,10 +59,10 @@ def test_markdown_leads_with_the_loss_and_nothing_is_touched(repo, tmp_path):
 def test_json(repo):
     marks = "pytestmark = other.pick(pytest.mark.e2e_coverage(arch='moe'))"
     repo.write("tests/test_a.py", f"import pytest, other\n{marks}\ndef test_a(): ...\n")
-    data = repo.json("diff", "HEAD", "--strength=1", "--dims=arch")
+    data = repo.json("diff", "HEAD", "--strength=1", "--dims=arch", status=1)
     assert [finding["code"] for finding in data.pop("fixed_findings")] == ["COV009"]
     assert data == {
-        "blocking": False,
+        "blocking": True,
         "possible": [2],
         "before": {"tests": 2, "classified": 1, "covered": [1]},
         "after": {"tests": 1, "classified": 0, "covered": [0]},
@@ -224,7 +224,20 @@ def test_outside_a_repository(project):
     assert result.refused("'HEAD' is not a snapshot file", "not a git repository")
 
 
-@pytest.mark.parametrize("base", ["origin/main", "main", "HEAD~1", "origin/main~1", "full hash", "short hash"])
+@pytest.mark.parametrize(
+    "base",
+    [
+        "origin/main",
+        "refs/remotes/origin/main",
+        "remotes/origin/main",
+        "main",
+        "refs/heads/main",
+        "HEAD~1",
+        "origin/main~1",
+        "full hash",
+        "short hash",
+    ],
+)
 def test_a_shallow_clone_is_told_a_command_that_works(repo, tmp_path, base):
     commit = repo.git("rev-parse", "HEAD")
     repo.commit()
@@ -434,3 +447,11 @@ def test_turning_on_inference_makes_no_unmarked_test_a_new_finding(scratch, requ
     scratch.configure(taxonomy + inference, settings="e2e-coverage-require = tests")
     assert "feature" not in scratch.cli("check").out
     assert scratch.cli("diff", "HEAD").status == 0
+
+
+def test_a_checkout_that_cannot_be_written_is_not_blamed_on_a_partial_clone(repo):
+    blob = repo.git("hash-object", "-w", "taxonomy.py")
+    repo.git("update-index", "--add", "--cacheinfo", f"100644,{blob},{'x' * 300}")
+    repo.git("commit", "-qm", "A name that no disk takes")
+    result = repo.cli("diff", "HEAD")
+    assert result.refused("TMPDIR") and "partial" not in result.err

@@ -237,7 +237,88 @@ def test_an_entry_stands_in_for_what_cannot_be_read_or_drops_the_job(suite):
     assert (path, line, code) == ("taxonomy.py", 5, "COV006") and message.startswith("taxonomy.py:5: tests/gone")
     assert left_out(suite) == ["test_serve[huge]"]
     assert overview(suite.configure(GATE + 'CI_JOBS = {"ci/test": None}'))["jobs"] == []
-    assert suite.configure(GATE + 'CI_JOBS = {"ci/tets": None}').cli("jobs").refused("did you mean 'ci/test'")
+    assert suite.configure(GATE + 'CI_JOBS = {"ci/tets": None}').cli("check").codes == ["COV007"]
+
+
+@pytest.mark.parametrize(
+    ("script", "cause"),
+    [("echo nothing", "no such job"), ("pytest tests/unit", "can be read"), ("pytest -m 'a or' tests", None)],
+)
+def test_an_entry_does_not_outlive_its_command(suite, script, cause):
+    runs(suite, "tox").configure(
+        GATE + 'CI_JOBS = {"ci/test": "pytest tests/e2e", "unit": "pytest tests/unit"}'
+    ).commit()
+    assert suite.cli("check").codes == []
+    result = json.loads(runs(suite, script).cli("diff", "HEAD", "--format=json").out)
+    if cause is None:
+        assert not result["blocking"]
+        return
+    (finding,) = result["new_findings"]
+    assert finding["code"] == "COV006" and cause in finding["message"] and "'ci-test'" in finding["message"]
+    assert result["lost"] == [{"stage": "nightly"}]
+
+
+def test_an_entry_does_not_outlive_a_script(suite):
+    suite.configure(STAGE + 'CI_FILES = ["run.sh"]\nCI_JOBS = {"run": "pytest tests"}').write("run.sh", "tox")
+    assert suite.cli("check").codes == []
+    suite.write("run.sh", "echo nothing")
+    assert suite.cli("check").codes == ["COV006"] and suite.json("jobs", status=1)["jobs"][0]["tests"] == []
+
+
+def test_a_cell_falls_from_firm_to_doubtful_to_uncovered(suite):
+    runs(suite.configure(GATE), "pytest tests; tox -e lint").commit()
+    result = runs(suite, "pytest tests/unit; tox -e lint").cli("diff", "HEAD")
+    assert result.status == 1 and "no job is sure to select a test of stage=nightly" in result.out
+    assert "tox chooses the tests" in result.out and "CI_JOBS" in result.out
+    data = suite.json("diff", "HEAD", status=1)
+    assert data["lost"] == data["unsure"] == [{"stage": "nightly"}]
+    assert {"id": f"{B}::test_serve", "verdict": "regressed"} in data["tests"]
+    suite.commit()
+    assert runs(suite, "pytest tests; tox -e lint").json("diff", "HEAD")["gained"] == []
+    suite.write(B, "")
+    data = suite.json("diff", "HEAD", status=1)
+    assert (data["lost"], data["unsure"]) == ([{"stage": "nightly"}], [])
+
+
+@pytest.mark.parametrize(
+    ("script", "status"),
+    [("pytest", "skipped"), ("tox", "skipped"), ("pytest -o addopts=", "active"), ("pytest -o addopts= $X", "active")],
+)
+def test_only_a_job_that_replaces_addopts_brings_a_deselected_test_back(suite, script, status):
+    runs(suite.configure(STAGE + FILES), script).write("pytest.ini", f"[pytest]\naddopts = --deselect {A}")
+    assert [test["status"] for test in suite.json("list")["tests"] if A in test["id"]] == [status]
+    assert overview(suite)["unrun"] == []
+
+
+def test_collect_only_in_the_settings_leaves_a_job_with_nothing(suite):
+    runs(suite, "pytest tests").write("pytest.ini", "[pytest]\naddopts = --co")
+    result = suite.cli("jobs")
+    assert result.status == 1 and "runs no test, with --co in addopts" in result.out
+    assert overview(runs(suite, "pytest -o addopts= tests"))["unrun"] == []
+
+
+def test_a_job_that_names_only_a_skipped_parameter_covers_nothing(suite):
+    suite.write(B, suite.read(B).replace("...", "\n if size == 'huge': pytest.skip()\n size"))
+    runs(suite.configure(GATE), f"pytest {A} '{B}::test_serve[huge]'")
+    assert suite.json("gaps")["missing"] == [{"stage": "nightly"}] and left_out(suite) == ["test_serve"]
+
+
+@pytest.mark.parametrize("call", ["fill(metafunc)", "fill(metafunc=metafunc)", "add = metafunc.parametrize; give(add)"])
+def test_a_hook_that_lets_a_helper_fill_arguments(suite, call):
+    conftest = f"""
+        import pytest
+        def give(add): add("n", [pytest.param(1, marks=pytest.mark.smoke)])
+        def fill(metafunc): give(metafunc.parametrize)
+        def pytest_generate_tests(metafunc):
+            if "n" in metafunc.fixturenames:
+                {call}
+            if "other" in metafunc.fixturenames:
+                metafunc.parametrize("other", [2])
+    """
+    suite.write("tests/conftest.py", conftest)
+    suite.write("tests/test_c.py", "def test_c(n): ...")
+    assert "1 passed" in suite.pytest("-m", "smoke", "tests/test_c.py").out
+    assert "tests/test_c.py::test_c" in overview(runs(suite, "pytest -m smoke"))["unsure"]
 
 
 def test_the_findings_come_though_the_paths_leave_the_taxonomy_out(suite):

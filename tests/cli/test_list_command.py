@@ -95,7 +95,9 @@ def test_snapshots_as_people_save_them(scratch):
     }
     for name, content in saved.items():
         scratch.write(name, content)
-    assert scratch.cli("list", "--from=snapshot", "--format=json", *saved).out == SAMPLE
+    scratch.write("plain.json", SAMPLE)
+    expected = scratch.json("list", "--from=snapshot", "plain.json", "plain.json")
+    assert scratch.json("list", "--from=snapshot", *saved) == expected and len(expected["tests"]) > 1
 
 
 @pytest.mark.parametrize("encoding", ["latin-1", "utf-16-le"])

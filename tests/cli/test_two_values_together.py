@@ -122,11 +122,11 @@ def test_diff_blocks_until_the_pasted_entry_has_a_reason(suite, flags):
         ('VALUE_EVIDENCE = {"feature=pd": ["pd"]}', "feature='lora'", None),
     ],
 )
-def test_excuses(suite, rules, written, excuse):
+def test_only_a_corrected_label_lets_a_pair_go(suite, rules, written, excuse):
     suite.configure(TAXONOMY + rules, "extend-ignore = COV007").commit()
     suite.write("test_a.py", marked().replace("coverage()", f"coverage({written})"))
     result = json.loads(suite.cli("diff", "HEAD", "--format=json").out)
-    assert result["lost"] == [BOTH] and result["blocking"] == (excuse is None)
+    assert result["lost"] == [BOTH] and result["blocking"] == (excuse != "corrected")
     assert excuse is None or result[excuse] == [BOTH]
 
 

@@ -106,3 +106,11 @@ def test_only_its_own_code_hides_an_unparsable_file(scratch, ignored, codes):
     project = scratch.configure(settings=f"extend-ignore = {ignored}")
     project.write("test_a.py", FAULTY + "(")
     assert project.cli("check", "--select=COV003").codes == codes
+
+
+@pytest.mark.parametrize(
+    "setting", ['exclude = "test_a.py"', "per-file-ignores = 'test_*.py': COV", "exclude = a\\test_a.py"]
+)
+def test_quotes_and_backslashes_are_part_of_a_glob(project, setting):
+    project.configure(settings=setting).write("a/test_a.py", marked(arch="meo"))
+    assert project.cli("check").codes == project.flake8().codes == ["COV003"]

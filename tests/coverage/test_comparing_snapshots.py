@@ -47,12 +47,12 @@ def finding(test="t", path="f.py", code="COV009", dimension="a", value="", line=
         ([case(a="x")], [case(a="x", status="failed")], "regressed", True),
         ([case(note="1")], [case(note="1", status="skipped")], "regressed", False),
         ([case(a="x"), case("f.py::u", a="x")], [case("f.py::u", a="x")], "removed", False),
-        ([case(a="x")], [case(exact=False)], "regressed", False),
-        ([case(a="x")], [case("g.py::t", exact=False)], "removed", False),
+        ([case(a="x")], [case(exact=False)], "regressed", True),
+        ([case(a="x")], [case("g.py::t", exact=False)], "removed", True),
         ([case(a="x")], [case("f.py::u", exact=False)], "removed", True),
         ([case(a="x", exact=False)], [case(exact=False)], "regressed", True),
         ([case(a="x")], [case(exact=False, hides="b")], "regressed", True),
-        ([case(a="x", exact=False, hides="b")], [case(exact=False)], "regressed", False),
+        ([case(a="x", exact=False, hides="b")], [case(exact=False)], "regressed", True),
         ([case(a="x", b="p")], [case(exact=False, hides="a"), case(b="p")], "regressed", True),
         ([case(a="x")], [case(exact=False, status="skipped")], "regressed", True),
     ],
@@ -60,6 +60,21 @@ def finding(test="t", path="f.py", code="COV009", dimension="a", value="", line=
 def test_verdicts(old, new, verdict, blocking):
     result = compare(old, new)
     assert (result.verdicts["f.py::t"], result.blocking) == (verdict, blocking)
+
+
+@pytest.mark.parametrize(
+    ("today", "is_unsure"),
+    [
+        (case(exact=False), True),
+        (case("g.py::t", exact=False), True),
+        (case("f.py::u", exact=False), False),
+        (case(exact=False, hides="b"), False),
+        (case(exact=False, status="skipped"), False),
+    ],
+)
+def test_a_loss_is_unsure_if_the_same_test_may_hide_the_value(today, is_unsure):
+    (loss,) = compare([case(a="x")], [today]).lost.values()
+    assert bool(loss.unsure) == is_unsure
 
 
 def test_the_strength_decides_whether_a_pair_is_a_loss():
@@ -120,12 +135,18 @@ def test_a_finding_in_a_label_belongs_to_its_test(path, prefix, offset):
 def test_the_text_says_what_became_of_each_test():
     old = [case(a="x"), case("f.py::u", a="x"), case("f.py::v", a="y"), case("f.py::w", b="p"), finding(code="COV001")]
     new = [case("f.py::v", a="y", status="failed"), case("f.py::w", exact=False), case("f.py::z", b="q"), finding()]
-    assert plain(as_lines(blocks(compare(old, new, strength=1), brief=False))) == (
+    assert plain(
+        as_lines(blocks(compare(old, new, strength=1), validate({"ALLOWED_VALUES": VALUES}), brief=False))
+    ) == (
         "Blocking: the last test of a=x is gone, and that of 1 other cell\n"
         "  a=x was covered by f.py::t (removed) and 1 more\n"
         "  a=y was covered by f.py::v (failed)\n\n"
+        "Blocking: b=p can no longer be read, and may only be hidden\n"
+        "  b=p may be hidden in f.py::w; if it still has the value, "
+        "spell out b=... in @pytest.mark.e2e_coverage (p)\n\n"
         "If that is meant, paste this at the end of the taxonomy's file, and say why:\n\n"
-        'ACCEPTED_GAPS = {\n    **locals().get("ACCEPTED_GAPS", {}),\n    "a=x": "",\n    "a=y": "",\n}\n\n'
+        'ACCEPTED_GAPS = {\n    **locals().get("ACCEPTED_GAPS", {}),\n'
+        '    "a=x": "",\n    "a=y": "",\n    "b=p": "",\n}\n\n'
         "Blocking: 1 new finding\n"
         "  f.py:1:1: COV009 m\n\n"
         "For information\n"
@@ -133,8 +154,6 @@ def test_the_text_says_what_became_of_each_test():
         "classified tests  0 of 4  0 of 3       0\n"
         "values            3 of 4  1 of 4      -2\n\n"
         "Tests: 2 regressed, 2 removed, 1 added.\n\n"
-        "Perhaps lost, since a test can no longer be read exactly\n"
-        "  b=p was covered by f.py::w (changed)\n\n"
         "Newly covered\n"
         "  b=q\n\n"
         "Fixed findings\n"
@@ -151,5 +170,5 @@ def test_the_markdown_of_a_huge_change_fits_a_comment():
         findings = [Finding(word, "<" * 500, name, 1, 1) for name in names]
         return Snapshot(validate({"ALLOWED_VALUES": {"a": None}}), cases, findings)
 
-    text = as_markdown(blocks(diff(side("old"), side("new"), ["a"], 2), brief=True))
+    text = as_markdown(blocks(diff(side("old"), side("new"), ["a"], 2), side("new").taxonomy, brief=True))
     assert len(text) < 65_536 and "and 90 more" in text

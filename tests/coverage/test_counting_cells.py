@@ -132,7 +132,7 @@ def test_a_diff_is_the_difference_of_what_is_covered(suite):
     cells = [cell for each in range(1, strength + 1) for cell in all_cells(both, view, each, own_pairs=True)]
     result = diff(base, head, view, strength)
     lost = {cell: sorted(covering(cell, base)) for cell in cells if covering(cell, base) and not covering(cell, head)}
-    assert (result.lost, result.blocking) == (lost, bool(lost))
+    assert ({cell: loss.tests for cell, loss in result.lost.items()}, result.blocking) == (lost, bool(lost))
     assert set(result.gained) == {cell for cell in cells if covering(cell, head) and not covering(cell, base)}
     assert sum(result.possible) == len(cells)
     for test, verdict in result.verdicts.items():

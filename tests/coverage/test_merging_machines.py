@@ -122,3 +122,20 @@ def test_a_snapshot_has_the_word_that_a_pattern_matched(scratch):
     saved = scratch.json("list")
     assert [each["text"] for each in saved["tests"][0]["evidence"]] == ["Qwen/Qwen3-30B-A3B"]
     assert scratch.json("list", "--from=snapshot", stdin=json.dumps(saved)) == saved
+
+
+@pytest.mark.parametrize(
+    ("other", "status"),
+    [
+        (run(case("passed", "f.py::u")), "skipped"),
+        (run(case("skipped", "f.py::t"))._replace(is_run=True), "skipped"),
+        (run(case("skipped", "f.py::t")), "active"),
+    ],
+)
+def test_a_listed_python_test_that_no_run_has_did_not_run(other, status):
+    listing = run(case("active", "f.py::t"), case("active", "//p:t"))
+    result = merged(listing, *restore(dumps(other), "other.json"))
+    assert {each.test: each.status for each in result.cases if each.test != "f.py::u"} == {
+        "f.py::t": status,
+        "//p:t": "active",
+    }

@@ -31,7 +31,7 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.format == "json":
         console.write(render.as_json(result), arguments.output)
     else:
-        blocks = render.blocks(result, brief=arguments.format == "markdown")
+        blocks = render.blocks(result, head.taxonomy, brief=arguments.format == "markdown")
         console.show_document(blocks, arguments.format, arguments.output)
     if not dimensions:
         console.note("note: every dimension is open, so no cell is compared; name some with --dims")

@@ -21,12 +21,13 @@ from ..._infer.values import (
 )
 from ..._model.declarations import Mark, Position, Test
 from ..._source.syntax import first_line
-from ..._support.paths import relative
+from ..._support.paths import relative, relative_as_spelt, through_root
 from . import collectable
+from .exits import Top, skip_by_row
 from .marks import Level, MarkReader, doubt
 from .parameters import ParameterReader
 from .reader import PythonReader
-from .skips import set_up_of, skips_at_once, skips_module
+from .skips import set_up_of, skips_module
 from .tables import TableReader
 
 if TYPE_CHECKING:
@@ -93,13 +94,23 @@ class _Collector:
             if "skip" in (files.text(file) or "").lower() and isinstance(module := self._evaluator.module(file), Scope):
                 yield module
 
-    def _never_runs(self, function: Defined, path: _Path) -> bool:
+    def _never_runs(self, top: Top, path: _Path) -> bool:
         key = tuple(cls.node for cls in path.classes)
         if key not in self._set_up_skips:
-            self._set_up_skips[key] = any(map(skips_at_once, set_up_of(path.classes, self._evaluator)))
-        if self._set_up_skips[key] or skips_at_once(function):
+            self._set_up_skips[key] = any(Top(each).leaves() for each in set_up_of(path.classes, self._evaluator))
+        if self._set_up_skips[key] or top.leaves():
             return True
-        return path.in_unittest_case and collectable.is_never_awaited(function, path.classes[-1])
+        return path.in_unittest_case and collectable.is_never_awaited(top.function, path.classes[-1])
+
+    def _deselected(self, test: str) -> tuple[str, ...]:
+        """pytest compares the start of an id as text, and its ids start from its own rootdir."""
+        if not self._pytest.deselect:
+            return ()
+        file = through_root(self._evaluator.source.path, self._evaluator.files.root)
+        own = relative_as_spelt(file, self._pytest.folder) + test.removeprefix(self._file)
+        return tuple(
+            each[len(own) :] for each in self._pytest.deselect if own.startswith(each) or each.startswith(own + "[")
+        )
 
     def _member(self, name: str, value: Value | None, scope: Scope, path: _Path) -> Iterator[Test]:
         """Yield the tests under one name of a module or a class."""
@@ -174,24 +185,30 @@ class _Collector:
         levels = [own if path.in_unittest_case else _without(own, "unittest.expectedFailure"), *path.levels]
         applied = [*own.applied, *path.applied]
         parameters = self._parameters.read(function, path.classes, applied)
-        tables, doubts, _, is_skipped, may_have_more, added_marks, *_ = parameters
-        if is_skipped or self._never_runs(function, path):
+        top = Top(function, is_test=True)
+        if parameters.is_skipped or self._never_runs(top, path):
             levels.append(_skip(function.origin.position))
         if path.in_unittest_case:  # pytest does not parametrize these
-            tables, doubts, may_have_more = (), (), False
-        marks = (*(level.marks for level in levels if level.marks), doubts)
+            parameters = parameters._replace(tables=(), listings=(), doubts=(), may_have_more=False)
         test = Test(
-            path.id, function.origin.position, marks, tables, first_line(function.node), added_marks=added_marks
+            path.id,
+            function.origin.position,
+            (*(level.marks for level in levels if level.marks), parameters.doubts),
+            parameters.tables,
+            first_line(function.node),
+            row_skip=skip_by_row(top, parameters),
+            deselected=self._deselected(path.id),
+            added_marks=parameters.added_marks,
         )
         if self._marks.reader.jobs and collectable.is_renamed(function):
             test = test._replace(named_by="decorator")
-        elif may_have_more:
+        elif parameters.may_have_more:
             test = test._replace(named_by="hook")
         if path.entry:
             test = test._replace(position=path.entry, first_line=path.entry.line)
         data = self._rules.data_cases.get(test.id, ())
         if data:  # they take the place of its parameters
-            test = test._replace(tables=(), named_by="hook", data=[(each, None) for each in data])
+            test = test._replace(tables=(), row_skip=None, named_by="hook", data=[(each, None) for each in data])
         if not (self._rules.clues or self._rules.inferred):
             return test
         if not self._wants_evidence and not self._writes_value(test):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import functools
 import os
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -24,6 +25,8 @@ _COLLECTION_HOOKS = ("pytest_pycollect_makeitem", "pytest_collect_file", "pytest
 # Other libraries' decorators that make a test, or a test's case, of a function whatever its name.
 _MAKE_A_TEST = frozenset({"istest", "case", "scenario", "parametrize"})
 _PLAIN_BASES = frozenset({"builtins.object", "abc.ABC", "typing.Generic"})
+# The functions that pytest and unittest call around tests.
+_SET_UP_OR_TEAR_DOWN = re.compile(r"(?i)(async)?(setup|teardown)_?(class|method|module|function)?")
 # How to get at a variable without spelling its name.
 _REFLECTION = ("globals", "locals", "vars")
 
@@ -199,6 +202,8 @@ class DeadLabelFinder:
             may_be_unittest = owner and (name.startswith("test") or name == "runTest")
             if self._pytest.names_function(name) or may_be_unittest or _may_be_a_case(name):
                 return ""
+            if _SET_UP_OR_TEAR_DOWN.fullmatch(name):
+                return f"it is no test; put the label {'on the class' if owner else 'in pytestmark'}"
             return "pytest does not collect a function of that name; rename it"
         built = self._evaluator.ancestry(defined)
         # A base that cannot be read may be a TestCase, for which neither the name nor a constructor counts.

@@ -15,9 +15,10 @@ from ..._source.references import Uses
 from ..._source.syntax import Definition, Function, defaults, find_argument, last_name, own_expressions
 from ..._support.paths import relative_as_spelt
 from . import collectable
+from .exits import Top
 from .imported import names_for_pytest
 from .reader import PythonReader
-from .skips import skips_at_once, skips_module
+from .skips import skips_module
 
 _ADD_MARKER = "add_marker"
 _GENERATE = "pytest_generate_tests"
@@ -37,7 +38,9 @@ class Offer(NamedTuple):
     is_sure: bool
     is_autouse: bool
     has_rows: bool
+    # Whether it always skips, and whether it may for some parameters.
     skips: bool
+    skips_by_row: bool
     # The variable that holds it, and which of that variable's definitions it is.
     variable: str
     number: int
@@ -120,13 +123,15 @@ def _offers(variable: str, value: Value | None, scope: Scope) -> Iterator[Offer]
         is_sure = function is value and (binding is None or evaluator.surely_runs(scope, binding.step))
         given_name, autouse = evaluator.argument(mark, "name"), evaluator.argument(mark, "autouse")
         is_autouse = truth_of(autouse) if autouse else False
+        top = Top(function)
         yield Offer(
             name=(given_name and text_of(given_name)) or variable,
             requests=requested_by(function),
             is_sure=is_sure and is_autouse is not None,
             is_autouse=is_autouse is not False,
             has_rows=bool(mark.rows),
-            skips=skips_at_once(function),
+            skips=top.leaves(),
+            skips_by_row=bool(top.deciding_parameters()),
             variable=variable,
             number=number,
         )
@@ -158,6 +163,8 @@ def _hook(number: int, hook: Defined, reader: PythonReader) -> Hook:
 
 def _names_filled_by(hook: Defined) -> list[str] | None:
     evaluator, filled = hook.context.evaluator, []
+    if _hands_on_metafunc(hook):
+        return None
     for call in ast.walk(hook.node):
         if isinstance(call, ast.Call) and last_name(call) == "parametrize":
             argnames = find_argument(call, "argnames", 0)
@@ -165,6 +172,19 @@ def _names_filled_by(hook: Defined) -> list[str] | None:
                 return None
             filled += [name for name in evaluator.strings(evaluator.value(argnames, hook.context)) if name]
     return filled or None
+
+
+def _hands_on_metafunc(hook: Defined) -> bool:
+    """Tell whether a hook lets other code call ``parametrize``, which may then fill any argument."""
+    nodes = list(ast.walk(hook.node))
+    holders = {node.value for node in nodes if isinstance(node, ast.Attribute)}
+    called = {node.func for node in nodes if isinstance(node, ast.Call)}
+    for node in nodes:
+        if isinstance(node, ast.Name) and node.id == "metafunc" and node not in holders:
+            return True
+        if isinstance(node, ast.Attribute) and node.attr == "parametrize" and node not in called:
+            return True
+    return False
 
 
 def _marks_added_by(defined: Defined) -> Iterator[tuple[str, Position]]:

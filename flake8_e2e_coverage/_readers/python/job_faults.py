@@ -59,7 +59,18 @@ def job_faults(reader: PythonReader, jobs: Jobs, taxonomy_source: Source) -> lis
         key = place, argument or ("" if command.path else job)
         fault = faults.setdefault(key, JobFault(position, place, (), shown(argument), why))
         faults[key] = fault if job in fault.jobs[-1:] else fault._replace(jobs=(*fault.jobs, job))
-    return list(faults.values())
+    return [*faults.values(), *_stale_entries(jobs, tables["CI_JOBS"], reader.files.root)]
+
+
+def _stale_entries(jobs: Jobs, position: Position, root: str) -> Iterator[JobFault]:
+    for name, cause in jobs.stale_entries.items():
+        others = [each for each, selections in jobs.selections.items() if any(one.doubt for one in selections)]
+        meant = None if jobs.selections[name] else nearest(name, others)
+        own_name = name.replace("/", "-") if "/" in name else f"{name}-extra"
+        advice = f"remove it, or call it {quote(own_name)} if it is a job of its own"
+        why = f"the entry {quote(name)} of CI_JOBS selects nothing, since {cause}; {advice}"
+        why += f". Or did you mean {quote(meant)}?" if meant else ""
+        yield JobFault(position, (relative(position.path, root), position.line), (name,), name, why)
 
 
 def _assignment(name: str, source: Source) -> Position:

@@ -37,6 +37,8 @@ class Parameters(NamedTuple):
     fixtures: _Used
     # Whether its module, a conftest or a fixture skips it.
     is_skipped: bool
+    # The fixtures that skip some parameters, each after its name.
+    skipping_fixtures: Sequence[tuple[str, Defined]]
     # Whether something that cannot be followed may give it more parameters.
     may_have_more: bool
     added_marks: tuple[Mark, ...]
@@ -100,14 +102,17 @@ class ParameterReader:
         ]
         doubts += self._doubts_of_requests(requests, providers)
         doubts.sort(key=lambda each: each.only_for_jobs)
-        is_skipped = any(provider.summary.skips for provider in providers) or self._gets_skipping_fixture(
-            used, requests
-        )
-        added_marks = tuple(mark for provider in providers for mark in provider.added_marks)
-        listings = [listing for _, listing in tables]
-        plain = tuple(table for table, _ in tables)
+        skipping = self._skipping_fixtures(used, requests)
         return Parameters(
-            plain, tuple(doubts[:1]), used, is_skipped, may_have_more, added_marks, listings, requests.direct
+            tables=tuple(table for table, _ in tables),
+            doubts=tuple(doubts[:1]),
+            fixtures=used,
+            is_skipped=any(each.summary.skips for each in providers) or any(each.offer.skips for each in skipping),
+            skipping_fixtures=[(each.offer.name, each.fixture().function) for each in skipping if not each.offer.skips],
+            may_have_more=may_have_more,
+            added_marks=tuple(mark for provider in providers for mark in provider.added_marks),
+            listings=[listing for _, listing in tables],
+            direct=requests.direct,
         )
 
     def visible_fixtures(self, classes: Sequence[Defined]) -> _Used:
@@ -140,12 +145,16 @@ class ParameterReader:
             return True
         return any(self._hooks_that_fill(providers, used)) or any(provider.doubts for provider in providers)
 
-    def _gets_skipping_fixture(self, used: _Used, requests: _Requests) -> bool:
-        offers = [each.offer for definitions in used.values() for each in definitions]
+    def _skipping_fixtures(self, used: _Used, requests: _Requests) -> list[Offered]:
+        """Return the fixtures that the test is sure to get, and that skip all or some of its cases."""
+        every = [each for definitions in used.values() for each in definitions]
+        skipping = [each for each in every if each.offer.skips or each.offer.skips_by_row]
         # A fixture that may not be there, or may be replaced by a parameter, could be what asks for the one that skips.
-        if not any(offer.skips for offer in offers) or not all(offer.is_sure for offer in offers):
-            return False
-        return not any(self._evaluator.mentions(each, _chooses_fixtures) for each in requests.unreadable)
+        if not skipping or not all(each.offer.is_sure for each in every):
+            return []
+        return (
+            [] if any(self._evaluator.mentions(each, _chooses_fixtures) for each in requests.unreadable) else skipping
+        )
 
     def _note(self, mark: Value, requests: _Requests) -> None:
         if not isinstance(mark, MarkValue) or not mark.is_sure:

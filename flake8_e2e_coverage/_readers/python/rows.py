@@ -8,7 +8,7 @@ import functools
 import itertools
 import re
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, TypeGuard
 
 from ..._infer import Evaluator
 from ..._infer.values import (
@@ -21,10 +21,12 @@ from ..._infer.values import (
     MarkValue,
     Member,
     Param,
+    PathText,
     Ref,
     Seq,
     Unknown,
     Value,
+    constant,
     is_named,
 )
 from ..._model.declarations import UNKNOWN
@@ -130,9 +132,9 @@ class Listing:
 
     def _id_of(self, value: Value, fallback: str, maker: Value | None) -> str:
         if is_named(maker, "builtins.str"):
-            return _value_id(value, UNKNOWN) if isinstance(value, Const) else UNKNOWN
+            return _plain_id(str(value.value)) if _is_scalar(value) else UNKNOWN
         made = maker and self._evaluator.result(maker, value)
-        if not _is_absent(made) and not isinstance(made, Seq | Map):
+        if made and not _is_absent(made) and not _has_no_name(made):
             return _value_id(made, UNKNOWN)
         return UNKNOWN if self._is_hooked else _value_id(value, fallback)
 
@@ -143,18 +145,30 @@ def _is_absent(value: Value | None) -> bool:
 
 def _value_id(value: Value | None, fallback: str) -> str:
     """``fallback`` is the argument's name and the row's number, which pytest takes for an object without a name."""
-    if isinstance(value, Seq | Map | Instance) or (isinstance(value, Ref) and _TORCH_DTYPE.fullmatch(value.dotted)):
+    if value is None:
+        return UNKNOWN
+    if _has_no_name(value):
         return fallback
     if isinstance(value, Defined) and not value.node.decorator_list:
         return value.node.name
     if isinstance(value, Member) and (value.is_string or value.prints_as_value):
         value = value.value
-    if isinstance(value, Const) and isinstance(value.value, str | int | float | None):
-        text = as_text(value.value) if value.value is not None else "None"
-        # pytest escapes other characters, and its releases differ on long strings.
-        if text is not None and text.isascii() and text.isprintable() and "\\" not in text and len(text) <= _LONG_ID:
-            return text
-    return UNKNOWN
+    return _plain_id(str(value.value)) if _is_scalar(value) else UNKNOWN
+
+
+def _has_no_name(value: Value) -> bool:
+    if isinstance(value, Ref):
+        return bool(_TORCH_DTYPE.fullmatch(value.dotted))
+    return isinstance(value, Seq | Map | Instance) or isinstance(constant(value), PathText)
+
+
+def _is_scalar(value: Value) -> TypeGuard[Const]:
+    return isinstance(value, Const) and (value.value is None or as_text(value.value) is not None)
+
+
+def _plain_id(text: str) -> str:
+    """pytest escapes other characters, and its releases differ on long strings."""
+    return text if text.isascii() and text.isprintable() and "\\" not in text and len(text) <= _LONG_ID else UNKNOWN
 
 
 def _made_unique(ids: Sequence[str]) -> list[str]:

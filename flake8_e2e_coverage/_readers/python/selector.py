@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from ..._ci.selection import Filters, Selection, Start
-from ..._model.declarations import UNKNOWN, Doubt, Mark, Part, Position, Test
+from ..._model.declarations import UNKNOWN, Doubt, Mark, Part, Position, Test, starts_with
 from ..._support.paths import relative_as_spelt, through_root, upward
 from ..._support.words import shorten
 from ..._taxonomy.formulas import Facts, MarkTerm, all_true, any_true, dimensions_of, parts_of
@@ -71,12 +71,16 @@ class JobSelector:
             ]
         for pattern, vague in self._by_pattern.items():
             if any(fnmatch.fnmatch(place, _as_glob(pattern)) for place in places):
-                routes += [route._replace(doubt=route.selection.doubt) for route in vague]
+                routes += [
+                    route._replace(doubt=route.selection.doubt) for route in vague if not route.selection.idle_option
+                ]
         return routes
 
     def _followed(self, route: Route, below: Sequence[str]) -> Route:
         """``below`` is the way up from the file to the argument. pytest never passes over an argument itself."""
         selection, config = route.selection, route.selection.config
+        if selection.idle_option:
+            return route._replace(obstacle=f"runs no test, with {selection.idle_option} in addopts")
         if below and not config.is_test_file(below[0]):
             return route._replace(obstacle="collects no file of that name")
         for place in reversed(below):
@@ -171,7 +175,7 @@ class JobSelector:
             names = [*file.split("/"), *head.split("::")]
             names[-1] += bracket + ids
             keywords = formulas.keywords.truth(facts[0]._replace(names=[each.lower() for each in names]))
-            is_deselected = any_true([_starts_with(f"{file}::{name}", each) for each in filters.deselect])
+            is_deselected = any_true([starts_with(f"{file}::{name}", each) for each in filters.deselect])
             is_kept = None if is_deselected is None else not is_deselected
         truths = {
             f'asks for -m "{shorten(filters.marks)}"': formulas.marks.truth(facts[0]),
@@ -211,15 +215,7 @@ def names_test(node: str, name: str) -> bool | None:
     """Tell whether what follows the file in an argument takes in what follows it in an id."""
     if node.startswith(f"{name}[") and "[" not in name:  # a plugin may give it parameters
         return None
-    return not node or any_true([_starts_with(f"{name}::", f"{node}::"), _starts_with(name, f"{node}[")])
-
-
-def _starts_with(text: str, prefix: str) -> bool | None:
-    known, text_goes_on, _ = text.partition(UNKNOWN)
-    start, prefix_goes_on, _ = prefix.partition(UNKNOWN)
-    if known.startswith(start):
-        return None if prefix_goes_on else True
-    return None if text_goes_on and start.startswith(known) else False
+    return not node or any_true([starts_with(f"{name}::", f"{node}::"), starts_with(name, f"{node}[")])
 
 
 def _as_glob(path: str) -> str:

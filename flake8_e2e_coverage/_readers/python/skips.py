@@ -1,4 +1,4 @@
-"""The ways in which a test is switched off on every machine."""
+"""The marks and statements that switch a test off on every machine."""
 
 from __future__ import annotations
 
@@ -73,26 +73,6 @@ def set_up_of(classes: Sequence[Defined], evaluator: Evaluator) -> list[Defined]
     else:
         found.append(evaluator.member(evaluator.top, "setup_function"))
     return [each for each in found if isinstance(each, Defined) and not is_class(each)]
-
-
-def skips_at_once(function: Defined) -> bool:
-    """Tell whether a function's first statement, after any docstring and imports, skips it."""
-    for statement in function.node.body:
-        is_docstring = isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)
-        if not is_docstring and not isinstance(statement, ast.Import | ast.ImportFrom):
-            if not _may_skip(statement):
-                return False
-            scope = function.context.evaluator.inside(function)
-            return is_skip(statement, scope.before(scope.bindings.step_of[statement]))
-    return False
-
-
-def _may_skip(statement: ast.stmt) -> bool:
-    """Most tests start with something else, and are spared the work of finding their variables."""
-    match statement:
-        case ast.Expr(value=ast.Call(func=ast.Attribute(attr=name))):
-            return name in ("skip", "xfail", "skipTest")
-    return isinstance(statement, ast.Expr | ast.Return | ast.Raise)
 
 
 def is_skip(statement: ast.stmt, context: Context) -> bool:

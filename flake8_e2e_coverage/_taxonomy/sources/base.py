@@ -96,8 +96,12 @@ class DimensionSource:
     # Advice
 
     def how_to_claim(self, term: Term, taxonomy: Taxonomy) -> str:
-        """Say what a test needs in order to match the term. It follows "add" or "use" in a message."""
+        """Say what a test needs in order to match the term. It follows "add" in a message."""
         raise NotImplementedError
+
+    def instead_of_keyword(self, term: Term, taxonomy: Taxonomy) -> str:
+        """Say what to do for a test whose marker has one of its dimensions. It follows "remove it and"."""
+        return f"use {self.how_to_claim(term, taxonomy)}"
 
     def choices(self, term: Term) -> str:
         """List for a message the values that the term names, or else all that its dimension has."""

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from ..._config.entries import parse_entry
 from ..._model.declarations import Labels
 from ..._support.errors import UserError
-from ..._support.typos import hint, nearest
+from ..._support.typos import hint
 from ..._support.words import quote
 from .. import shapes
 from ..formulas import Term, dimensions_of
@@ -71,8 +71,6 @@ class JobSource(DimensionSource):
                 where = each.where if isinstance(each, Arguments) else ()
                 if any(JOB in dimensions_of(parse_selector(text, draft.dimensions)) for text in where):
                     raise UserError(f"where cannot ask for {JOB}, which is what it decides")
-                if each is None and name not in draft.jobs.dropped and (meant := nearest(name, draft.jobs.selections)):
-                    raise UserError(f"there is no such job to drop; remove the entry, or did you mean {quote(meant)}?")
         draft.jobs.parse(draft.dimensions)
 
     def saved_tables(self) -> dict[str, object]:
@@ -92,6 +90,9 @@ class JobSource(DimensionSource):
 
     def how_to_claim(self, term: Term, taxonomy: Taxonomy) -> str:
         return f"it to a CI job ({self.choices(term)})"
+
+    def instead_of_keyword(self, term: Term, taxonomy: Taxonomy) -> str:
+        return "have the job's command select the test, since a test's jobs are read from CI"
 
     def suggestion_lines(self, dimension: Dimension, value: str) -> Iterator[str]:
         yield f"# where the job {value} selects it"

@@ -209,3 +209,9 @@ def test_the_collector_is_paused_for_a_lint_and_left_as_it_was(suite, monkeypatc
         assert (during, gc.isenabled(), gc.get_freeze_count()) == ([False], is_enabled, 0)
     finally:
         gc.enable()
+
+
+def test_a_path_that_holds_the_roots_own_text_has_an_entry_of_its_own(project):
+    project.write("tests/test_a.py", marked(arch="moe"))
+    project.write(f"tests{project.root.as_posix()}/test_a.py", marked(arch="meo"))
+    assert [project.cli("check").codes for _ in range(3)] == [["COV003"]] * 3

@@ -9,10 +9,10 @@ import importlib
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from ._engine.features import load_taxonomy
     from ._engine.lint import check_source
     from ._model.findings import Finding
     from ._support.errors import TaxonomyError
-    from ._taxonomy.load import load_taxonomy
     from ._taxonomy.schema import Taxonomy
 
 __all__ = ["Finding", "Taxonomy", "TaxonomyError", "check_source", "load_taxonomy"]
@@ -23,7 +23,7 @@ _MODULE_OF = {
     "Taxonomy": "._taxonomy.schema",
     "TaxonomyError": "._support.errors",
     "check_source": "._engine.lint",
-    "load_taxonomy": "._taxonomy.load",
+    "load_taxonomy": "._engine.features",
 }
 
 

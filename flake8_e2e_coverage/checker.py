@@ -17,9 +17,9 @@ if TYPE_CHECKING:
     import argparse
     import ast
 
-    from ._engine.cache import Cache
     from ._engine.lint import Linter
     from ._model.findings import Finding
+    from ._source.cache import Cache
 
 __all__ = ["Checker"]
 
@@ -27,7 +27,7 @@ __all__ = ["Checker"]
 _STDIN_NAME = "stdin"
 
 
-class _Run:
+class _Flake8Run:
     """What one run of flake8 shares between files.
 
     The linter is imported inside functions, so that a project that does not use the plugin never waits for it.
@@ -48,6 +48,8 @@ class _Run:
             self._loader = None
         elif self._options.given:  # flake8 itself has started this run
             exit_without_collecting()
+        elif self._loader:  # a program calls the checker itself, and may do so again after an edit
+            self._loader.forget_changed()
         try:
             return self._lint(path, text, tree, nameless=filename == _STDIN_NAME)
         except UserError as error:
@@ -65,16 +67,12 @@ class _Run:
 
     def _lint(self, path: str, text: str, tree: ast.Module, *, nameless: bool) -> list[Finding]:
         workspace = self._workspace_of(path)
-        from ._engine.lint import Linter
+        from ._engine.lint import Linter, open_cache
         from ._source.file import Source
 
         if self._linter is None or self._linter.taxonomy is not workspace.taxonomy:
             self._linter = Linter.for_workspace(workspace, one_file=self._one_file)
-            self._cache = None
-            if workspace.settings.use_cache:
-                from ._engine.cache import Cache
-
-                self._cache = self._linter.files.cache = Cache(workspace, self._linter.files, warns=False)
+            self._cache = self._linter.files.cache = open_cache(workspace, self._linter.files, warns=False)
         try:
             return self._linter.lint(Source(path, text, tree), nameless=nameless).findings
         finally:
@@ -85,7 +83,7 @@ class _Run:
 class Checker:
     """Checks the labels on tests against a taxonomy, and reports COV001 to COV010."""
 
-    _run: ClassVar[_Run] = _Run(Options())
+    _run: ClassVar[_Flake8Run] = _Flake8Run(Options())
 
     def __init__(self, tree: ast.Module, filename: str, lines: list[str]) -> None:
         self._tree = tree
@@ -117,7 +115,7 @@ class Checker:
             use_cache=True,
         )
         # Nothing is read yet: flake8 has no good way to report a failure from here.
-        cls._run = _Run(flags, one_file=one_file)
+        cls._run = _Flake8Run(flags, one_file=one_file)
 
     def run(self) -> Iterator[tuple[int, int, str, type[Checker]]]:
         # flake8 does not convert the line ends of standard input.

@@ -70,7 +70,7 @@ def _run(argv: Sequence[str]) -> int:
         sys.stdout.flush()
 
 
-def parse(argv: Sequence[str]) -> tuple[commands.Command, argparse.Namespace]:
+def parse(argv: Sequence[str]) -> tuple[commands.Subcommand, argparse.Namespace]:
     if not argv or argv[0] not in commands.NAMES:
         _exit_without_command(argv)
     name, *rest = argv

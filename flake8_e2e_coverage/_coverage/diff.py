@@ -235,7 +235,7 @@ class _Changes:
         running = [case for test in tests for case in self._today(test) if case.covers]
         if cell in self._new.grades:
             return next(case for case in (*running, *self._new.below_firm) if not _lacking(case, cell))
-        return next((case for case in running if _lacking(case, cell) <= case.hidden_dimensions), None)
+        return next((case for case in running if _lacking(case, cell) <= case.doubts.hidden), None)
 
     def _today(self, test: str) -> Sequence[Case]:
         """Return an old test's cases today. A test that moved to another file is matched by its name."""

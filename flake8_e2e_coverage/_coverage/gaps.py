@@ -118,10 +118,10 @@ def covered_again(snapshot: Snapshot) -> list[AcceptedGap]:
 
 def idle_jobs(snapshot: Snapshot) -> list[str]:
     """Return the jobs that surely select none of the tests that were read, whatever ``--where`` has left of them."""
-    if snapshot.taxonomy.jobs is None:
+    if not snapshot.taxonomy.has_jobs:
         return []
     cases = [*snapshot.cases, *snapshot.deselected]
-    busy = {name for case in cases for name in (*case.values.get(JOB, ()), *case.possible_jobs)}
+    busy = {name for case in cases for name in (*case.values.get(JOB, ()), *case.jobs.possible)}
     return [name for name in snapshot.taxonomy.dimensions[JOB].values or () if name not in busy]
 
 

@@ -4,32 +4,32 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, TypeVar, get_args
 
 from .._config.entries import takes_in
-from .._model.cases import Case, Status
-from .._model.declarations import Claim, Pair, Part, Position, Sighting
+from .._model.cases import Case, CodeFacts, Doubts, JobCommand, JobFacts, Labelling, Part, Sighting, Status
+from .._model.declarations import Claim, Pair, Position
 from .._model.findings import Finding
 from .._support.errors import UserError
 from .._support.words import quote
 from .._taxonomy.formulas import Term
-from .._taxonomy.schema import JOB, Taxonomy
+from .._taxonomy.schema import Taxonomy
 from .._taxonomy.selectors import check_value, find_dimension
-from .._taxonomy.sources.job import Arguments, JobSource
-from .._taxonomy.validate import validate
-from .snapshot import VERSION, JobCommand, Snapshot, has_outcome, in_order, union
+from .snapshot import VERSION, Snapshot, has_outcome, in_order, union
 
 T = TypeVar("T")
+# Makes a taxonomy of its tables. The caller brings it, since some tables belong to features.
+Validator = Callable[[Mapping[str, object]], Taxonomy]
 _STATUSES = get_args(Status)
 _JSON_TYPES = {dict: "an object", list: "an array", str: "a string", int: "a whole number", bool: "true or false"}
 _GAP_BETWEEN_DOCUMENTS = re.compile(r"[\s\ufeff]*")
 _HOW_TO_WRITE_ONE = "write one with 'e2e-coverage list --format json'"
 
 
-def restore(text: str, name: str) -> list[Snapshot]:
+def restore(text: str, name: str, validate: Validator) -> list[Snapshot]:
     """Return the snapshots in a text. There are several where files were joined, as by ``cat``."""
-    snapshots = [_snapshot(data, name) for data in _documents(text, name)]
+    snapshots = [_snapshot(data, name, validate) for data in _documents(text, name)]
     if not snapshots:
         raise UserError(f"{name} is not a snapshot: it is empty; {_HOW_TO_WRITE_ONE}")
     return snapshots
@@ -45,15 +45,16 @@ def _documents(text: str, name: str) -> Iterator[object]:
         yield data
 
 
-def _snapshot(data: object, name: str) -> Snapshot:
+def _snapshot(data: object, name: str, validate: Validator) -> Snapshot:
     if not isinstance(data, dict) or type(data.get("version")) is not int or data["version"] < 1:
         raise UserError(f"{name} is not a snapshot: it has no version number; {_HOW_TO_WRITE_ONE}")
     if data["version"] > VERSION:
         advice = f"this release reads version {VERSION}, so upgrade flake8-e2e-coverage"
         raise UserError(f"{name} is a snapshot of version {data['version']}; {advice}")
     try:
-        taxonomy = _taxonomy(_field(data, "taxonomy", dict))
-        cases = _array(data, "tests", lambda entry: _case(entry, taxonomy))
+        tables = _field(data, "taxonomy", dict)
+        taxonomy = _taxonomy(tables, validate)
+        cases = _array(data, "tests", lambda entry: _case(entry, taxonomy, tables.get("CI_JOBS", {})))
         findings = _array(data, "findings", _finding)
         commit = _field(data, "commit", str, "")
         mixed, jobs = _strings(data, "mixed_commits", []), dict(_array(data, "jobs", _job, []))
@@ -81,7 +82,7 @@ def _strings(entry: object, key: str, default: list[str] | None = None) -> list[
     return values
 
 
-def _taxonomy(tables: dict[str, object]) -> Taxonomy:
+def _taxonomy(tables: dict[str, object], validate: Validator) -> Taxonomy:
     allowed = _field(tables, "ALLOWED_VALUES", dict)
     descriptions = _field(tables, "DESCRIPTIONS", dict, {})
     described: dict[str, object] = {}
@@ -108,7 +109,7 @@ def _array(data: object, key: str, read: Callable[[object], T], default: list[ob
     return results
 
 
-def _case(entry: object, taxonomy: Taxonomy) -> Case:
+def _case(entry: object, taxonomy: Taxonomy, ci_jobs: Mapping[str, Any]) -> Case:
     case_id = _field(entry, "id", str)
     values = _claim(_field(entry, "values", dict), taxonomy)
     status: Any = _field(entry, "status", str)
@@ -118,24 +119,28 @@ def _case(entry: object, taxonomy: Taxonomy) -> Case:
     path = _field(entry, "path", str, test.partition("::")[0])
     exact = _field(entry, "exact", bool)
     data = _field(entry, "data", dict, {})
+    doubts = Doubts()
+    if not exact:
+        hidden = frozenset(_strings(entry, "may_hide", list(taxonomy.dimensions)))
+        doubts = Doubts(exact=False, reason=_field(entry, "reason", str, ""), hidden=hidden)
     return Case(
         test,
         Position(path, _field(entry, "line", int, 1), 1),
         values,
         status,
-        exact=exact,
-        reason="" if exact else _field(entry, "reason", str, ""),
-        hidden_dimensions=frozenset(() if exact else _strings(entry, "may_hide", list(taxonomy.dimensions))),
-        possible_jobs=() if exact else _possible_jobs(entry, path, taxonomy),
-        parts=tuple(_array(entry, "parts", _part, [])),
-        data=(_field(data, "path", str, ""), _field(data, "line", int, 0)),
         suffix=case_id.removeprefix(test),
-        classified=_field(entry, "classified", bool, bool(values)),
         is_test=_field(entry, "is_test", bool, True),
         also_failed=_field(entry, "failed", bool, False) and status == "passed",
-        derived=tuple(_strings(entry, "derived", [])),
-        inferred=tuple(_strings(entry, "inferred", [])),
-        shown=dict(_sighting(each, taxonomy) for each in _field(entry, "evidence", list, [])),
+        labels=Labelling(
+            classified=_field(entry, "classified", bool, bool(values)), derived=tuple(_strings(entry, "derived", []))
+        ),
+        doubts=doubts,
+        code=CodeFacts(
+            inferred=tuple(_strings(entry, "inferred", [])),
+            shown=dict(_sighting(each, taxonomy) for each in _field(entry, "evidence", list, [])),
+            data=(_field(data, "path", str, ""), _field(data, "line", int, 0)),
+        ),
+        jobs=JobFacts(() if exact else _possible_jobs(entry, path, ci_jobs), tuple(_array(entry, "parts", _part, []))),
     )
 
 
@@ -155,15 +160,12 @@ def _part(entry: object) -> Part:
     return Part(jobs, possible_jobs, suffixes, tuple(_array(entry, "near", near, [])))
 
 
-def _possible_jobs(entry: object, path: str, taxonomy: Taxonomy) -> tuple[str, ...]:
+def _possible_jobs(entry: object, path: str, ci_jobs: Mapping[str, Any]) -> tuple[str, ...]:
     """Where the field is absent, any job whose paths hold an inexact test may select it."""
-    source = taxonomy.dimensions[JOB].source if taxonomy.jobs else None
-    if not isinstance(source, JobSource):
-        return ()
     holding = []
-    for name, job in source.entries.items():
-        starts = job.paths if isinstance(job, Arguments) else ()
-        if starts is None or any(takes_in(start.partition("::")[0], path) for start in starts):
+    for name, job in ci_jobs.items():
+        starts = job.get("paths", ["."]) if isinstance(job, dict) else []
+        if any(takes_in(start.partition("::")[0], path) for start in ([starts] if isinstance(starts, str) else starts)):
             holding.append(name)
     return tuple(_strings(entry, "possible_jobs", holding))
 

@@ -5,41 +5,17 @@ from __future__ import annotations
 import json
 import operator
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
-from .._model.cases import Case
-from .._model.declarations import Pair, Part, Sighting
+from .._model.cases import Case, JobCommand, Part, Sighting
+from .._model.declarations import Pair
 from .._model.findings import Finding
 from .._taxonomy.formulas import Formula, all_of
 from .._taxonomy.saved import taxonomy_json
 from .._taxonomy.schema import Taxonomy
 
-if TYPE_CHECKING:
-    from .._ci.selection import Selection
-
 # docs/snapshot.rst describes the format. Fields can be added; any other change needs a new version.
 VERSION = 1
-
-
-class JobCommand(NamedTuple):
-    # Empty for one from CI_JOBS.
-    path: str
-    line: int
-    text: str
-    # Why it cannot be read, if it cannot.
-    doubt: str
-
-
-def commands_of(taxonomy: Taxonomy) -> dict[str, list[JobCommand]]:
-    return {name: as_written(each) for name, each in taxonomy.jobs.selections.items()} if taxonomy.jobs else {}
-
-
-def as_written(selections: Iterable[Selection]) -> list[JobCommand]:
-    """A command stands once, however many combinations and passes of a loop it has."""
-    doubts: dict[tuple[str, int, str], str] = {}
-    for selection in selections:
-        doubts[selection.command[:3]] = selection.doubt or doubts.get(selection.command[:3], "")
-    return [JobCommand(*written, doubt) for written, doubt in doubts.items()]
 
 
 class Snapshot(NamedTuple):
@@ -112,24 +88,24 @@ def case_json(case: Case, taxonomy: Taxonomy) -> dict[str, object]:
         "path": case.position.path,
         "line": case.position.line,
     }
-    if not case.exact and case.reason:
-        entry["reason"] = case.reason
-    if not case.exact and case.hidden_dimensions != taxonomy.dimensions.keys():
-        entry["may_hide"] = sorted(case.hidden_dimensions)
-    if not case.exact and taxonomy.jobs:
-        entry["possible_jobs"] = case.possible_jobs
-    if case.parts:
-        entry["parts"] = [_part_json(part) for part in case.parts]
-    if case.data[0]:
-        entry["data"] = {"path": case.data[0], "line": case.data[1]}
-    if case.derived:
-        entry["derived"] = case.derived
-    if case.inferred:
-        entry["inferred"] = case.inferred
+    if not case.exact and case.doubts.reason:
+        entry["reason"] = case.doubts.reason
+    if not case.exact and case.doubts.hidden != taxonomy.dimensions.keys():
+        entry["may_hide"] = sorted(case.doubts.hidden)
+    if not case.exact and taxonomy.has_jobs:
+        entry["possible_jobs"] = case.jobs.possible
+    if case.jobs.parts:
+        entry["parts"] = [_part_json(part) for part in case.jobs.parts]
+    if case.code.data[0]:
+        entry["data"] = {"path": case.code.data[0], "line": case.code.data[1]}
+    if case.labels.derived:
+        entry["derived"] = case.labels.derived
+    if case.code.inferred:
+        entry["inferred"] = case.code.inferred
     if case.leads:
         entry["shown"] = {name: [value for other, value in case.leads if other == name] for name, _ in case.leads}
-    if case.shown:
-        entry["evidence"] = [_sighting_json(pair, sighting) for pair, sighting in case.shown.items()]
+    if case.code.shown:
+        entry["evidence"] = [_sighting_json(pair, sighting) for pair, sighting in case.code.shown.items()]
     if case.also_failed:
         entry["failed"] = True
     if not case.is_test:

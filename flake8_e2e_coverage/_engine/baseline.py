@@ -14,12 +14,12 @@ from .._config.settings import Settings
 from .._config.silence import Silencer
 from .._coverage.snapshot import Snapshot
 from .._readers.table import Reader
+from .._source.files import Files
 from .._support import git
 from .._support.errors import TaxonomyError, UserError
 from .._support.paths import is_inside, relative
 from .._support.words import quote
 from .._taxonomy.schema import Taxonomy
-from .._taxonomy.sources.job import with_jobs_read_at
 from .copy_on_write import copying_on_write
 from .discover import base_files_in_scope, default_files, discover
 from .inputs import (
@@ -240,7 +240,7 @@ class OldProject:
 
     def _root_before_move(self) -> str | None:
         """If the project has moved since, find the folder that had its taxonomy file then and no longer has it."""
-        file = next(iter(self._current.taxonomy.files))
+        file = self._current.taxonomy.file
         if not is_inside(file, self._current.root) or os.path.exists(self._old_path(file)):
             return None
         name = relative(file, self._current.root)
@@ -274,8 +274,11 @@ class OldProject:
         ):
             taxonomy = self._old_taxonomy(old_settings.taxonomy, start) or self._old_taxonomy(settings.taxonomy, start)
         if taxonomy is None:
-            current = self._current.taxonomy
-            taxonomy = with_jobs_read_at(self._old_root, current) if current.jobs else current
+            taxonomy = self._current.taxonomy
+            if taxonomy.has_jobs:
+                from .._jobs.taxonomy import with_jobs_of
+
+                taxonomy = with_jobs_of(Files(self._old_root), taxonomy)
         if self._options.require is None:
             settings = settings._replace(require=(*settings.require, *old_settings.require))
         if old_settings.taxonomy:

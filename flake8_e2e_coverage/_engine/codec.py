@@ -9,20 +9,45 @@ from typing import Any
 
 import attrs
 
-from .._model.cases import Case
-from .._model.declarations import Edit, Part, Position, Sighting
+from .._model.cases import Case, CodeFacts, Doubts, JobFacts, Labelling, Part, Sighting
+from .._model.declarations import Edit, Position
 from .._model.findings import Finding
 from .._support.paths import relative_as_spelt
 
-# How to get back the fields of a case that JSON does not keep as they are. The others hold scalars and tuples.
-_CASE_FIELDS: dict[str, Callable[[Any], object]] = {
+# The groups of a case's fields. A finished case has nothing in `making`.
+_GROUPS: dict[str, Any] = {"labels": Labelling, "doubts": Doubts, "code": CodeFacts, "jobs": JobFacts}
+# How to get back the fields that JSON does not keep as they are. The others hold scalars and tuples.
+_DECODERS: dict[str, Callable[[Any], object]] = {
     "values": lambda claim: {name: tuple(values) for name, values in claim.items()},
-    "uncertain_dimensions": frozenset,
-    "hidden_dimensions": frozenset,
+    "uncertain": frozenset,
+    "hidden": frozenset,
     "parts": lambda parts: tuple(Part(*_as_tuples(part)) for part in parts),
     "shown": lambda items: {tuple(pair): Sighting(Position(*position), *rest) for pair, (position, *rest) in items},
 }
-_CASE_DEFAULTS = dict.fromkeys(Case._fields) | Case._field_defaults
+
+
+def _encoded(group: Any) -> dict[str, object]:
+    """Return the fields of a case or of one of its groups, leaving out those that have their default."""
+    fields = {}
+    for name, value in zip(group._fields, group, strict=True):
+        if value == group._field_defaults.get(name):
+            continue
+        if name in _GROUPS:
+            value = _encoded(value)
+        elif name == "shown":
+            value = list(value.items())
+        fields[name] = sorted(value) if isinstance(value, frozenset) else value
+    return fields
+
+
+def _decoded(saved: dict[str, Any]) -> dict[str, Any]:
+    for name, value in saved.items():
+        if name in _GROUPS:
+            saved[name] = _GROUPS[name](**_decoded(value))
+        elif isinstance(value, (list, dict)):
+            decode: Callable[[Any], object] = _DECODERS.get(name, _as_tuples)
+            saved[name] = decode(value)
+    return saved
 
 
 def _as_tuples(value: Any) -> Any:
@@ -37,23 +62,13 @@ class Codec:
     def __init__(self, root: str) -> None:
         self.relative: Callable[[str], str] = functools.cache(lambda path: relative_as_spelt(path, root))
         self.absolute: Callable[[str], str] = functools.cache(lambda path: os.path.normpath(os.path.join(root, path)))
-        self._decoders: dict[str, Callable[[Any], object]] = {**_CASE_FIELDS, "position": self._decode_position}
 
     def encode_case(self, case: Case) -> dict[str, object]:
-        """Fields that have their default are left out."""
-        fields = {name: value for name, default in _CASE_DEFAULTS.items() if (value := getattr(case, name)) != default}
-        fields["position"] = self._encode_position(case.position)
-        fields |= {name: sorted(value) for name, value in fields.items() if isinstance(value, frozenset)}
-        if case.shown:
-            fields["shown"] = list(case.shown.items())
-        return fields
+        return {**_encoded(case), "position": self._encode_position(case.position)}
 
     def decode_case(self, saved: dict[str, Any]) -> Case:
-        for name, value in saved.items():
-            if isinstance(value, (list, dict)):
-                decode: Callable[[Any], object] = self._decoders.get(name, _as_tuples)
-                saved[name] = decode(value)
-        return Case(**saved)
+        position = self._decode_position(saved.pop("position"))
+        return Case(position=position, **_decoded(saved))
 
     def encode_finding(self, finding: Finding) -> dict[str, object]:
         fields = attrs.asdict(finding, recurse=False)

@@ -48,7 +48,7 @@ def default_files(workspace: Workspace, feedback: Feedback) -> list[str]:
         if is_glob(entry):
             found = [file for file in found if takes_in(entry, relative(file, root))]
         files.update(found)
-    if workspace.taxonomy.jobs and workspace.taxonomy.file:  # the findings about jobs sit there
+    if workspace.taxonomy.has_jobs and workspace.taxonomy.file:  # the findings about jobs sit there
         files.add(workspace.taxonomy.file)
     return sorted(files)
 

@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from .._config.code_style import code_style
 from .._config.entries import fixed_start
 from .._fix.apply import Fixed, fixed, patch
-from .._fix.label import Planner
 from .._model.cases import Case
 from .._model.declarations import Edit
 from .._model.findings import Finding
@@ -124,6 +123,8 @@ class Labeller(Editor):
 
     def _edits_for(self, source: Source) -> list[Edit]:
         """This is also asked of the edited text, which is kept only once no test in it wants a marker."""
+        from .._evidence.label import Planner
+
         with self._reader.evaluators.open(source) as evaluator:
             plan = Planner(self._reader, evaluator, code_style(os.path.dirname(source.path))).plan()
         self._labelled.setdefault(source.path, set()).update(plan.labelled)
@@ -132,4 +133,4 @@ class Labeller(Editor):
 
 
 def _files_that_show_values(cases: Iterable[Case]) -> list[str]:
-    return sorted({case.position.path for case in cases if case.shown})
+    return sorted({case.position.path for case in cases if case.code.shown})

@@ -13,7 +13,7 @@ from typing import NamedTuple, TextIO
 import attrs
 
 from .. import _rules
-from .._coverage.snapshot import Snapshot, commands_of, in_order, union
+from .._coverage.snapshot import Snapshot, in_order, union
 from .._model.cases import Case
 from .._model.findings import Finding
 from .._readers.table import READERS, SNAPSHOT, Listing, Reader
@@ -21,6 +21,7 @@ from .._support.errors import UserError
 from .._support.paths import encoding_of, is_inside, relative
 from .._support.words import listing
 from .discover import find_files
+from .features import job_commands, taxonomy_from
 from .scan import Scanner
 from .workspace import Feedback, Options, Workspace
 
@@ -78,7 +79,7 @@ def read_snapshots(paths: Sequence[str], feedback: Feedback) -> Snapshot:
     for path in paths or [STDIN]:
         name = _display_name(path)
         with _open_text(path) as file:
-            named_snapshots += [(name, snapshot) for snapshot in restore(file.read(), name)]
+            named_snapshots += [(name, snapshot) for snapshot in restore(file.read(), name, taxonomy_from)]
     merged = merge(named_snapshots)
     commits = {commit[:_SHORT_HASH] for commit in merged.mixed_commits}
     if len(commits) > 1:
@@ -140,7 +141,7 @@ def _as_snapshot(
 
     cases = (case._replace(position=case.position._replace(path=from_root(case.position.path))) for case in cases)
     findings = (attrs.evolve(finding, path=from_root(finding.path), fix=None) for finding in findings)
-    return Snapshot(workspace.taxonomy, union(cases), in_order(findings), jobs=commands_of(workspace.taxonomy))
+    return Snapshot(workspace.taxonomy, union(cases), in_order(findings), jobs=job_commands(workspace.taxonomy))
 
 
 @contextlib.contextmanager

@@ -13,7 +13,7 @@ from .._config.settings import DEFAULT_MARKER, is_required
 from .._infer import Evaluator
 from .._model.declarations import Position, Reading
 from .._readers.python.declarations import declared_marks
-from .._readers.python.reader import PythonReader, Request, read_python
+from .._readers.python.reader import PythonReader, RegisteredMarks, read_marks
 from .._rules.common import finding
 from .._source.file import Source, Unparsable, decode, is_build_file
 from .._source.files import Files
@@ -21,15 +21,32 @@ from .._source.shortcuts import ALL_SHORTCUTS, Shortcuts
 from .._support.errors import UserError
 from .._support.paths import relative, unix_lines
 from .._taxonomy.schema import Taxonomy
+from .features import evidence_rules, job_selector
 from .reach import Reach
 
 if TYPE_CHECKING:
     from .._model.cases import Case
     from .._model.findings import Finding
+    from .._source.cache import Cache
     from .workspace import Workspace
 
 UNPARSABLE = "E999"
 _NO_FILE_NAME = "<string>"
+
+
+class Request(NamedTuple):
+    """What is wanted of a file, and what the settings say about it."""
+
+    collect_tests: bool = False
+    # Whether its tests must be classified, and whether they must also be exact.
+    required: bool = False
+    require_exact: bool = False
+    # Whether pytest may be given the file itself, and then collects it whatever its name.
+    is_named: bool = False
+    # Whether the code of a test is read for evidence even if it writes no value that has clues.
+    wants_evidence: bool = False
+    # False if only its tests are wanted, and no rule is to see its marks.
+    wants_marks: bool = True
 
 
 class Result(NamedTuple):
@@ -53,7 +70,8 @@ class Linter:
         self.taxonomy = taxonomy
         self.files = Files(taxonomy.root, shortcuts)
         self.reader = PythonReader(taxonomy, self.files)
-        self._reach = Reach(self.reader, [*paths, *require], given)
+        self._jobs = job_selector(self.reader)
+        self._reach = Reach(self.reader, [*paths, *require], given, self._jobs)
         # `jobs` turns this off, since it reports no finding about a mark.
         self.wants_marks = True
         # `check` turns this on, since its summary has the number of inexact tests.
@@ -117,17 +135,17 @@ class Linter:
         return Result(findings, reading.cases)
 
     def job_findings(self, taxonomy_source: Source) -> list[Finding]:
-        from .._readers.python.job_faults import job_faults
+        from .._jobs.faults import job_faults
 
-        assert self.taxonomy.jobs
-        faults = job_faults(self.reader, self.taxonomy.jobs, taxonomy_source)
+        assert self._jobs
+        faults = job_faults(self.reader, self._jobs.jobs, taxonomy_source)
         return _rules.check(Reading(job_faults=faults), self.taxonomy)
 
     def declares_jobs(self, path: str) -> bool:
         file = self.taxonomy.file
-        if not self.taxonomy.jobs or os.path.basename(path) != os.path.basename(file):
+        if not self._jobs or os.path.basename(path) != os.path.basename(file):
             return False
-        return not self.taxonomy.jobs.undeclared_patterns and os.path.realpath(path) == os.path.realpath(file)
+        return not self._jobs.jobs.undeclared_patterns and os.path.realpath(path) == os.path.realpath(file)
 
     def _request(self, path: str, *, cases: bool, nameless: bool = False) -> Request:
         required = bool(self._require) and is_required(relative(path, self.files.root), self._require)
@@ -145,11 +163,11 @@ class Linter:
 
     def _wants_evidence(self, *, cases: bool, required: bool) -> bool:
         """To trace a unit test into the code under test can take seconds, so it is done only if it can show."""
-        rules = self.taxonomy.evidence
+        taxonomy = self.taxonomy
         if cases and self.wants_marks:
-            return bool(rules.clues or rules.inferred)
+            return bool(taxonomy.clues or taxonomy.inferred)
         minds_doubt = self.counts_inexact or (required and self._require_exact)
-        return bool(rules.inferred) and (minds_doubt or self.taxonomy.asks_about_inferred)
+        return bool(taxonomy.inferred) and (minds_doubt or taxonomy.asks_about_inferred)
 
     def _read(self, evaluator: Evaluator, request: Request) -> Reading:
         if is_build_file(evaluator.source.path):
@@ -158,7 +176,47 @@ class Linter:
             from .._readers.bazel.build import read_build
 
             return read_build(evaluator, self.taxonomy, required=request.required)
-        return read_python(self.reader, evaluator, request)
+        if request.wants_marks:
+            reading = read_marks(self.reader, evaluator, is_named=request.is_named)
+        else:
+            reading = Reading(registered=RegisteredMarks(self.reader, evaluator.source))
+        return self._with_cases(reading, evaluator, request) if request.collect_tests else reading
+
+    def _with_cases(self, reading: Reading, evaluator: Evaluator, request: Request) -> Reading:
+        from .stages import Stages
+
+        stages = Stages(self.reader, reading.registered, self._jobs)
+        near_misses = [label for label in reading.dead_labels if label.meant_for]
+        cases: list[Case] = []
+        for test, evidence in stages.tests_in(evaluator, wants_evidence=request.wants_evidence):
+            missed = [name for label in near_misses if test.position.line in label.meant_for for name in label.names]
+            cases += stages.cases_of(test._replace(missed_labels=tuple(missed)), evidence, required=request.required)
+        return reading._replace(cases=tuple(cases), not_implied=stages.not_implied, require_exact=request.require_exact)
+
+    def inputs_of_features(self, path: str, request: Request) -> list[object]:
+        """Return what bears on a file's result besides the disk, the request and the taxonomy's own tables."""
+        inputs: list[object] = []
+        if request.collect_tests and (rules := evidence_rules(self.taxonomy)):
+            inputs += rules.data_cases_in(relative(path, self.taxonomy.root))
+        if request.collect_tests and self._jobs:
+            inputs += self._jobs.routes_key(path)
+        if self._jobs and self.declares_jobs(path):
+            inputs += [self._jobs.jobs.selections, self._jobs.jobs.stale_entries]
+        return inputs
+
+
+def open_cache(workspace: Workspace, files: Files, *, warns: bool) -> Cache | None:
+    """Return the cache, unless it is turned off. Its entries hold for one project and one taxonomy."""
+    if not workspace.settings.use_cache:
+        return None
+    from .._source.cache import Cache
+    from .._taxonomy.saved import taxonomy_json
+
+    taxonomy, copy_of = workspace.taxonomy, workspace.settings.copy_of
+    read_elsewhere = [extension.context() for extension in taxonomy.extensions]
+    return Cache(
+        files, [copy_of or workspace.root, bool(copy_of), taxonomy_json(taxonomy), read_elsewhere], warns=warns
+    )
 
 
 def check_source(

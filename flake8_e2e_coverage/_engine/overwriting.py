@@ -4,21 +4,20 @@
         result = do_the_job()
         refuse_to_replace(output)
 
-The record comes from Python's audit events, so it has whatever is opened, by this package or by the taxonomy.
+The record is fed by ``_source/opened.py``, so it has whatever is opened, by this package or by the taxonomy.
 """
 
 from __future__ import annotations
 
 import contextlib
-import functools
 import os
-import sys
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterable, Iterator
 
 from .._config.pytest_settings import PYTEST_FILES
 from .._config.settings import FLAKE8_FILES
 from .._source.file import is_source_file
+from .._source.needs import Needs
+from .._source.opened import watching
 from .._support.errors import UserError
 from .._support.paths import display_path, upward
 
@@ -27,33 +26,50 @@ _GIT_FILES = (".git", ".gitattributes", ".gitignore", ".gitmodules")
 
 
 class Reads:
-    """The files that this run has read."""
+    """The files that this process has opened, while there is a file to lose."""
 
-    is_recording = False
-    # The device and inode of each, which are the same under every spelling and link.
-    files: set[tuple[int, int]] = set()  # noqa: RUF012
+    needs = Needs()
+    _watching: contextlib.ExitStack | None = None
 
     @classmethod
     def start(cls) -> None:
-        _install_hook()
-        cls.is_recording = True
+        if cls._watching is None:
+            cls._watching = contextlib.ExitStack()
+            cls._watching.enter_context(watching(cls.needs))
 
     @classmethod
-    def add(cls, path: str | int) -> None:
-        if identity := _identity(path):
-            cls.files.add(identity)
+    def stop(cls) -> None:
+        if cls._watching:
+            cls._watching.close()
+            cls._watching = None
+
+    @classmethod
+    def is_recording(cls) -> bool:
+        return cls._watching is not None
+
+    @classmethod
+    def add(cls, paths: Iterable[str]) -> None:
+        for path in paths:
+            cls.needs.ask("text", os.path.realpath(path))
+
+    @classmethod
+    def paths(cls) -> list[str]:
+        return [path for _, path in cls.needs.current.questions()]
+
+    @classmethod
+    def clear(cls) -> None:
+        cls.needs.current.inner.clear()
 
 
 @contextlib.contextmanager
 def recording_reads(output: str | None) -> Iterator[None]:
-    """An audit hook slows Python a little and cannot be removed, so record only if there is a file to lose."""
-    Reads.files.clear()
+    Reads.clear()
     if output and _is_file(output):
         Reads.start()
     try:
         yield
     finally:
-        Reads.is_recording = False
+        Reads.stop()
 
 
 def refuse_to_replace(output: str) -> None:
@@ -65,7 +81,7 @@ def refuse_to_replace(output: str) -> None:
         kind = "a Python or BUILD file"
     elif _holds_settings(output):
         kind = "a file in which flake8 or pytest looks for settings"
-    elif _identity(os.path.realpath(output)) in Reads.files:
+    elif _identity(os.path.realpath(output)) in map(_identity, Reads.paths()):
         kind = "a file that this run reads"
     else:
         return
@@ -98,20 +114,10 @@ def _holds_settings(output: str) -> bool:
     return any(_identity(place) == _identity(target) for place in places)
 
 
-def _identity(path: str | int) -> tuple[int, int] | None:
+def _identity(path: str) -> tuple[int, int] | None:
+    """A file's device and inode are the same under every spelling and link."""
     try:
         status = os.stat(path)
     except (OSError, ValueError):
         return None
     return status.st_dev, status.st_ino
-
-
-@functools.cache
-def _install_hook() -> None:
-    def on_event(event: str, arguments: tuple[Any, ...]) -> None:
-        if event == "open" and Reads.is_recording:
-            path, _, flags = arguments
-            if not flags & os.O_WRONLY:
-                Reads.add(path)
-
-    sys.addaudithook(on_event)

@@ -5,11 +5,15 @@ from __future__ import annotations
 import functools
 import os
 from collections.abc import Callable, Collection, Sequence
+from typing import TYPE_CHECKING
 
 from .._config.entries import fixed_start, names_file, takes_in
 from .._readers.python.reader import PythonReader
 from .._source.file import is_build_file
 from .._support.paths import read_config, relative, through_root, upward
+
+if TYPE_CHECKING:
+    from .._jobs.selector import JobSelector
 
 
 class Reach:
@@ -18,7 +22,10 @@ class Reach:
     ``entries`` are the paths that the settings name, and ``given`` the absolute ones from the command line.
     """
 
-    def __init__(self, reader: PythonReader, entries: Sequence[str], given: Collection[str]) -> None:
+    def __init__(
+        self, reader: PythonReader, entries: Sequence[str], given: Collection[str], jobs: JobSelector | None = None
+    ) -> None:
+        self._jobs = jobs
         self._reader = reader
         self._files = reader.files
         self._root = reader.files.root
@@ -79,7 +86,7 @@ class Reach:
         return self._reader.skipping.skips(place, self._files.pytest(os.path.dirname(place)))
 
     def _is_collected_by_job(self, path: str) -> bool:
-        return self._reader.jobs is not None and path.endswith(".py") and self._reader.jobs.collects(path)
+        return self._jobs is not None and path.endswith(".py") and self._jobs.collects(path)
 
     def _is_skipped_by_bazel(self, place: str) -> bool:
         parent, name = os.path.split(place)

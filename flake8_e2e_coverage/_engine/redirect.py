@@ -20,7 +20,7 @@ _OURS = (__name__.partition(".")[0], "__main__")
 def redirected(move: Callable[[str], str], checkout: str, folder: str) -> Iterator[None]:
     """Work in a folder of the checkout, with ``move`` applied to the paths in the environment and to imports."""
     environment, path, directory = dict(os.environ), sys.path[:], os.getcwd()
-    finder = _Finder(move)
+    finder = _MovingFinder(move)
     hidden = {name: sys.modules.pop(name) for name in _modules_from(lambda place: move(place) != place)}
     for name, value in environment.items():
         os.environ[name] = os.pathsep.join(map(move, value.split(os.pathsep)))
@@ -56,7 +56,7 @@ def _modules_from(is_wanted: Callable[[str], bool]) -> list[str]:
     return names
 
 
-class _Finder:
+class _MovingFinder:
     """Moves what the other finders find. An editable install can have one of its own, which ignores ``sys.path``."""
 
     def __init__(self, move: Callable[[str], str]) -> None:

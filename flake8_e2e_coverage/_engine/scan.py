@@ -11,15 +11,15 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from .._model.cases import Case
 from .._model.findings import Finding
 from .._source.file import Source, Unparsable, size_of
-from .._support.paths import display_path, relative
+from .._support.paths import display_path
 from .._support.words import count
 from . import workers
 from .codec import Codec
-from .lint import UNPARSABLE, Linter, unparsable
+from .lint import UNPARSABLE, Linter, open_cache, unparsable
 from .workspace import Feedback, Workspace
 
 if TYPE_CHECKING:
-    from .cache import Cache
+    from .._source.cache import Cache
 
 # Parsing this much takes about as long as starting a process and sending its results back.
 _BYTES_PER_PROCESS = 750_000
@@ -61,15 +61,10 @@ class Scanner:
         self.linter = Linter.for_workspace(workspace)
         self.linter.wants_marks = self.linter.counts_inexact = marks
         self._codec = Codec(workspace.root)
-        self._digests: dict[int, str] = {}
 
     @functools.cached_property
     def _cache(self) -> Cache | None:
-        if not self.workspace.settings.use_cache:
-            return None
-        from .cache import Cache
-
-        return Cache(self.workspace, self.linter.files, warns=True)
+        return open_cache(self.workspace, self.linter.files, warns=True)
 
     def scan(self, paths: Sequence[str], named: Iterable[str], feedback: Feedback) -> Scan:
         """Check the files that can have a finding or a wanted case, and always those that the user named."""
@@ -124,29 +119,8 @@ class Scanner:
 
     def _key(self, path: str) -> object:
         """Return all that decides a file's result, beside the taxonomy and what is asked of the disk."""
-        assert self._cache
-        linter, taxonomy = self.linter, self.workspace.taxonomy
-        request = linter.how_to_read(path, cases=self.cases)
-        if not request:
-            return path
-        key: list[object] = [path, tuple(request)]
-        if request.collect_tests and taxonomy.evidence.data_cases:
-            start = f"{relative(path, taxonomy.root)}::"
-            key += [each for each in taxonomy.evidence.data_cases.items() if each[0].startswith(start)]
-        if request.collect_tests and linter.reader.jobs:
-            key += [
-                route._replace(selection=self._digest(route.selection)) for route in linter.reader.jobs.routes_to(path)
-            ]
-        if taxonomy.jobs and linter.declares_jobs(path):
-            key += [taxonomy.jobs.selections, taxonomy.jobs.stale_entries]
-        return key
-
-    def _digest(self, selection: object) -> Any:
-        """One command can name a thousand files."""
-        assert self._cache
-        if id(selection) not in self._digests:
-            self._digests[id(selection)] = self._cache.digest(selection)
-        return self._digests[id(selection)]
+        request = self.linter.how_to_read(path, cases=self.cases)
+        return [path, tuple(request), *self.linter.inputs_of_features(path, request)] if request else path
 
     def _decoded(self, value: Any) -> Checked:
         if value == _PASSED_OVER:

@@ -40,7 +40,7 @@ def map_in_processes(work: Callable[[Batch], Done], batches: Sequence[Batch], pr
     # A forked worker inherits the taxonomy and the files read so far, but forking is safe only on Linux.
     context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
     try:
-        pool = ProcessPoolExecutor(processes, context, _start_worker, (work, Reads.is_recording))
+        pool = ProcessPoolExecutor(processes, context, _start_worker, (work, Reads.is_recording()))
     except (OSError, NotImplementedError):  # some sandboxes have no semaphores
         yield from map(work, batches)
         return
@@ -48,7 +48,7 @@ def map_in_processes(work: Callable[[Batch], Done], batches: Sequence[Batch], pr
         with _interrupts_blocked():
             results = pool.map(_do_batch, batches)
         for result, files_read in results:
-            Reads.files |= files_read
+            Reads.add(files_read)
             yield result
     except BrokenExecutor:
         raise UserError("a worker process was killed, perhaps for lack of memory") from None
@@ -68,9 +68,9 @@ def _start_worker(work: Callable[[Any], Any], records_reads: bool) -> None:
     _Worker.work = work
 
 
-def _do_batch(batch: object) -> tuple[Any, set[tuple[int, int]]]:
-    Reads.files.clear()
-    return _Worker.work(batch), Reads.files
+def _do_batch(batch: object) -> tuple[Any, list[str]]:
+    Reads.clear()
+    return _Worker.work(batch), Reads.paths()
 
 
 @contextlib.contextmanager

@@ -21,6 +21,7 @@ from .._support.words import listing
 
 if TYPE_CHECKING:
     from .._config.silence import Silencer
+    from .._source.files import Files
     from .._taxonomy.locate import Location
     from .._taxonomy.schema import Taxonomy
 
@@ -95,6 +96,7 @@ class WorkspaceLoader:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._loaded: dict[Location, Workspace] = {}
+        self._read_by: dict[Location, Files] = {}
         # For each root, whether `require` matches something there. flake8 asks once for every file.
         self._require_matches: dict[str, bool] = {}
 
@@ -122,16 +124,23 @@ class WorkspaceLoader:
         return find(self._settings.taxonomy, folders, self._settings.folder)
 
     def load(self, location: Location) -> Workspace:
-        """Run the taxonomy once, and again if it has changed: an editor keeps one process across edits."""
+        """Run the taxonomy, once for each place."""
         from .._config.silence import Silencer
-        from .._taxonomy.load import is_current, load
+        from .features import load_at, reading_project
 
-        workspace = self._loaded.get(location)
-        if workspace is None or not is_current(workspace.taxonomy):
+        if location not in self._loaded:
             use_cache = self._settings.use_cache and not self._settings.copy_of  # a copy's folder does not come again
-            workspace = Workspace(self._settings, load(location, use_cache=use_cache), Silencer(self._settings))
-            self._loaded[location] = workspace
-        return workspace
+            with reading_project(location.root, use_cache=use_cache) as files:
+                taxonomy = load_at(location, files)
+            self._loaded[location] = Workspace(self._settings, taxonomy, Silencer(self._settings))
+            self._read_by[location] = files
+        return self._loaded[location]
+
+    def forget_changed(self) -> None:
+        """Have each taxonomy run again whose files have changed. A process that outlives an edit must call this."""
+        for location, files in list(self._read_by.items()):
+            if files.changed(files.needs.current.questions()):
+                del self._loaded[location], self._read_by[location]
 
 
 def open_workspace(options: Options, paths: Sequence[str] = ()) -> Workspace:

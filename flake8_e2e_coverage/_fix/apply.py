@@ -39,7 +39,7 @@ class _Replacement(NamedTuple):
     text: str
 
 
-class _Change(NamedTuple):
+class _ChangedLines(NamedTuple):
     """The indexes of some adjacent lines, and of the lines that take their place."""
 
     old: range
@@ -140,19 +140,19 @@ def patch(name: str, result: Fixed) -> bytes:
     return b"".join(lines)
 
 
-def _changes(old_indexes: Sequence[int | None], old_count: int, new_count: int) -> Iterator[_Change]:
+def _changes(old_indexes: Sequence[int | None], old_count: int, new_count: int) -> Iterator[_ChangedLines]:
     """Yield what lies between the lines that were kept."""
     kept = [(old, new) for new, old in enumerate(old_indexes[:new_count]) if old is not None]
     old_start = new_start = 0
     for old, new in [*kept, (old_count, new_count)]:
         if old > old_start or new > new_start:
-            yield _Change(range(old_start, old), range(new_start, new))
+            yield _ChangedLines(range(old_start, old), range(new_start, new))
         old_start, new_start = old + 1, new + 1
 
 
-def _group_into_hunks(changes: Iterator[_Change]) -> list[list[_Change]]:
+def _group_into_hunks(changes: Iterator[_ChangedLines]) -> list[list[_ChangedLines]]:
     """Changes share a hunk if their context lines would meet."""
-    hunks: list[list[_Change]] = []
+    hunks: list[list[_ChangedLines]] = []
     for change in changes:
         if hunks and change.old.start - hunks[-1][-1].old.stop <= 2 * _CONTEXT_LINES:
             hunks[-1].append(change)
@@ -161,7 +161,7 @@ def _group_into_hunks(changes: Iterator[_Change]) -> list[list[_Change]]:
     return hunks
 
 
-def _hunk_lines(hunk: list[_Change], before: list[bytes], after: list[bytes]) -> Iterator[bytes]:
+def _hunk_lines(hunk: list[_ChangedLines], before: list[bytes], after: list[bytes]) -> Iterator[bytes]:
     first, last = hunk[0], hunk[-1]
     lines_above = min(_CONTEXT_LINES, first.old.start)
     lines_below = min(_CONTEXT_LINES, len(before) - last.old.stop)

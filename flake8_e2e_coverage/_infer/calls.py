@@ -13,10 +13,9 @@ from .._source.label_search import SPELT_NAMES
 from .._source.modules import MODULE_LOADERS, Import, possible_imports
 from .._source.syntax import argument_nodes, find_argument, last_name
 from .._source.words import searchable
-from . import conditions, containers, decorators, expressions, helpers, marks, objects, strings
+from . import conditions, containers, decorators, expressions, helpers, marks
 from .budget import MAX_ITEMS
 from .values import (
-    Call,
     Condition,
     Const,
     Defined,
@@ -27,6 +26,7 @@ from .values import (
     Param,
     Ref,
     Seq,
+    Unknown,
     Value,
     constant,
     either,
@@ -48,21 +48,24 @@ def infer_call(node: ast.Call, origin: Origin, context: Context) -> Value:
         return Param(origin, tuple(decorators.applied(marker, context)))
     if not isinstance(node.func, ast.Attribute):
         callee = context.infer_lazily(node.func)
-    elif name in FOLLOWED_METHODS and _is_whole_statement(node, context):
+    elif is_change(node, context):
         # Its effect is for changes.py. Looking the list up here would build a long table once for each row.
         return unknown(origin, *map(context.infer_lazily, argument_nodes(node)))
     else:
         receiver = context.infer_lazily(node.func.value)
         if name in METHODS and (result := call_method(receiver, node, origin, context)):
             return result
-        if evaluator.follows_calls and (result := strings.call_method(receiver, node, origin, context)):
-            return result
         callee = expressions.attribute(receiver, name, context.origin(node.func), evaluator)
     return _call(callee, node, origin, context)
 
 
-def _is_whole_statement(node: ast.Call, context: Context) -> bool:
-    if context.step is None or not isinstance(context.step.statement, ast.Expr):
+def is_change(node: ast.Call, context: Context) -> bool:
+    """Tell whether a call is a whole statement such as ``rows.append(row)``."""
+    if (
+        last_name(node) not in FOLLOWED_METHODS
+        or context.step is None
+        or not isinstance(context.step.statement, ast.Expr)
+    ):
         return False
     return context.step.statement.value is node and isinstance(getattr(node.func, "value", None), ast.Name)
 
@@ -77,21 +80,34 @@ def _call(callee: Value, node: ast.Call, origin: Origin, context: Context) -> Va
         return either(origin, [_call(arm, node, origin, context) for arm in callee.arms])
     if isinstance(callee, Ref) and (result := _call_on_syntax(callee.dotted, node, origin, context)):
         return result
+    return context.evaluator.semantics.call(callee, node, context)
+
+
+def call_helper(callee: Value, node: ast.Call, context: Context) -> Value:
+    """Follow a call only if the function may have to do with marks, or is one of Python's own."""
+    origin = context.origin(node)
     positional, complete = containers.spread(node.args, context)
-    if "compose" in (last_name(node), _own_name(callee)) and not context.evaluator.follows_calls:
+    if "compose" in (last_name(node), _own_name(callee)):
         return Seq(origin, "tuple", positional, complete)
     keywords, _ = marks.infer_keywords(node, origin, context)
     result = None
-    if context.evaluator.follows_calls:
-        result = objects.call(callee, positional, keywords, context) if complete else None
-    elif complete and isinstance(callee, Defined):
+    if complete and isinstance(callee, Defined):
         result = helpers.call(callee, positional, keywords, origin, context)
-    if not result and complete and isinstance(callee, Ref) and not node.keywords:
-        result = call_function(callee.dotted, positional, origin, context.evaluator)
-    if result:
-        return result
-    lost = unknown(origin, *positional, *([keywords] if node.keywords else []), callee=callee)
-    return lost._replace(call=Call(node, context)) if context.evaluator.follows_calls else lost
+    elif complete:
+        result = call_builtin(callee, positional, node, context)
+    return result or unknown_result(callee, positional, keywords)
+
+
+def call_builtin(callee: Value, positional: Sequence[Value], node: ast.Call, context: Context) -> Value | None:
+    if not isinstance(callee, Ref) or node.keywords:
+        return None
+    return call_function(callee.dotted, positional, context.origin(node), context.evaluator)
+
+
+def unknown_result(callee: Value, positional: Sequence[Value], keywords: Map) -> Unknown:
+    return unknown(
+        keywords.origin, *positional, *([keywords] if keywords.entries or keywords.rest else []), callee=callee
+    )
 
 
 def _own_name(callee: Value) -> str:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from .._source.bindings import Event
 from .._source.file import is_build_file
 from .._source.syntax import argument_nodes, last_name, own_expressions
-from . import calls, classes, containers, decorators, edits
+from . import calls, classes, containers, decorators
 from .values import (
     Defined,
     Either,
@@ -48,45 +48,58 @@ def apply(name: str, value: Value, changes: Sequence[Change]) -> Value:
         evaluator = group[0].context.evaluator
         if are_additions and isinstance(start := evaluator.imports.follow(value), Seq) and start.kind == "list":
             # Joined in one go, a long table is not copied for each row.
-            additions = [_addition(name, change) for change in group]
+            additions = [_addition(name, change.event.node, change.context) for change in group]
             event, context, _ = group[-1]
             value = containers.add(context.origin(event.step.statement), [start, *additions], evaluator)
             continue
         for change in group:
-            value = _apply_one(name, value, change)
+            evaluator.budget.spend(1)
+            value = evaluator.semantics.changed(name, value, change)
     return value
 
 
 def _is_sure_addition(change: Change) -> bool:
-    return change.is_sure and _added_node(change.event) is not None
+    return change.is_sure and change.event.kind in ("augment", "method") and _added_node(change.event.node) is not None
 
 
-def _added_node(event: Event) -> ast.expr | None:
+def _added_node(node: ast.AST) -> ast.expr | None:
     """Return what ``append``, ``extend`` or ``+=`` is given."""
-    match event.kind, event.node:
-        case "augment", ast.AugAssign(op=ast.Add(), value=added):
+    match node:
+        case ast.AugAssign(op=ast.Add(), value=added):
             return added
-        case "method", ast.Call(func=ast.Attribute(attr="append" | "extend"), args=[added]):
+        case ast.Call(func=ast.Attribute(attr="append" | "extend"), args=[added]):
             return added
     return None
 
 
-def _addition(name: str, change: Change) -> Value:
-    node = _added_node(change.event)
+def _addition(name: str, change: ast.AST, context: Context) -> Value:
+    node = _added_node(change)
     assert node is not None
-    added = decorators.infer_for_name(name, node, change.context)
-    if isinstance(change.event.node, ast.Call) and last_name(change.event.node) == "append":
-        return Seq(change.context.origin(change.event.step.statement), "list", (added,))
+    added = decorators.infer_for_name(name, node, context)
+    if isinstance(change, ast.Call) and last_name(change) == "append":
+        return Seq(context.origin(change), "list", (added,))
     return added
 
 
-def _apply_one(name: str, value: Value, change: Change) -> Value:
+def grown(name: str, value: Value, change: ast.AST, context: Context) -> Value | None:
+    """Return a value after ``append``, ``extend``, ``update``, ``+=`` or ``|=``, or None for any other change."""
+    evaluator, origin = context.evaluator, context.origin(change)
+    is_list = isinstance(value, Seq) and value.kind == "list"
+    if _added_node(change) and (is_list or isinstance(change, ast.AugAssign)):
+        return containers.add(origin, [value, _addition(name, change, context)], evaluator)
+    match value, change:
+        case Map() as before, ast.AugAssign(op=ast.BitOr(), value=other):
+            return containers.merge(origin, [before, containers.mapping(context.infer(other), evaluator)], evaluator)
+        case Map() as before, ast.Call(func=ast.Attribute(attr="update")) as call:
+            return containers.merge(origin, [before, calls.make_dict(call, origin, context)], evaluator)
+    return None
+
+
+def after_change(name: str, value: Value, change: Change) -> Value:
+    """Follow what is certain to add to a list or a dict. Any other change that can reach the value makes it unknown."""
     event, context, is_sure = change
-    context.evaluator.budget.spend(1)
-    if context.evaluator.follows_calls and (changed := edits.apply(name, value, change)):
-        return changed
     if isinstance(value, Either) and is_definition(value):
-        return value._replace(arms=tuple(_apply_one(name, arm, change) for arm in value.arms))
+        return value._replace(arms=tuple(after_change(name, arm, change) for arm in value.arms))
     if event.kind in ("pass", "attribute") and not _is_about(name, value, change):
         return value
     if event.kind == "pass" and isinstance(event.node, ast.Call):
@@ -129,16 +142,10 @@ def _perhaps_longer(before: Value, after: Value) -> Value:
 def _follow(name: str, value: Value, change: Change) -> Value | None:
     """Return the value after a change, or None for a change that is not followed."""
     event, context, _ = change
-    evaluator, origin = context.evaluator, context.origin(event.step.statement)
-    if _added_node(event) and (event.kind == "augment" or (isinstance(value, Seq) and value.kind == "list")):
-        return containers.add(origin, [value, _addition(name, change)], evaluator)
-    match event.kind, value, event.node:
-        case "augment", Map() as before, ast.AugAssign(op=ast.BitOr(), value=other):
-            return containers.merge(origin, [before, containers.mapping(context.infer(other), evaluator)], evaluator)
-        case "method", Map() as before, ast.Call(func=ast.Attribute(attr="update")) as call:
-            return containers.merge(origin, [before, calls.make_dict(call, origin, context)], evaluator)
-        case "item", Map() | Seq(), ast.Subscript(slice=index):
-            return with_item(value, context.infer(index), _operands(name, change)[0], context)
+    if event.kind in ("augment", "method"):
+        return grown(name, value, event.node, context)
+    if event.kind == "item" and isinstance(value, Map | Seq) and isinstance(event.node, ast.Subscript):
+        return with_item(value, context.infer(event.node.slice), _operands(name, change)[0], context)
     return None
 
 

@@ -140,6 +140,10 @@ def behind_instance_attribute(instance: Value, name: str) -> list[Value]:
     return [Seq(instance.origin, "list", tuple(each for each in found if each))]
 
 
+def is_named_tuple(cls: Defined) -> bool:
+    return "typing.NamedTuple" in build_class(cls).foreign_bases
+
+
 def is_enum(defined: Defined) -> bool:
     return is_class(defined) and any(base.rpartition(".")[2] in _ENUMS for base in build_class(defined).foreign_bases)
 

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from .._model.declarations import Pair
-from .._source.syntax import Definition, own_expressions
+from .._source.syntax import own_expressions
 from .._taxonomy.formulas import all_true, any_true
 from . import classes
 from .values import (
@@ -136,8 +136,7 @@ def is_instance(value: Value, types: Value) -> bool | None:
 
 def taken_arm(node: ast.IfExp, context: Context) -> ast.expr | None:
     """Return the arm that a helper's arguments or a loop's variables choose. Elsewhere both count."""
-    is_uncalled = context.scope.caller is None and isinstance(context.scope.body, ast.Module | Definition)
-    if is_uncalled and not context.evaluator.follows_calls:
+    if not context.scope.decides_conditions:
         return None
     truth = truth_of(context.infer(node.test))
     if truth is None:
@@ -155,7 +154,7 @@ def truth_in_test(node: ast.expr, context: Context, arguments: Mapping[str, Valu
     names = {each.id: each for each in ast.walk(node) if isinstance(each, ast.Name)}
     variables = {name: arguments.get(name) or _constant_in_test(each, context) for name, each in names.items()}
     # A parameter can be an object, and only the evaluator that follows calls knows those.
-    outside = context.evaluator.deep().top.before(None) if arguments else context
+    outside = context.evaluator.running().top.before(None) if arguments else context
     inside = outside.with_variables(variables)
     with inside.evaluator.budget.apart():
         return _by_parts(node, lambda part: truth_of(inside.infer(part)))

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from .._model.declarations import UNKNOWN
 from .._taxonomy.items import as_text
-from . import classes, objects
+from . import classes
 from .budget import MAX_ARMS, MAX_TEXT
 from .values import (
     Const,
@@ -54,7 +54,7 @@ def sequence(value: Value, evaluator: Evaluator) -> Seq:
         return Seq(value.origin, "list", tuple(entry.key for entry in value.entries.values()))
     if isinstance(value, Defined) and classes.is_enum(value):
         return Seq(value.origin, "list", tuple(classes.enum_members(value)))
-    if isinstance(value, Instance) and value.cls and objects.is_named_tuple(value.cls):
+    if isinstance(value, Instance) and value.cls and classes.is_named_tuple(value.cls):
         return Seq(value.origin, "tuple", tuple(value.attributes.values()))
     item = unknown(value.origin, value, *classes.behind_instance_attribute(value, "__iter__"))
     return Seq(value.origin, "list", (item,), complete=False)
@@ -177,22 +177,11 @@ def join(origin: Origin, separator: str, parts: Sequence[Value], evaluator: Eval
         arms = [text_of(evaluator.imports.follow(arm)) for arm in arms_of(part)]
         texts = [text for text in arms if text is not None]
         if len(texts) < len(arms) or len(results) * len(texts) > MAX_ARMS or len(results[0]) + len(texts[0]) > MAX_TEXT:
-            return _partly_known(origin, separator, parts, evaluator)
+            return evaluator.semantics.unreadable_string(origin, separator, parts, evaluator)
         results = [result + gap + text for result in results for text in texts]
         gap = separator
         evaluator.budget.spend(1 + sum(map(len, results)) // _CHARACTERS_PER_STEP)
     return either(origin, [Const(origin, text) for text in results])
-
-
-def _partly_known(origin: Origin, separator: str, parts: Sequence[Value], evaluator: Evaluator) -> Unknown:
-    if not evaluator.follows_calls:
-        return unknown(origin, *parts)
-    resolved = [evaluator.imports.follow(part) for part in parts]
-    texts = [template_of(part) for part in resolved]
-    inner = [each for part in resolved for each in (part.parts if isinstance(part, Unknown) and part.text else [part])]
-    text = separator.join(texts) if sum(map(len, texts)) < MAX_TEXT else UNKNOWN
-    lost = unknown(origin, *(each for each in inner if not isinstance(each, Const)))
-    return lost._replace(text=text) if text.strip(UNKNOWN) else lost
 
 
 def template_of(value: Value) -> str:

@@ -1,6 +1,7 @@
-"""The door to the evaluator. Each method applies the budget and follows imports, so a reader need not.
+"""The methods by which readers ask what an expression is worth.
 
-Past a limit the answer is an ``Unknown`` with a ``doubt``, which makes a test inexact.
+Each method limits its own work and follows imports, so a reader need not think of either. When a limit is reached, the
+answer is an ``Unknown`` with a ``doubt``, which makes the test inexact.
 """
 
 from __future__ import annotations
@@ -11,19 +12,20 @@ import functools
 import os
 import weakref
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from typing import Any, NamedTuple, TypeVar, cast
+from typing import NamedTuple, TypeVar
 
 from .._model.declarations import Pair
 from .._source.file import Source
 from .._source.files import Files
 from .._source.modules import MAX_SEARCH_PATHS, ModuleFinder
-from .._source.needs import Need
+from .._source.needs import Memo
 from .._source.steps import Step
-from . import classes, conditions, containers, decorators, faults, helpers, loops, marks, mentions, objects
+from . import classes, conditions, containers, decorators, faults, helpers, loops, marks, mentions
 from .budget import LIMIT_REACHED, Budget
 from .context import Context
 from .imports import Imports
 from .scope import Scope
+from .semantics import Semantics
 from .values import Defined, Map, MarkValue, Origin, Ref, Seq, Unknown, Value, is_class, perhaps, text_of
 
 T = TypeVar("T")
@@ -31,7 +33,7 @@ U = TypeVar("U")
 
 
 class Watch(NamedTuple):
-    """What the caller wants to know about marks. The evaluator knows no taxonomy."""
+    """The marks and probes that the caller cares about. This is all that the evaluator learns of the taxonomy."""
 
     # The mark that takes only keywords.
     marker: str = ""
@@ -39,32 +41,27 @@ class Watch(NamedTuple):
     with_arguments: Collection[str] = ()
     # The values that each probe, by its dotted name, is a gate for.
     probes: Mapping[str, Collection[Pair]] = {}
-    # Whether every call into the project is followed and every condition decided, as for a test that runs.
-    # Otherwise only helpers are, which is far quicker and is all that marks need.
-    follows_calls: bool = False
 
 
 class Evaluator:
-    """Serves one checked file at a time, and remembers the other modules from one to the next."""
+    """Answers questions about one checked file at a time. The modules that it imports are kept for the next file."""
 
     source: Source
     top: Scope
     budget: Budget
-    # Returns an evaluator for the same file that follows calls.
-    deep: Callable[[], Evaluator]
+    # Returns an evaluator for the same file that follows the code as a test would run it.
+    running: Callable[[], Evaluator]
 
-    def __init__(self, finder: ModuleFinder, watch: Watch) -> None:
+    def __init__(self, finder: ModuleFinder, watch: Watch, semantics: Semantics) -> None:
         self.files = finder.files
         self.watch = watch
-        self.follows_calls = watch.follows_calls
+        self.semantics = semantics
         self.imports = Imports(self, finder)
         # For each question put to `mentions`, the answer for each function.
-        self.mention_answers: dict[object, weakref.WeakKeyDictionary[mentions.Code, bool]] = {}
-        # Once a circle was cut or a limit reached, what is remembered depends on which file asked first.
+        self.mention_answers: dict[object, weakref.WeakKeyDictionary[mentions.Searched, bool]] = {}
+        # After a circle of imports was cut short, the remembered values depend on which file asked first.
         self.depends_on_order = False
-        # What the evidence's tracer has found in calls between other files.
-        self.traced: dict[object, Any] = {}
-        self._done: dict[object, tuple[Any, Need]] = {}
+        self._done = Memo(self.files.needs)
         self.shared_scopes: list[Scope] = []
         self.temporary_scopes: list[Scope] = []
 
@@ -74,7 +71,7 @@ class Evaluator:
         return self.budget.run(lambda: infer(node), None) or _lost(context.origin(node))
 
     def resolved(self, value: Value) -> Value:
-        """Follow a part of another value, which may still be an import."""
+        """Follow an imported name to its value. The items of a list or a dict can still be such names."""
         if not isinstance(value, Ref):
             return value
         return self.budget.run(lambda: self.imports.follow(value), None) or _lost(value.origin)
@@ -102,47 +99,45 @@ class Evaluator:
             return self.budget.run(lambda: conditions.truth_in_test(node, context, arguments), None)
 
     def surely_runs(self, scope: Scope, step: Step) -> bool:
-        """Tell whether a statement has no condition around it but those that its file's constants settle."""
+        """Tell whether a statement always runs: each condition around it is settled by its file's constants."""
         return not step.block or bool(self.budget.run(lambda: scope.is_settled(step.block), None))
 
     def file_of(self, name: str) -> str:
-        """Return the file of one of the project's modules, which is given by its file or its dotted name."""
+        """Return the file of a module of the project, given either its path or its dotted name."""
         return name if os.path.isabs(name) else self.imports.module_file(self.imports.reference(name))
 
     def module(self, file: str) -> Scope | Unknown:
-        """It is unknown if it cannot be parsed."""
+        """Return the scope of a module, or an unknown value if its file cannot be parsed."""
         return self.imports.module_scope(file) or self.imports.unparsable(file, self.top.origin)
 
     def inside(self, defined: Defined, *, pending: bool = False) -> Scope:
-        """Open a class, or a function as no particular call would. With ``pending``, real calls will come."""
+        """Return the scope of a class, or of a function whose arguments are unknown.
+
+        ``pending`` says that the function is a helper, whose arguments will be judged at each of its calls.
+        """
         if is_class(defined):
             return classes.body_scope(defined)
         return helpers.open_without_arguments(defined, pending=pending)
 
     def names(self, scope: Scope) -> tuple[list[str], Unknown | None]:
-        """Return the names that a module or a class may end up with, and why there may be more."""
+        """Return the names that a module or a class binds, and an unknown value if a star import may add more."""
         found = self._in(scope, lambda: (scope.names(), self.imports.unreadable_star(scope, scope.origin)), None)
         return found or (list(scope.bindings.events), _lost(scope.origin))
 
     def is_steady(self) -> bool:
-        """Tell whether all that it has worked out would be the same whichever file had asked first."""
+        """Tell whether the remembered values would be the same whichever checked file had asked first."""
         return not self.depends_on_order and not self.budget.was_exceeded
 
     def once(self, key: object, work: Callable[[], T]) -> T:
-        """Work out something about a shared module once for as long as this evaluator lasts."""
-        if key not in self._done:
-            with self.files.needs.under() as need:
-                self._done[key] = work(), need
-        result, need = self._done[key]
-        self.files.needs.add(need)
-        return cast(T, result)
+        """Do some work about an imported module, or return its result if this evaluator has done it before."""
+        return self._done.get(key, work)
 
     def keep(self, key: object, work: Callable[[], T]) -> T:
-        """Work out something about other modules, unless the cache has it. The result must be JSON."""
+        """Like ``once``, but the result also goes into the cache for later runs, so it must be JSON."""
         return self.files.keep(key, os.path.dirname(self.source.path), work, self.is_steady)
 
     def foreign_name(self, node: ast.expr, context: Context) -> str:
-        """Return the dotted name that an expression leads to, if that is outside the project."""
+        """Return ``"pytest.skip"`` or the like if an expression names something outside the project, or else ``""``."""
 
         def name_of(value: Value) -> str:
             return value.dotted if isinstance(value := self.resolved(value), Ref) else ""
@@ -153,7 +148,7 @@ class Evaluator:
         return self.keep(("name", start.target), lambda: name_of(start._replace(holders=())))
 
     def star_imports(self) -> tuple[list[Scope], Unknown | None]:
-        """Return the project's modules from which the checked file imports ``*``, and why there may be more."""
+        """Return the modules from which the checked file imports ``*``, and an unknown value if one is unreadable."""
 
         def find() -> tuple[list[Scope], Unknown | None]:
             files = [file for ref in self.top.star_modules() if (file := self.imports.module_file(ref))]
@@ -163,7 +158,7 @@ class Evaluator:
         return self.budget.run(find, None) or ([], _lost(self.top.origin))
 
     def public_names(self, module: Scope) -> Collection[str] | None:
-        """Return what ``*`` takes from a module, or None past a limit."""
+        """Return the names that ``import *`` takes from a module, or None if a limit is reached."""
         return self._in(module, module.public_names, None)
 
     def member(self, holder: Scope | Defined, name: str, step: Step | None = None) -> Value | None:
@@ -176,14 +171,14 @@ class Evaluator:
         return self._in(holder if isinstance(holder, Scope) else holder.context.scope, find, _lost(holder.origin))
 
     def _in(self, scope: Scope, work: Callable[[], T], otherwise: U) -> T | U:
-        """A module that many files share must not depend on how much of its budget one of them has left."""
+        """Work in an imported module gets a budget of its own, since the result will serve other files too."""
         if scope.is_temporary:
             return self.budget.run(work, otherwise)
         with self.budget.apart():
             return self.budget.run(work, otherwise)
 
     def own_context(self, context: Context) -> Context:
-        """Return this evaluator's view of a place in a module or a class. One in a function stays as it is."""
+        """Translate another evaluator's context into this one's. A context inside a function is returned as it is."""
         scope, step = context
         if scope.parent is None:
             is_checked = scope.source is self.source
@@ -200,33 +195,31 @@ class Evaluator:
         calls = tuple(call._replace(context=self.own_context(call.context)) for call in mark.calls)
         return mark._replace(calls=calls, positional=(), keywords=None)
 
-    def result(self, function: Value, *arguments: Value) -> Value:
-        """Return what a function gives for some arguments."""
-        origin = function.origin
-        called = self.budget.run(
-            lambda: objects.call(function, arguments, Map(origin, {}), self.top.before(None)), None
-        )
-        return self.resolved(called) if called else Unknown(origin)
+    def result(self, function: Value, argument: Value) -> Value:
+        """Return what a function gives for one argument. Ask the evaluator that ``running`` returns."""
+        from .running import objects
+
+        return objects.result(function, argument, self)
 
     def ancestry(self, cls: Defined) -> classes.Class:
         return self.budget.run(lambda: classes.build_class(cls), classes.Class(unsure_bases=(_lost(cls.origin),)))
 
     def marks(self, value: Value, origin: Origin, *, is_sure: bool = True) -> list[Value]:
-        """Return what a list or a choice of marks applies: marks, and unknowns that may be some."""
+        """Flatten a value such as that of ``pytestmark`` into marks, and unknown values that may hide marks."""
         listed = value if is_sure else perhaps(origin, value)
         return self.budget.run(lambda: decorators.flatten(listed, origin, self.top.before(None)), [_lost(origin)])
 
     def decorator(self, node: ast.expr, defined: Defined) -> list[Value]:
-        """Return what one of a definition's decorators applies."""
+        """Return the marks that a decorator applies. A decorator that is no mark gives an unknown value."""
         return decorators.of_decorator(node, defined.context)
 
     def decorated_with(self, defined: Defined) -> list[tuple[str, ast.expr]]:
-        """Return a definition's decorators from outside the project, each after the dotted name that it is bound to."""
+        """Return the dotted name and the node of each decorator of a definition that comes from a library."""
         nodes, context = defined.node.decorator_list, defined.context
         return self.budget.run(lambda: [(name, n) for n in nodes for name in decorators.foreign_names(n, context)], [])
 
     def decorator_fault(self, node: ast.expr, defined: Defined) -> faults.Fault | None:
-        """Tell how one of the project's decorators certainly spoils a test, if it does."""
+        """Tell whether a decorator of the project's drops the test's marks, or lacks its parentheses."""
         return self.budget.run(lambda: faults.of_decorator(node, defined.context), None)
 
     def argument(self, mark: MarkValue, keyword: str, index: int | None = None) -> Value | None:
@@ -238,11 +231,11 @@ class Evaluator:
         return [self.resolved(each) for each in positional], keywords
 
     def mentions(self, value: Value, matters: Callable[[str], bool]) -> bool:
-        """Tell whether a mark whose name matters is involved in a value. It counts as called, as a decorator is."""
+        """Tell whether a value, or any code that calling it would run, names a mark for which ``matters`` is true."""
         return self.budget.run(lambda: mentions.involves_marks(value, matters, self), True)
 
     def runs(self, scope: Scope, step: Step) -> list[Context]:
-        """Return a context for each pass of the loops around a statement, if they are known, or else one for all."""
+        """Return a context for each pass of the loops around a statement. Unknown loops give a single context."""
         return self.budget.run(lambda: loops.each_run(scope, step), [scope.before(step)])
 
     def iterations(self, node: ast.ListComp, context: Context) -> list[tuple[Context, bool]]:
@@ -267,26 +260,29 @@ def _close(evaluator: Evaluator) -> None:
 
 
 class Evaluators:
-    """Lends each checked file an evaluator, if possible one that already knows the modules that it imports."""
+    """A pool of evaluators. A checked file gets one that already knows its imports, if there is such a one."""
 
-    def __init__(self, files: Files, watch: Watch) -> None:
+    def __init__(self, files: Files, watch: Watch, semantics: Semantics | None = None) -> None:
         self.files = files
         self._watch = watch
+        self._semantics = semantics or Semantics()
         self._idle: list[Evaluator] = []
 
     @functools.cached_property
-    def _deep(self) -> Evaluators:
-        """What is remembered of a module depends on whether calls are followed, so these are kept apart."""
-        return Evaluators(self.files, Watch(self._watch.marker, follows_calls=True))
+    def _running(self) -> Evaluators:
+        """What is remembered of a module depends on the semantics, so these evaluators are kept apart."""
+        from .running.semantics import RunningSemantics
+
+        return Evaluators(self.files, Watch(self._watch.marker), RunningSemantics())
 
     @contextlib.contextmanager
     def open(self, source: Source) -> Iterator[Evaluator]:
         evaluator = self._take(self.files.search_path(os.path.dirname(source.path)))
         evaluator.source = source
         evaluator.budget = Budget(len(source.text))
-        evaluator.top = Scope(evaluator, source, source.tree)
+        evaluator.top = self._semantics.scope_class(evaluator, source, source.tree)
         with contextlib.ExitStack() as opened:
-            evaluator.deep = functools.cache(lambda: opened.enter_context(self._deep.open(source)))
+            evaluator.running = functools.cache(lambda: opened.enter_context(self._running.open(source)))
             yield evaluator
         _free(evaluator.temporary_scopes)
         if not evaluator.is_steady() or not self.files.shortcuts.shared_modules:
@@ -301,4 +297,4 @@ class Evaluators:
             if evaluator.imports.finder.move_to(search_path):
                 self._idle.remove(evaluator)
                 return evaluator
-        return Evaluator(ModuleFinder(self.files, search_path), self._watch)
+        return Evaluator(ModuleFinder(self.files, search_path), self._watch, self._semantics)

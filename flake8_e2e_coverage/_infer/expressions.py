@@ -6,7 +6,7 @@ import ast
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from . import calls, classes, conditions, containers, loops, objects, strings
+from . import calls, classes, conditions, containers, loops
 from .values import Const, Defined, Either, Map, MarkValue, Member, Origin, Ref, Seq, Unknown, Value, either, unknown
 
 if TYPE_CHECKING:
@@ -15,15 +15,13 @@ if TYPE_CHECKING:
 
 
 def infer_lazily(node: ast.expr, context: Context) -> Value:
-    scope, step = context
+    scope = context.scope
     scope.evaluator.budget.spend(1)
-    if not scope.evaluator.follows_calls:
-        return _BY_TYPE.get(type(node), _other)(node, Origin(scope.source, node), context)
-    # The tracer asks again for each expression around this one.
-    key = node, step and step.number
-    if (value := scope.inferred.get(key)) is None:
-        value = scope.inferred[key] = _BY_TYPE.get(type(node), _other)(node, Origin(scope.source, node), context)
-    return value
+    return scope.evaluator.semantics.infer(node, context)
+
+
+def by_kind(node: ast.expr, context: Context) -> Value:
+    return _BY_TYPE.get(type(node), _other)(node, Origin(context.scope.source, node), context)
 
 
 def attribute(value: Value, name: str, origin: Origin, evaluator: Evaluator) -> Value:
@@ -34,7 +32,7 @@ def attribute(value: Value, name: str, origin: Origin, evaluator: Evaluator) -> 
         return Ref(origin, (*value.parts, name), value.folder, holders)
     if isinstance(value, MarkValue) and name in ("with_args", "mark"):
         return value
-    if evaluator.follows_calls and (found := objects.attribute(value, name, origin, evaluator)):
+    if found := evaluator.semantics.attribute(value, name, origin, evaluator):
         return found
     if isinstance(value, Defined):
         return evaluator.imports.relocate(classes.attribute(value, name, origin), origin)
@@ -139,17 +137,18 @@ def _dict_comprehension(node: ast.DictComp, origin: Origin, context: Context) ->
     return containers.merge(origin, parts, context.evaluator)
 
 
-def _binary(node: ast.BinOp, origin: Origin, context: Context) -> Value:
-    # A long chain of one operator would overflow the stack if it were inferred by recursion.
+def operands_of(node: ast.BinOp, context: Context) -> list[Value]:
+    """Infer a whole chain of one operator. A long one would overflow the stack if it were inferred by recursion."""
     rights = []
     left: ast.expr = node
     while isinstance(left, ast.BinOp) and type(left.op) is type(node.op):
         rights.append(left.right)
         left = left.left
-    operands = [context.infer_lazily(each) for each in (left, *reversed(rights))]
-    evaluator = context.evaluator
-    if evaluator.follows_calls and (result := strings.operate(node.op, operands, origin, evaluator)):
-        return result
+    return [context.infer_lazily(each) for each in (left, *reversed(rights))]
+
+
+def _binary(node: ast.BinOp, origin: Origin, context: Context) -> Value:
+    operands, evaluator = operands_of(node, context), context.evaluator
     if isinstance(node.op, ast.Add):
         return containers.add(origin, operands, evaluator)
     if isinstance(node.op, ast.BitOr) and any(isinstance(evaluator.imports.follow(each), Map) for each in operands):

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from .._model.declarations import Pair
 from .._source.modules import Module, ModuleFinder
 from .._support.paths import relative
-from . import expressions, helpers, marks, unseen
+from . import expressions, marks, unseen
 from .budget import MAX_IMPORT_CHAIN
 from .scope import Scope
 from .values import Defined, Origin, Ref, Unknown, Value
@@ -33,7 +33,7 @@ class Imports:
         if file not in self._modules:
             self._modules[file] = None
             if source := self.files.source(file):
-                self._modules[file] = Scope(self._evaluator, source, source.tree)
+                self._modules[file] = self._evaluator.semantics.scope_class(self._evaluator, source, source.tree)
         return self._modules[file]
 
     def reference(self, dotted: str) -> Ref:
@@ -128,14 +128,7 @@ class Imports:
     def relocate(self, value: Value, origin: Origin) -> Value:
         """Place the plain data in a value at an origin, where it comes from another file."""
 
-        if self._evaluator.follows_calls:  # evidence points at where a setting is written
-            return value
-
-        def is_foreign(inner: Value) -> bool:
-            self._evaluator.budget.spend(1)
-            return inner.origin.source is not origin.source and inner.origin.source is not self._evaluator.source
-
-        return helpers.move_data(value, origin, is_foreign)
+        return self._evaluator.semantics.placed(value, origin, self._evaluator)
 
     def probed_values(self, callee: Value) -> frozenset[Pair]:
         """Return the values that a function is a probe for, under any name that it goes by."""

@@ -78,7 +78,7 @@ class _Mentions:
 
     def __init__(self, evaluator: Evaluator) -> None:
         self.marks: set[str] = set()
-        self.code: dict[Code, None] = {}
+        self.code: dict[Searched, None] = {}
         self.classes: dict[ast.AST, Defined] = {}
         self.resolver = NameResolver(evaluator)
         self._evaluator = evaluator
@@ -94,7 +94,7 @@ class _Mentions:
             if isinstance(meaning, str):
                 self.marks.add(meaning)
             elif isinstance(meaning, Statement):
-                self.code[Code.of(meaning)] = None
+                self.code[Searched.of(meaning)] = None
             elif isinstance(meaning, Ref):
                 pending += [(each, is_called) for each in self.resolver.resolve_reference(meaning)]
             elif isinstance(meaning, Unknown):
@@ -112,28 +112,28 @@ class _Mentions:
         elif isinstance(value, Condition) or self._evaluator.imports.is_probe(value):
             self.marks.add(PROBE)
         elif isinstance(value, Defined) and not is_class(value):
-            self.code[Code.of(value)] = None
+            self.code[Searched.of(value)] = None
         elif isinstance(value, Defined) and is_called:
             self.classes[value.node] = value
             # An instance is data, unless it can be called as a decorator.
             if any("__call__" in classes.body_scope(each).bindings.events for each in lineage(value)):
-                self.code.update(dict.fromkeys(map(Code.of, lineage(value))))
+                self.code.update(dict.fromkeys(map(Searched.of, lineage(value))))
 
 
-class Code:
+class Searched:
     """A function, a class or a statement."""
 
     def __init__(self, code: Defined | Statement) -> None:
         self._code = code
 
     @staticmethod
-    def of(code: Defined | Statement) -> Code:
+    def of(code: Defined | Statement) -> Searched:
         scope, step = code.context
         if isinstance(code, Statement) and isinstance(node := code.origin.node, Definition):
             code = Defined(code.origin, node, code.context)
         key = code.node if isinstance(code, Defined) else step
         if key not in scope.code:
-            scope.code[key] = Code(code)
+            scope.code[key] = Searched(code)
         return scope.code[key]
 
     @functools.cached_property

@@ -11,9 +11,9 @@ from .._source.bindings import Event, count_before, step_number
 from .._source.file import Reached, Source
 from .._source.label_search import SPELT_NAMES
 from .._source.modules import imported_by
-from .._source.steps import LOOPS, Block, Step, are_exclusive, arms_of, loops_in, skips_rest_of_pass
+from .._source.steps import LOOPS, Block, Step, are_exclusive, arms_of, loops_in
 from .._source.syntax import Body, Definition, Function
-from . import changes, conditions, containers, decorators, edits, loops, objects, unseen
+from . import changes, conditions, containers, decorators, loops, unseen
 from .context import Context
 from .values import (
     Const,
@@ -34,7 +34,7 @@ if TYPE_CHECKING:
     from .classes import Class
     from .evaluator import Evaluator
     from .faults import Fault
-    from .mentions import Code
+    from .mentions import Searched
 
 _READ_BY_PYTEST = ("pytestmark", "__test__")
 _NO_STATEMENTS = ast.Module(body=[], type_ignores=[])
@@ -84,12 +84,11 @@ class Scope:
         self.passes: dict[ast.stmt, list[Scope]] = {}
         self.changed_by: dict[tuple[str, bool], list[Statement]] = {}
         self.possible_lineages: dict[Definition, list[Defined]] = {}
-        self.code: dict[object, Code] = {}
+        self.code: dict[object, Searched] = {}
         self.reported_in_helper: dict[Definition, set[object]] = {}
         # For the body of an Enum: each member, with the first that has the same value.
         self.enum_names: dict[str, str] | None = None
         self._values: dict[object, Value | None] = {}
-        self._replayed: dict[object, tuple[Value, Event | None]] = {}
         self._in_progress: set[object] = set()
         self._decided: dict[ast.If, bool | None] = {}
         self._settled: dict[ast.stmt, bool | None] = {}
@@ -104,7 +103,7 @@ class Scope:
         caller: Context | None,
         owner: Defined | None = None,
     ) -> Scope:
-        scope = Scope(self.evaluator, self.source, body, parent, caller)
+        scope = type(self)(self.evaluator, self.source, body, parent, caller)
         scope.owner = owner
         scope.given = given
         return scope
@@ -204,12 +203,21 @@ class Scope:
                     break
         return history
 
-    def decide(self, statement: ast.If) -> bool | None:
-        """Return the truth of a condition, if a call's arguments or a loop's variables settle it.
+    @property
+    def decides_conditions(self) -> bool:
+        """A call's arguments or a loop's variables may settle a condition here.
 
         Elsewhere both arms count, since a switch at the top of a file is there to be turned.
         """
-        if self.caller is None and self.home is self and not self.evaluator.follows_calls:
+        return self.caller is not None or not isinstance(self.body, ast.Module | Definition)
+
+    def follows(self, name: str, change: ast.AST) -> bool:
+        """Tell whether a change of a name is followed in order. Any other makes its value unknown."""
+        return change in self.bindings.in_order
+
+    def decide(self, statement: ast.If) -> bool | None:
+        """Return the truth of a condition, if it is settled."""
+        if not self.decides_conditions:
             return None
         if statement not in self._decided:
             self._decided[statement] = truth_of(self.before(self.bindings.step_of[statement]).infer(statement.test))
@@ -254,9 +262,6 @@ class Scope:
         """Return the arm that was taken to get past an ``if`` or a ``try``, if only one can have been."""
         if isinstance(statement, ast.If) and (truth := self.decide(statement)) is not None:
             return 0 if truth else 1
-        if isinstance(statement, ast.For) and self.evaluator.follows_calls:
-            iterated = self.before(self.bindings.step_of[statement]).infer(statement.iter)
-            return 1 if truth_of(iterated) is False else None
         if not isinstance(statement, ast.If | ast.Try):
             return None
         open_arms = []
@@ -267,19 +272,10 @@ class Scope:
         return open_arms[0] if len(open_arms) == 1 else None
 
     def _resolve(self, name: str, step: Step | None, block: Block) -> Value | None:
-        events = self.bindings.events.get(name, [])
-        count = count_before(events, step)
-        known = self._replayed.get((name, count - 1, block))
-        if known and _is_plain_change(last := events[count - 1], block):
-            # The tracer asks after each of a long run of changes, so only the last is new.
-            value, sure_binding = known
-            value = changes.apply(name, value, [changes.Change(last, self.before(last.step), True)])
-        elif replayed := self._replay(name, step, block):
-            value, sure_binding = replayed
-        else:
+        replayed = self._replay(name, step, block)
+        if replayed is None:
             return None
-        if self.evaluator.follows_calls and not self.bindings.star_imports and (sure_binding or name in self.given):
-            self._replayed[name, count, block] = value, sure_binding
+        value, sure_binding = replayed
         if self._changes_on_earlier_pass(name, step, sure_binding):
             return unknown(value.origin, value)
         return unseen.of_variable(self, name, value)
@@ -291,7 +287,7 @@ class Scope:
         for event in reversed(self.history(name, step)):
             event = self._whole_loop(name, event, block) or event
             has_run = self.has_run(event.step.block, block)
-            if has_run is None and self.evaluator.follows_calls and (merged := self._after_if(name, event, block)):
+            if has_run is None and (merged := self._after_branch(name, event, block)):
                 sure_binding = event
                 break
             # Which tests there are goes by the constants as they stand. For a value, both arms count.
@@ -316,16 +312,8 @@ class Scope:
                 candidates = [changes.apply(name, self._merge(candidates, all_imports=all_imports), list(run))]
         return (self._merge(candidates, all_imports=all_imports), sure_binding) if candidates else None
 
-    def _after_if(self, name: str, event: Event, block: Block) -> Value | None:
-        """Return what a name holds after the undecided ``if`` around an event, from what it holds after each arm."""
-        for depth, (statement, arm) in enumerate(event.step.block):
-            if block[depth : depth + 1] == ((statement, arm),) or self._arm_passed(statement) is not None:
-                continue
-            if not isinstance(statement, ast.If) or skips_rest_of_pass(statement):
-                return None
-            ends = [event.step.after()._replace(block=(*event.step.block[:depth], (statement, n))) for n in (0, 1)]
-            values = [self.evaluator.imports.follow(value) for end in ends if (value := self.find(name, end))]
-            return edits.one_or_other(values[0], values[-1]) if values else None
+    def _after_branch(self, name: str, event: Event, block: Block) -> Value | None:
+        """Return what a name holds after an undecided branch around an event, if that can be told from its arms."""
         return None
 
     def _whole_loop(self, name: str, event: Event, block: Block) -> Event | None:
@@ -389,11 +377,13 @@ class Scope:
             return real[0]
         if all_imports and (only := self._only_import_that_works(candidates)):
             return only
+        return self._one_of(candidates)
+
+    def _one_of(self, candidates: list[Value]) -> Value:
+        """A name that is bound under a condition is unreadable, unless each candidate is a function or a class."""
         origin = candidates[-1].origin
         resolved = [self.evaluator.imports.follow(value) for value in candidates]
-        if self.evaluator.follows_calls or all(map(is_definition, resolved)):
-            return either(origin, resolved)
-        return unknown(origin, *candidates)
+        return either(origin, resolved) if all(map(is_definition, resolved)) else unknown(origin, *candidates)
 
     def _only_import_that_works(self, candidates: list[Value]) -> Value | None:
         """Return the one object that is found, where the same thing is tried under several names."""
@@ -414,10 +404,6 @@ class Scope:
             return Defined(context.origin(node), node, context)
         if event.kind == "assign" and isinstance(node, ast.expr):
             return _assigned_value(name, node, event, context)
-        if self.evaluator.follows_calls and isinstance(statement := event.step.statement, ast.With | ast.AsyncWith):
-            for item in statement.items:
-                if item.optional_vars is node:
-                    return objects.entered(context.infer(item.context_expr), context)
         # What such a variable comes from tells whether marks are involved.
         if isinstance(event.step.statement, ast.For | ast.AsyncFor):
             return unknown(context.origin(node), context.infer_lazily(event.step.statement.iter))
@@ -438,11 +424,6 @@ class Scope:
         statement, alias = event.step.statement, event.node
         assert isinstance(alias, ast.alias)
         return Ref(Origin(self.source, statement), *imported_by(alias, statement, self.source.path))
-
-
-def _is_plain_change(event: Event, block: Block) -> bool:
-    """Tell whether it is a change that happens once, earlier in this very block."""
-    return not event.binds and event.step.block == block and not isinstance(event.step.statement, ast.For)
 
 
 def _assigned_value(name: str, node: ast.expr, event: Event, context: Context) -> Value:

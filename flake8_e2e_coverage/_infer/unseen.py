@@ -31,10 +31,7 @@ def of_variable(scope: Scope, name: str, value: Value) -> Value:
     if scope.changed_by.get((name, in_place)) == []:
         return value
     changes = scope.source.changes(scope.body, name, in_place=in_place)
-    followed = scope.bindings.in_order
-    # Where calls are followed, so is one that is a statement.
-    calls = {event.node for event in scope.bindings.events.get(name, ())} if scope.evaluator.follows_calls else ()
-    unseen = (each for each in changes if each.event.node not in followed and each.event.node not in calls)
+    unseen = (each for each in changes if not scope.follows(name, each.event.node))
     return _unless_changed(value, scope, name, unseen)
 
 

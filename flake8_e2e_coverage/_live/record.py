@@ -13,12 +13,13 @@ from typing import Any
 import attrs
 import pytest
 
-from .._coverage.snapshot import Snapshot, commands_of, dumps, in_order, union
+from .._coverage.snapshot import Snapshot, dumps, in_order, union
+from .._engine.features import job_commands
 from .._engine.lint import UNPARSABLE
 from .._engine.overwriting import Reads, refuse_to_replace
 from .._model.cases import Case, Status
 from .._model.findings import Finding
-from .._readers.claims import merge_parameters
+from .._readers.stages import merge_parameters
 from .._support import git
 from .._support.errors import UserError
 from .._support.paths import display_path, read_bytes, relative, write_file
@@ -62,8 +63,7 @@ class Recorder:
         if self._is_worker:
             return
         # pytest has read its settings already, and may read its arguments only in a worker.
-        for path in self._config.inipath or "", *self._config.args:
-            Reads.add(str(path).partition("::")[0])
+        Reads.add(str(path).partition("::")[0] for path in (self._config.inipath or "", *self._config.args))
         folder = os.path.dirname(self._path)
         try:
             refuse_to_replace(self._path)
@@ -81,10 +81,10 @@ class Recorder:
     def _remove_old_snapshot(self) -> None:
         """It could be taken for this run's. Any other file stays until the end, since the tests may yet read it."""
         is_snapshot = os.path.isfile(self._path) and read_bytes(self._path).startswith(_START_OF_SNAPSHOT)
-        Reads.files.clear()  # that look does not make it an input, and the earlier reads have been checked
+        Reads.clear()  # that look does not make it an input, and the earlier reads have been checked
         if is_snapshot or os.path.isdir(self._path):  # a folder raises the error that writing would
             os.unlink(self._path)
-            Reads.is_recording = False
+            Reads.stop()
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_runtest_makereport(self) -> Generator[None, Any]:
@@ -112,7 +112,7 @@ class Recorder:
     def pytest_testnodedown(self, node: Any) -> None:
         output = getattr(node, "workeroutput", {})
         self._receive(output.get(_COLLECTED_KEY))
-        Reads.files |= output.get(_READS_KEY, set())
+        Reads.add(output.get(_READS_KEY, set()))
 
     def _receive(self, pickled: bytes | None) -> None:
         if pickled and self._collected is None:
@@ -120,7 +120,7 @@ class Recorder:
 
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
         if self._is_worker:
-            vars(self._config)["workeroutput"][_READS_KEY] = Reads.files
+            vars(self._config)["workeroutput"][_READS_KEY] = Reads.paths()
         if self._collected is None:
             return
         if self._is_worker:  # it ran no test
@@ -151,15 +151,15 @@ class Recorder:
                 parameters.setdefault(test, []).append((functools.partial(str, cases[0].suffix), recorded))
         merged = [case for by_parameter in parameters.values() for case in merge_parameters(by_parameter)]
         placed = in_order(attrs.evolve(finding, path=relative(finding.path, root), fix=None) for finding in findings)
-        jobs, is_run = commands_of(self._taxonomy), not self._config.getoption("collectonly")
+        jobs, is_run = job_commands(self._taxonomy), not self._config.getoption("collectonly")
         return Snapshot(self._taxonomy, union(merged), placed, git.head(root), jobs=jobs, is_run=is_run)
 
     def _recorded(self, case: Case, nodeid: str) -> Case:
         position = case.position._replace(path=relative(case.position.path, self._taxonomy.root))
         # Live marks are exact. Only gates come from the static reader, which may have missed one.
-        if not case.uncertain_dimensions.isdisjoint(self._taxonomy.gated_dimensions):
+        if not case.doubts.uncertain.isdisjoint(self._taxonomy.gated_dimensions):
             reason = f"{position.path}:{position.line}: it has a skipif whose condition cannot be read in the source"
-            case = case._replace(exact=False, reason=reason, hidden_dimensions=case.uncertain_dimensions)
+            case = case._replace(doubts=case.doubts._replace(exact=False, reason=reason, hidden=case.doubts.uncertain))
         if not is_own(case):
             return case._replace(position=position, suffix="")
         # With --dist=each, one worker may pass a test that another fails.

@@ -52,7 +52,7 @@ class Plugin:
         config.add_cleanup(recording.close)
         try:
             settings, taxonomy, _ = _open_workspace(config)
-            checks_evidence = options.enforce and bool(taxonomy.evidence.clues)
+            checks_evidence = options.enforce and bool(taxonomy.clues)
             self._suite = Suite(taxonomy, settings, config, placed=checks_evidence or bool(options.output))
             if any([options.select, options.skip, options.output, options.properties]):
                 self._suite.keep_items()
@@ -125,7 +125,7 @@ class Plugin:
         taxonomy = self._suite.taxonomy
         for case in self._suite.cases(item):
             # Live marks are exact. Only gates come from the static reader, which may have missed one.
-            unread = case.uncertain_dimensions & taxonomy.gated_dimensions | case.hidden_dimensions
+            unread = case.doubts.uncertain & taxonomy.gated_dimensions | case.doubts.hidden
             if all_of(self._selectors).truth(taxonomy.facts_of(case)._replace(uncertain_dimensions=unread)):
                 return True
         return False

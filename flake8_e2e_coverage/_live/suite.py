@@ -7,23 +7,28 @@ import itertools
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import pytest
 
 from .._config.pytest_settings import mark_names
 from .._config.settings import Settings, is_required
+from .._engine.features import evidence_rules, job_selector
+from .._engine.stages import Stages
 from .._model.cases import Case
-from .._model.declarations import UNKNOWN, Evidence, Mark, Position, Reading, Test
-from .._readers.claims import ClaimReader
-from .._readers.python.collection import collect
+from .._model.declarations import Mark, Position, Reading, Test
 from .._readers.python.reader import PythonReader
+from .._readers.variants import VariantReader
 from .._source.file import Unparsable
 from .._source.files import Files
 from .._support.paths import relative
 from .._taxonomy.schema import Taxonomy
 from . import marks
 from .marks import Gates
+
+if TYPE_CHECKING:
+    from .._evidence.items import ItemEvidence
+    from .._evidence.verdicts import TestEvidence
 
 # An item's place among those of its test, in the order in which pytest makes them, and their number.
 PLACE = pytest.StashKey[tuple[int, int]]()
@@ -38,7 +43,7 @@ class Seen(NamedTuple):
 
 def is_own(case: Case) -> bool:
     """Tell whether an item's outcome counts for one of its cases. A data case must have pytest's very id."""
-    return not case.data[0] or case.test == case.function + case.suffix
+    return not case.code.data[0] or case.test == case.function + case.suffix
 
 
 class Suite:
@@ -50,19 +55,26 @@ class Suite:
         self._reader = PythonReader(taxonomy, self.files)
         self._settings = settings
         self._config = config
-        evidence = taxonomy.evidence
-        self._reads_source = placed or bool(taxonomy.gated_dimensions or evidence.inferred or evidence.data_cases)
-        self._claims: ClaimReader | None = None
+        rules = evidence_rules(taxonomy)
+        has_derived = bool(taxonomy.gated_dimensions or taxonomy.inferred or (rules and rules.data_cases))
+        self._reads_source = placed or has_derived
         self._places: dict[Path, tuple[str, bool]] = {}
         self._static: dict[str, dict[str, Test]] = {}
         # For each test, the suffixes of the cases that their parameters skip.
         self._skipped: dict[str, set[str]] = {}
         self._gates: dict[str, Gates] = {}
-        # For each test, the suffix and the evidence of each case, and last, the evidence of one that is not known.
-        self._evidence: dict[str, list[tuple[str, Evidence]]] = {}
+        self._evidence: dict[str, ItemEvidence] = {}
         self._marks: dict[int, tuple[pytest.Mark, Mark]] = {}
         self._seen: dict[pytest.Item, Seen] | None = None
-        self._registered: frozenset[str] = frozenset()
+
+    @functools.cached_property
+    def _registered(self) -> frozenset[str]:
+        """Conftests may register marks until collection ends, so this is asked only when the first item is read."""
+        return mark_names(self._config.getini("markers"))
+
+    @functools.cached_property
+    def _stages(self) -> Stages:
+        return Stages(self._reader, self._registered, job_selector(self._reader))
 
     def keep_items(self) -> None:
         """Remember what is seen of each item. Checking alone asks once, and is quicker without."""
@@ -89,9 +101,6 @@ class Suite:
         return self._seen[item]
 
     def _read(self, item: pytest.Function) -> Seen:
-        if self._claims is None:  # conftests may register marks until collection ends
-            self._registered = mark_names(self._config.getini("markers"))
-            self._claims = ClaimReader(self.taxonomy, self._registered, self._reader.jobs)
         file, required = self._file_of(item)
         classes = [node.name for node in item.listchain() if isinstance(node, pytest.Class)]
         test_id = "::".join([file, *classes, item.originalname])
@@ -111,35 +120,19 @@ class Suite:
         suffix = item.name.removeprefix(item.originalname)
         all_levels = (*levels, gates, self._static_skips(static, suffix))
         test = Test(test_id, position, all_levels, uncertain_dimensions=uncertain, suffix=suffix)
-        if static:
-            test = test._replace(data=static.data, supported=static.supported)
-        if test_id in self._evidence:
-            test = test._replace(evidence=lambda _: self._evidence_of(item, test_id, suffix))
-        found = self._claims.cases_of(test, required=required)
+        found = self._stages.cases_of(test, self._evidence_of(item, test_id, suffix), required=required)
         cases = tuple([case if case.suffix == suffix else case._replace(suffix=suffix) for case in found])
-        applied, not_implied = tuple(itertools.chain(*levels)), self._claims.not_implied
+        applied, not_implied = tuple(itertools.chain(*levels)), self._stages.not_implied
         return Seen(Reading(applied, cases=cases, registered=self._registered, not_implied=not_implied), static)
 
-    def _evidence_of(self, item: pytest.Function, test_id: str, suffix: str) -> Evidence:
-        """Find its case by its id, or else by its place among the test's items."""
-        *cases, (_, blind) = self._evidence[test_id]
-        index, total = item.stash.get(PLACE, (0, 0))
-        if total == len(cases) and (cases[index][0] == suffix or UNKNOWN in cases[index][0]):
-            return cases[index][1]
-        return next((evidence for each, evidence in cases if each == suffix), blind)
+    def _evidence_of(self, item: pytest.Function, test_id: str, suffix: str) -> TestEvidence | None:
+        if test_id in self._evidence:
+            return self._evidence[test_id].of_item(suffix, *item.stash.get(PLACE, (0, 0)))
+        if not self.taxonomy.inferred:
+            return None
+        from .._evidence.verdicts import TestEvidence
 
-    def _with_evidence_read(self, test: Test) -> Test:
-        """The file is closed by the time that the items come."""
-        if test.evidence is None:
-            return test
-        claims = ClaimReader(self.taxonomy, self._registered)
-        test = test._replace(evidence=functools.cache(test.evidence))
-        assert test.evidence is not None
-        cases = claims.evidence_of(test)
-        self._evidence[test.id] = [*cases, ("", test.evidence((None,) * len(test.tables)))]
-        holding = {pair for _, each in cases for pairs in (*each.claims, each.unsure, each.possible) for pair in pairs}
-        unsupported = {pair for case in claims.cases_of(test, required=False) for pair in case.unsupported}
-        return test._replace(supported=frozenset(holding - unsupported))
+        return TestEvidence()  # only a run creates this test, so its code is not known
 
     def _file_of(self, item: pytest.Item) -> tuple[str, bool]:
         """Return the file's path from the project root, and whether its tests must have labels."""
@@ -163,7 +156,7 @@ class Suite:
 
     def _mark(self, mark: pytest.Mark, position: Position) -> Mark:
         """A mark that many tests share stays at the first of them, so that its faults are listed once."""
-        compared = marks.compared_arguments(mark, self.taxonomy.job_marks.get(mark.name, ()))
+        compared = marks.compared_arguments(mark, self.taxonomy.selecting_marks.get(mark.name, ()))
         if mark.name not in self.taxonomy.watched:
             return Mark(mark.name, position, called=True, skips=marks.always_skips(mark), compared_arguments=compared)
         if id(mark) not in self._marks:
@@ -179,13 +172,23 @@ class Suite:
             return (Mark("skip", static.position, skips=True),)
         return tuple(mark for mark in itertools.chain(*static.levels) if mark.skips and mark.certain)
 
+    def _kept(self, test: Test, evidence: TestEvidence | None) -> Test:
+        """Read all that an item will need of its test, since the file is closed by the time that the items come."""
+        variants = VariantReader(self.taxonomy).variants(test._replace(deselected=())) if test.row_skip else []
+        skipped = [variant for variant in variants if any(mark.skips for mark in variant.marks)]
+        self._skipped[test.id] = {suffix for variant in skipped for suffix in variant.suffixes()}
+        if evidence:
+            from .._evidence.items import ItemEvidence
+
+            self._evidence[test.id] = ItemEvidence(test, evidence, self.taxonomy, self._stages.cases_of)
+        return test
+
     def _static_tests(self, path: str) -> dict[str, Test]:
         if path not in self._static:
             try:
                 with self._reader.evaluators.open(self.files.checked_source(path)) as evaluator:
-                    tests = list(map(self._with_evidence_read, collect(self._reader, evaluator, wants_evidence=True)))
-                    claims = ClaimReader(self.taxonomy, self._registered)
-                    self._skipped |= {test.id: claims.skipped_suffixes(test) for test in tests}
+                    read = self._stages.tests_in(evaluator, wants_evidence=True)
+                    tests = [self._kept(test, evidence) for test, evidence in read]
             except Unparsable:  # another plugin's kind of file, or one that has changed since it was imported
                 tests = []
             self._static[path] = {test.id: test for test in tests}

@@ -122,11 +122,11 @@ class Mark(NamedTuple):
     # Whether it switches the test off on every machine.
     skips: bool = False
     gates: tuple[Pair, ...] = ()
-    # Of the keywords that jobs compare: those that it has a plain value for, and those that cannot be read.
+    # Of the keywords that some ``-m`` compares: those that it has a plain value for, and those that cannot be read.
     compared_arguments: tuple[tuple[str, object], ...] = ()
     unreadable_arguments: tuple[str, ...] = ()
-    # Whether it is in doubt, and can only be a mark that jobs select by.
-    only_for_jobs: bool = False
+    # Whether it is in doubt, and can only be a mark that tests are selected by, and no label.
+    only_selects: bool = False
 
 
 class DeadLabel(NamedTuple):
@@ -165,39 +165,6 @@ class RowSkip(NamedTuple):
     applies: Callable[[Sequence[int | None]], bool]
 
 
-class Sighting(NamedTuple):
-    """Where a clue holds, or may. Without a clue, it is a place that may hide any setting."""
-
-    position: Position
-    clue: str
-    # For a clue with a pattern, the word in which that was found.
-    text: str = ""
-
-
-class Evidence(NamedTuple):
-    """What the code of one case says about the values that have clues."""
-
-    # What is shown. Two calls of one function that differ, such as a baseline and a run, are two claims.
-    claims: tuple[Mapping[Pair, Sighting], ...] = ({},)
-    unsure: Mapping[Pair, Sighting] = {}
-    possible: frozenset[Pair] = frozenset()
-    # Why every value is unsure, if a limit was reached.
-    limit: str = ""
-
-    def may_hold(self, pair: Pair) -> bool:
-        return pair in self.unsure or pair in self.possible
-
-
-class DataCase(NamedTuple):
-    """One case of a test that is written in a YAML, JSON or TOML file."""
-
-    name: str
-    position: Position
-    data: object
-    # A digest of the file's text, for the cache: a value's line is not part of its `repr`.
-    digest: int = 0
-
-
 class Tag(NamedTuple):
     written: Written
     target: str
@@ -223,13 +190,6 @@ class Test(NamedTuple):
     uncertain_dimensions: frozenset[str] = frozenset()
     # The names of the dead labels that were meant for it.
     missed_labels: tuple[str, ...] = ()
-    # Reads the code of one case, given its row in each table, or None for a row that is not known. It must be called
-    # while the file is open. It is absent if the code is not to be read.
-    evidence: Callable[[Sequence[int | None]], Evidence] | None = None
-    # If its cases are in data files, each with its evidence.
-    data: Sequence[tuple[DataCase, Evidence | None]] = ()
-    # If it is a single item of pytest's, the values that are not absent in the other items.
-    supported: frozenset[Pair] = frozenset()
     # If it is a single item of pytest's, the ``[...]`` of its id.
     suffix: str | None = None
     # What else has a say in its ids: a hook or a plugin that adds parameters, or a decorator that makes new names.
@@ -255,29 +215,6 @@ class Labels(NamedTuple):
     tags: Sequence[Written] = ()
 
 
-class Part(NamedTuple):
-    """Some active parameters of a test, which the same jobs select."""
-
-    jobs: tuple[str, ...]
-    # Those that may select them, besides.
-    possible_jobs: tuple[str, ...]
-    # The ``[...]`` of their ids. There are none if all the test's active parameters fare alike.
-    suffixes: tuple[str, ...] = ()
-    # If no job can select them, the nearest commands: each one's job, its place, and why it leaves them out.
-    near: tuple[tuple[str, str, str], ...] = ()
-    # Whether a job may select them once a mistake that is reported elsewhere is mended.
-    is_excused: bool = False
-
-    @property
-    def is_unrun(self) -> bool:
-        return not self.jobs and not self.possible_jobs
-
-    @property
-    def is_unsure(self) -> bool:
-        """Whether some job may select them, but none is sure to."""
-        return not self.jobs and bool(self.possible_jobs)
-
-
 class JobFault(NamedTuple):
     """An argument of a job's command that reaches no test, or a command that cannot be read."""
 
@@ -288,6 +225,8 @@ class JobFault(NamedTuple):
     # Empty for a command that cannot be read.
     argument: str
     why: str
+    # If the taxonomy has no CI_FILES, the patterns that belong there.
+    undeclared_files: Sequence[str] = ()
 
 
 class Reading(NamedTuple):

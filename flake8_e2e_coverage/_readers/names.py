@@ -9,8 +9,10 @@ from typing import NamedTuple
 from .._model.cases import Status
 from .._model.declarations import Labels, Position, Reading
 from .._support.errors import UserError
-from .cases import CaseBuilder
+from .._taxonomy.items import FoundValues
+from .stages import with_implied
 from .table import Listing
+from .written import written_case
 
 # Any text would pass for a list of names. These patterns recognise another format by the start of one of its lines.
 _OTHER_FORMATS = {
@@ -61,9 +63,9 @@ def reading_of(tests: Iterable[ListedTest], listing: Listing) -> Reading:
     """Make a case of each test, with the values that the taxonomy's patterns find in its name."""
     cases = []
     for test in tests:
-        builder = CaseBuilder(listing.taxonomy)
-        builder.add_labels(Labels("name", test.name))
+        found, labels = FoundValues(listing.taxonomy), Labels("name", test.name)
+        found.add_labels(labels)
         position = Position(listing.path, test.line, 1)
         status: Status = "skipped" if test.disabled else "active"
-        cases.append(builder.case(test.name, position, "name", status, labelled=builder.name_matches, required=False))
-    return Reading(cases=tuple(cases))
+        cases.append(written_case(found, labels, position, status, labelled=found.name_matches, required=False))
+    return Reading(cases=tuple(with_implied(cases, listing.taxonomy)))

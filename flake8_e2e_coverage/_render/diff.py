@@ -16,7 +16,7 @@ from .._support.words import count, shorten
 from .._taxonomy.formulas import Term
 from .._taxonomy.schema import JOB, Taxonomy, gap_key
 from .._taxonomy.sources.base import string_literal
-from .document import Block, Code, Heading, Line, Paragraph, Span, Table, section
+from .document import Block, Code, Grid, Heading, Line, Paragraph, Span, section
 from .findings import cell_text, cells_noun, finding_line
 
 # These limits on each section keep a comment below GitHub's 65,536 characters.
@@ -147,18 +147,18 @@ def _unsure_loss(cell: Cell, diff: Diff, taxonomy: Taxonomy) -> Line:
     case = diff.lost[cell].unsure
     assert case is not None
     unread = [(name, value) for name, value in cell if value not in case.values.get(name, ())]
-    to_write = [pair for pair in unread if not case.possible_jobs or pair[0] not in {JOB, *taxonomy.implied_by_jobs}]
+    to_write = [pair for pair in unread if not case.jobs.possible or pair[0] not in {JOB, *taxonomy.implied_by_jobs}]
     if to_write:
         labels = [taxonomy.how_to_claim(Term(name, (value,))) for name, value in to_write]
         advice = f"if it still has the value, spell out {' and '.join(labels)}"
     else:
         advice = "spell out the job's command and the marks that it goes by, or say in CI_JOBS what it runs"
-    cause = f" ({shorten(case.reason, _MAX_MESSAGE_LENGTH)})" if case.reason else ""
+    cause = f" ({shorten(case.doubts.reason, _MAX_MESSAGE_LENGTH)})" if case.doubts.reason else ""
     verb = " may be hidden in " if unread else " is left to "
     return [_cell(cell), Span(verb), _test(case.test), Span(f"{cause}; {shorten(advice, _MAX_MESSAGE_LENGTH)}")]
 
 
-def _totals(diff: Diff) -> Table:
+def _totals(diff: Diff) -> Grid:
     before, after = diff.before, diff.after
     rows = [
         [Span(title, "dim") for title in ("", "before", "after", "change")],
@@ -166,7 +166,7 @@ def _totals(diff: Diff) -> Table:
     ]
     for index, possible in enumerate(diff.possible):
         rows.append(_totals_row(cells_noun(index + 1), before.covered[index], possible, after.covered[index], possible))
-    return Table(rows)
+    return Grid(rows)
 
 
 def _totals_row(name: str, old: int, old_total: int, new: int, new_total: int) -> list[Span]:

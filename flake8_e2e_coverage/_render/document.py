@@ -40,7 +40,7 @@ class Bullets(NamedTuple):
     more: int = 0
 
 
-class Table(NamedTuple):
+class Grid(NamedTuple):
     """The first row is the header, and the first column names the rows."""
 
     rows: Sequence[Sequence[Span]]
@@ -50,7 +50,7 @@ class Code(NamedTuple):
     lines: Sequence[str]
 
 
-Block = Heading | Paragraph | Bullets | Table | Code
+Block = Heading | Paragraph | Bullets | Grid | Code
 
 
 def section(heading: Heading, items: Sequence[T], line_of: Callable[[T], Line], most: int) -> Iterator[Block]:
@@ -75,7 +75,7 @@ def as_lines(blocks: Iterable[Block], width: int | None = None) -> Iterator[Line
             yield from ([Span("  "), *item] for item in block.items)
             if block.more:
                 yield [Span(f"  and {block.more:,} more", "dim")]
-        elif isinstance(block, Table):
+        elif isinstance(block, Grid):
             yield from _table_lines(block.rows, width)
         else:
             yield from ([Span(line)] for line in block.lines)
@@ -140,12 +140,12 @@ def _markdown(block: Block) -> str:
         if block.more:
             items.append(f"and {block.more:,} more")
         return "\n".join(f"- {item}" for item in items)
-    if isinstance(block, Table):
+    if isinstance(block, Grid):
         return _markdown_table(block)
     return _markdown_code(block)
 
 
-def _markdown_table(table: Table) -> str:
+def _markdown_table(table: Grid) -> str:
     rows = [[_escaped(cell.text) for cell in row] for row in table.rows]
     alignment = [":--"] + [":-:"] * (len(rows[0]) - 1)
     rows.insert(1, alignment)

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 
-from .._model.cases import Case
-from .._model.declarations import Pair, Sighting, pairs_of
+from .._model.cases import Case, Sighting
+from .._model.declarations import Pair, pairs_of
 from .._model.findings import Finding
 from .._taxonomy.schema import Taxonomy
 from .document import Line, Span, plain
@@ -63,9 +63,9 @@ def case_lines(cases: Iterable[Case]) -> Iterator[Line]:
 def _claim(case: Case) -> Iterator[Span]:
     for name, values in case.values.items():
         yield Span(f" {name}={','.join(values)}")
-        if name in case.inferred:
+        if name in case.code.inferred:
             yield Span(" (inferred)", "dim")
-        elif name in case.derived:
+        elif name in case.labels.derived:
             yield Span(" (default)", "dim")
 
 
@@ -80,7 +80,7 @@ def _notes(case: Case) -> list[str]:
     if case.also_failed:
         notes.append("also failed")
     if not case.exact:
-        notes.append(f"inexact: {case.reason}" if case.reason else "inexact")
+        notes.append(f"inexact: {case.doubts.reason}" if case.doubts.reason else "inexact")
     return notes
 
 
@@ -99,12 +99,12 @@ def cells_noun(strength: int) -> str:
 def explained_lines(cases: Iterable[Case], taxonomy: Taxonomy) -> Iterator[Line]:
     for case in cases:
         yield from case_lines([case])
-        if case.data[0]:
-            yield [Span("  written at ", "dim"), Span(f"{case.data[0]}:{case.data[1]}", "code")]
+        if case.code.data[0]:
+            yield [Span("  written at ", "dim"), Span(f"{case.code.data[0]}:{case.code.data[1]}", "code")]
         claimed = list(pairs_of(case.values))
         for pair in claimed:
-            yield _line(pair, _origin(pair, case, taxonomy), case.shown.get(pair))
-        for pair, sighting in case.shown.items():
+            yield _line(pair, _origin(pair, case, taxonomy), case.code.shown.get(pair))
+        for pair, sighting in case.code.shown.items():
             if pair not in claimed:
                 yield _line(pair, "not claimed", sighting)
 
@@ -121,10 +121,10 @@ def _line(pair: Pair, origin: str, sighting: Sighting | None) -> Line:
 def _origin(pair: Pair, case: Case, taxonomy: Taxonomy) -> str:
     name, value = pair
     file = taxonomy.file_of(case.test, case.position)
-    if name in case.inferred:
-        if pair in case.shown:
+    if name in case.code.inferred:
+        if pair in case.code.shown:
             return "inferred"
-    elif name in case.derived and value in taxonomy.defaults_in(file).get(name, ()):
+    elif name in case.labels.derived and value in taxonomy.defaults_in(file).get(name, ()):
         return "the default for its path"
     for when, implied in taxonomy.implies:
         if pair in implied and when.truth(taxonomy.facts_of(case)):

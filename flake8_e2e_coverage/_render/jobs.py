@@ -5,9 +5,10 @@ from __future__ import annotations
 import collections
 from collections.abc import Iterator, Sequence
 
-from .._ci.selection import Selection
-from .._coverage.snapshot import JobCommand, as_written
-from .._engine.jobs import Overview, Unrun
+from .._jobs.catalogue import as_written
+from .._jobs.overview import Overview, Unrun
+from .._jobs.selection import Selection
+from .._model.cases import JobCommand
 from .._model.findings import Finding
 from .._support.words import count, shorten
 from .._taxonomy.sources.base import string_literal

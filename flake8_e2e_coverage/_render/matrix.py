@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 
 from .._coverage.cells import Count, Matrix
 from .._coverage.snapshot import json_by_line
-from .document import Block, Paragraph, Span, Table
+from .document import Block, Grid, Paragraph, Span
 from .findings import covered_text
 
 
@@ -18,7 +18,7 @@ def blocks(matrix: Matrix, *, ticks: bool) -> list[Block]:
     summary = covered_text(*matrix.totals, "cells")
     if any(None in counts for counts in matrix.cells.values()):
         summary += " n/a marks an invalid one."
-    return [Table(table), Paragraph([Span(summary)])]
+    return [Grid(table), Paragraph([Span(summary)])]
 
 
 def _cell(count: Count | None, ticks: bool) -> Span:

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 
 from .._config.settings import DEFAULT_MARKER
 from .._engine.survey.proposal import Proposal, ProposedDimension
-from .._fix.layout import python_string
+from .._evidence.layout import python_string
 from .._support.words import count, printable, shorten
 from .._taxonomy.schema import JOB
 

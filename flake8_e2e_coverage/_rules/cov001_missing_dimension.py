@@ -41,7 +41,7 @@ def check(reading: Reading, taxonomy: Taxonomy) -> Iterator[Finding]:
         given = {keyword.name.text for keyword in mark.keywords}
         if given.issuperset(required):
             continue
-        given.update(taxonomy.evidence.inferred)
+        given.update(taxonomy.inferred)
         given.update(name for name in taxonomy.implied_by_jobs if name not in reading.not_implied.get(mark.applied, ()))
         given.update(taxonomy.defaults_in(relative(mark.applied.path, taxonomy.root)))
         given.update(meant for _, meant in unknown_keywords(mark, taxonomy) if meant)

@@ -55,7 +55,7 @@ def check(reading: Reading, taxonomy: Taxonomy) -> Iterator[Finding]:
             message = f"the mark {quote(mark.name)} is not a value of {name}; did you mean {quote(meant)}?"
             yield finding(CODE, mark.position, f"{message} If not, declare it in pytest's markers", name, mark.name)
     for case in reading.cases:
-        for name, part in case.unknown_name_parts:
+        for name, part in case.labels.unknown_name_parts:
             advice = _advice(part, (taxonomy.dimensions[name],), taxonomy)
             message = f"{quote(part)} in the name of {name_of(case)} is not a value of {name}; {advice.text}"
             yield finding(CODE, case.position, message, name, part, case.test)

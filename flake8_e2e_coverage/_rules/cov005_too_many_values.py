@@ -60,12 +60,12 @@ def _check_tests(reading: Reading) -> Iterator[Finding]:
     """The values of other sources add up over a test's marks, so the finding is on the test."""
     reported = set()
     for case in reading.cases:
-        if not case.too_many_values or (case.test, case.position) in reported:
+        if not case.labels.too_many_values or (case.test, case.position) in reported:
             continue
         reported.add((case.test, case.position))
-        faults = [f"several values of {name} ({listing(values)})" for name, values in case.too_many_values]
+        faults = [f"several values of {name} ({listing(values)})" for name, values in case.labels.too_many_values]
         message = f"{name_of(case)} has {' and '.join(faults)}; keep one"
-        name, values = case.too_many_values[0]
+        name, values = case.labels.too_many_values[0]
         yield finding(CODE, case.position, message, name, ",".join(values), case.test)
 
 

@@ -43,22 +43,22 @@ NAME = "unreadable-value"
 def check(reading: Reading, taxonomy: Taxonomy) -> Iterator[Finding]:
     findings = list(_unreadable_values(reading, taxonomy))
     yield from findings
-    yield from (_unreadable_command(fault, taxonomy) for fault in reading.job_faults if not fault.argument)
+    yield from (_unreadable_command(fault) for fault in reading.job_faults if not fault.argument)
     if not reading.require_exact:
         return
     # A cause that is reported where it stands needs no second finding.
     reported = {(relative(each.path, taxonomy.root), each.line) for each in findings}
     for case in reading.cases:
-        if case.required and not case.exact and case.reason_place not in reported:
-            advice = "spell out what is in doubt" if case.marks_are_exact else "spell its marks out"
-            message = f"{name_of(case)} cannot be read exactly ({case.reason}); {advice}"
+        if case.labels.required and not case.exact and case.doubts.place not in reported:
+            advice = "spell out what is in doubt" if case.doubts.marks_are_exact else "spell its marks out"
+            message = f"{name_of(case)} cannot be read exactly ({case.doubts.reason}); {advice}"
             yield finding(CODE, case.position, message, test=case.test)
 
 
-def _unreadable_command(fault: JobFault, taxonomy: Taxonomy) -> Finding:
+def _unreadable_command(fault: JobFault) -> Finding:
     entry = f'CI_JOBS = {{{json.dumps(fault.jobs[0], ensure_ascii=False)}: "pytest ..."}}'
-    if taxonomy.jobs and taxonomy.jobs.undeclared_patterns:
-        entry += f" and CI_FILES = {json.dumps(taxonomy.jobs.undeclared_patterns)}"
+    if fault.undeclared_files:
+        entry += f" and CI_FILES = {json.dumps(fault.undeclared_files)}"
     problem = f"cannot tell which tests this runs, since {fault.why}"
     if len(fault.jobs) > 1:
         entry += f", and likewise for {listing(fault.jobs[1:], 2)}"

@@ -23,17 +23,17 @@ Right::
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from .._model.declarations import Reading
+from .._model.cases import Case, unsupported_throughout
+from .._model.declarations import Pair, Reading
 from .._support.words import quote, shorten
 from .._taxonomy.formulas import Facts, Formula, Term, dimensions_of, terms_toward
 from .._taxonomy.schema import Taxonomy
 from .common import finding, name_of
 
 if TYPE_CHECKING:
-    from .._model.cases import Case
     from .._model.findings import Finding
 
 CODE = "COV008"
@@ -44,28 +44,37 @@ _ADVICE = "correct the label or the test. If another setting turns this on, add 
 
 def check(reading: Reading, taxonomy: Taxonomy) -> Iterator[Finding]:
     """A test gets one finding, which is about all that is wrong in any of its cases."""
-    by_test: dict[str, list[Finding]] = {}
+    if not taxonomy.requires and not taxonomy.clues:
+        return
+    by_test: dict[str, list[Case]] = {}
     for case in reading.cases:
-        if not case.is_test or not case.marks_are_exact:
-            continue
-        if case.unsupported:
-            by_test.setdefault(case.function, []).append(_report_unsupported(case, taxonomy))
+        if case.is_test and case.doubts.marks_are_exact:
+            by_test.setdefault(case.function, []).append(case)
+    for cases in by_test.values():
+        if findings := list(_faults(cases, taxonomy)):
+            import attrs  # late, so that a clean file does not load it
+
+            yield attrs.evolve(findings[0], about=tuple(sorted({term for each in findings for term in each.about})))
+
+
+def _faults(cases: Sequence[Case], taxonomy: Taxonomy) -> Iterator[Finding]:
+    false_labels = unsupported_throughout(cases)
+    for case in cases:
+        if unsupported := [pair for pair in case.code.unsupported if pair in false_labels]:
+            yield _report_unsupported(case, unsupported, taxonomy)
         if taxonomy.requires and (unmet := _unmet_needs(case, taxonomy)):
-            by_test.setdefault(case.function, []).append(_report(case, unmet, taxonomy))
-    for findings in by_test.values():
-        import attrs  # late, so that a clean file does not load it
-
-        yield attrs.evolve(findings[0], about=tuple(sorted({term for each in findings for term in each.about})))
+            yield _report(case, unmet, taxonomy)
 
 
-def _report_unsupported(case: Case, taxonomy: Taxonomy) -> Finding:
+def _report_unsupported(case: Case, unsupported: Sequence[Pair], taxonomy: Taxonomy) -> Finding:
     faults = []
-    for pair in case.unsupported:
-        clues = " or ".join(quote(clue.text) for clue in taxonomy.evidence.clues[pair])
+    for pair in unsupported:
+        clues = " or ".join(quote(clue) for clue in taxonomy.clues[pair])
         faults.append(f"claims {'='.join(pair)}, but its code has no {clues}")
     message = f"{name_of(case)} {'; it also '.join(faults)}; {_ADVICE}"
-    about = tuple(map("=".join, case.unsupported))
-    return finding(CODE, case.position, message, *case.unsupported[0], case.function, about=about)
+    return finding(
+        CODE, case.position, message, *unsupported[0], case.function, about=tuple(map("=".join, unsupported))
+    )
 
 
 def _unmet_needs(case: Case, taxonomy: Taxonomy) -> dict[Formula, Formula]:
@@ -84,7 +93,7 @@ def _unmet_needs(case: Case, taxonomy: Taxonomy) -> dict[Formula, Formula]:
 def _facts(case: Case, taxonomy: Taxonomy) -> Facts:
     """Treat a dimension as uncertain if another rule already reports why its value is missing."""
     lacking = [name for name in taxonomy.dimensions if _is_left_to_cov009(name, case, taxonomy)]
-    return taxonomy.facts_of(case)._replace(uncertain_dimensions=case.uncertain_dimensions.union(lacking))
+    return taxonomy.facts_of(case)._replace(uncertain_dimensions=case.doubts.uncertain.union(lacking))
 
 
 def _is_for_its_kind(need: Formula, case: Case, taxonomy: Taxonomy) -> bool:
@@ -93,10 +102,10 @@ def _is_for_its_kind(need: Formula, case: Case, taxonomy: Taxonomy) -> bool:
 
 
 def _is_left_to_cov009(name: str, case: Case, taxonomy: Taxonomy) -> bool:
-    if not case.required:
+    if not case.labels.required:
         return False
-    if case.kind == "python" and not case.labelled and name in taxonomy.keywords:
-        return name not in case.derived
+    if case.kind == "python" and not case.labels.labelled and name in taxonomy.keywords:
+        return name not in case.labels.derived
     return name in taxonomy.lacking(case.values, case.kind)
 
 

@@ -21,14 +21,14 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from .._model.declarations import Part, Reading
+from .._model.declarations import Reading
 from .._support.words import listing, quote, shorten
 from .._taxonomy.formulas import Term
 from .._taxonomy.schema import JOB, Taxonomy
 from .common import finding, name_of
 
 if TYPE_CHECKING:
-    from .._model.cases import Case
+    from .._model.cases import Case, Part
     from .._model.findings import Finding
 
 CODE = "COV009"
@@ -39,22 +39,24 @@ _MAX_NEAR_JOBS = 4
 
 def check(reading: Reading, taxonomy: Taxonomy) -> Iterator[Finding]:
     for case in reading.cases:
-        if case.kind == "name" and not case.labelled:
+        if case.kind == "name" and not case.labels.labelled:
             message = f"{name_of(case)} matches no entry of NAME_PATTERNS; rename the test, or add a pattern"
             yield finding(CODE, case.position, message, test=case.test)
-        elif case.required:
+        elif case.labels.required:
             yield from _report(case, taxonomy)
 
 
 def _report(case: Case, taxonomy: Taxonomy) -> Iterator[Finding]:
-    lacking = _lacking(case, taxonomy) if case.marks_are_exact else {}
+    lacking = _lacking(case, taxonomy) if case.doubts.marks_are_exact else {}
     names = list(lacking)
     faults = []
     if lacking:
         faults.append(f"is not classified; add {', and '.join(lacking.values())}")
-    parameter = case.parameter
+    parameter = case.labels.parameter
     # If a mistake that is reported elsewhere is what keeps it out of a job, that finding is enough.
-    if taxonomy.needs_jobs and (unrun := next((part for part in case.unrun if not part.is_excused), None)):
+    if taxonomy.needs_jobs and (
+        unrun := next((part for part in case.jobs.parts if part.is_unrun and not part.is_excused), None)
+    ):
         if unrun.suffixes and not faults:
             parameter = unrun.suffixes[0][1:-1]
         names.append(JOB)
@@ -67,11 +69,11 @@ def _report(case: Case, taxonomy: Taxonomy) -> Iterator[Finding]:
 def _lacking(case: Case, taxonomy: Taxonomy) -> dict[str, str]:
     """Map the marker, and each required label that the case lacks, to what should be added."""
     lacking = {}
-    if case.kind == "python" and not case.labelled and (keywords := _keywords_to_write(case, taxonomy)):
+    if case.kind == "python" and not case.labels.labelled and (keywords := _keywords_to_write(case, taxonomy)):
         arguments = [f"{name}=..." for name in keywords]
         lacking[taxonomy.marker] = f"@pytest.mark.{taxonomy.marker}({listing(arguments, 10)})"
     for name in taxonomy.lacking(case.values, case.kind):
-        if name not in case.uncertain_dimensions and not (name == JOB and taxonomy.needs_jobs):
+        if name not in case.doubts.uncertain and not (name == JOB and taxonomy.needs_jobs):
             lacking[name] = f"{taxonomy.how_to_claim(Term(name))} for {name}"
     return lacking
 
@@ -80,8 +82,8 @@ def _keywords_to_write(case: Case, taxonomy: Taxonomy) -> list[str]:
     """Return the keywords to ask for. An inferred one is never asked for."""
     required = [name for name, dimension in taxonomy.keywords.items() if dimension.required]
     if not required:
-        return [name for name in taxonomy.keywords if name not in case.derived] or list(taxonomy.keywords)
-    settled_elsewhere = {*case.derived, *taxonomy.evidence.inferred}
+        return [name for name in taxonomy.keywords if name not in case.labels.derived] or list(taxonomy.keywords)
+    settled_elsewhere = {*case.labels.derived, *taxonomy.inferred}
     return [name for name in required if name not in settled_elsewhere]
 
 

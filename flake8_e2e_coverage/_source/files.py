@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
+import glob
 import os
-from collections.abc import Callable
-from typing import Literal, Protocol, TypeVar
+from collections.abc import Callable, Iterable
+from typing import Any, Literal, Protocol, TypeVar
 
 from .._config.pytest_settings import PytestConfig, config_in
 from .._support.errors import UserError
-from .._support.paths import is_inside, through_root, upward
+from .._support.paths import is_inside, is_visible, read_config, through_root, upward, walk
 from .file import Source, Unparsable, as_text, read_content
-from .needs import Needs
+from .needs import Needs, Question, Topic
 from .shortcuts import ALL_SHORTCUTS, Shortcuts
+from .words import searchable
 
 Kind = Literal["file", "folder"]
 T = TypeVar("T")
@@ -33,6 +36,7 @@ class Files:
         self.conftests = self.needs.cached(self._find_conftests)
         self.search_path = self.needs.cached(self._find_search_path)
         self._contents: dict[str, bytes | None] = {}
+        self._answers: dict[Question, Any] = {}
         self._texts: dict[str, str | None] = {}
         self._sources: dict[str, Source | None] = {}
         self._modules: dict[str, dict[str, Kind]] = {}
@@ -64,6 +68,63 @@ class Files:
             content = self.content(path)
             self._texts[path] = None if content is None else as_text(content)
         return self._texts[path]
+
+    def config(self, path: str) -> str:
+        """Return the text of a file that is not Python, such as a workflow, or nothing if it is not there."""
+        return self._ask("config", path, read_config)
+
+    def kind(self, path: str) -> str:
+        """Return "file", "folder" or nothing."""
+        return self._ask("kind", path, _kind)
+
+    def glob(self, pattern: str, *, deep: bool = False) -> list[str]:
+        """Return the matches of an absolute pattern, in order. Only with ``deep`` does ``**`` span folders."""
+        return self._ask("deep glob" if deep else "glob", pattern, lambda each: sorted(glob.glob(each, recursive=deep)))
+
+    def _ask(self, topic: Topic, path: str, ask: Callable[[str], T]) -> T:
+        self.needs.ask(topic, path)
+        if (topic, path) not in self._answers:
+            self._answers[topic, path] = ask(path)
+        answer: T = self._answers[topic, path]
+        return answer
+
+    def project_texts(self) -> dict[str, str]:
+        """Return the searchable text of each Python file of the project."""
+
+        def read_all(root: str) -> dict[str, str]:
+            paths = [each.path for each in walk(root, is_visible) if each.name.endswith(".py") and os.path.isfile(each)]
+            with self.needs.under():
+                return {path: searchable(self.text(path) or "") for path in paths}
+
+        return self._ask("project", self.root, read_all)
+
+    def answer(self, topic: Topic, path: str) -> object:
+        """Return this run's answer to a question, in a form that can be compared with another run's."""
+        if topic in ("text", "unparsable"):
+            return self.content(path)
+        # To ask again is no need of the work in hand. What cannot be read is reported where it is needed.
+        with self.needs.under(), contextlib.suppress(UserError):
+            match topic:
+                case "names":
+                    # A folder that becomes a package can hide a module further along the search path.
+                    names = sorted(self.modules_in(path).items())
+                    folders = [os.path.join(path, name) for name, kind in names if kind == "folder"]
+                    return names, [self.kind(os.path.join(folder, "__init__.py")) == "file" for folder in folders]
+                case "pytest":
+                    return self.pytest(path)
+                case "project":
+                    return sorted(self.project_texts().items())
+                case "config":
+                    return self.config(path)
+                case "kind":
+                    return self.kind(path)
+            return self.glob(path, deep=topic == "deep glob")
+        return None
+
+    def changed(self, questions: Iterable[Question]) -> list[Question]:
+        """Return those of this run's questions that the disk now answers otherwise."""
+        now = Files(self.root)
+        return [question for question in questions if now.answer(*question) != self.answer(*question)]
 
     def source(self, path: str) -> Source | None:
         """Parse a module that others import, and keep it for the rest of the run."""
@@ -165,6 +226,12 @@ class Files:
         while self.has_module(folder, "__init__.py") and os.path.basename(folder).isidentifier():
             folder = os.path.dirname(folder)
         return folder
+
+
+def _kind(path: str) -> str:
+    if os.path.isdir(path):
+        return "folder"
+    return "file" if os.path.isfile(path) else ""
 
 
 def _nearest_config(start: str) -> PytestConfig | None:

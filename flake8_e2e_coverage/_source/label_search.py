@@ -50,7 +50,7 @@ _NEARBY = 20
 _KEYWORDS = frozenset({*keyword.kwlist, "match", "case", "type"})
 
 
-class _Reach(NamedTuple):
+class _Export(NamedTuple):
     """What can come out of a module: its own values, or what it has imported under a name, or with a star both."""
 
     file: str
@@ -82,7 +82,7 @@ class LabelSearch:
         self.finder = finder
         self.makers = makers
         # For each module, whether a label can come out of it.
-        self._known: dict[_Reach, bool] = {}
+        self._known: dict[_Export, bool] = {}
         self._needs = finder.files.needs
         # What it took to show that this search may serve the present search path.
         self._move = Need()
@@ -122,43 +122,43 @@ class LabelSearch:
 
     def _search_package(self, module: Module) -> bool:
         files = [module.file, *self.finder.submodule_files(module)]
-        return any(self._leads_to_label(_Reach(file, "*")) for file in files if file)
+        return any(self._leads_to_label(_Export(file, "*")) for file in files if file)
 
-    def _leads_to_label(self, reach: _Reach) -> bool:
+    def _leads_to_label(self, reach: _Export) -> bool:
         self._needs.current.inner.update([self._needs.of((self, reach)), self._move])
         if reach not in self._known:
             with self._needs.under():
                 leads_to(reach, self._may_make_label, self._imported_by, self._known)
         return self._known[reach]
 
-    def _may_make_label(self, module: _Reach) -> bool:
+    def _may_make_label(self, module: _Export) -> bool:
         if not module.file:
             return False
         self._needs.of((self, module)).inner.add(self._needs.question("text", module.file))
         return self.makers.may_make_label(module.file)
 
-    def _list_imported(self, module: _Reach) -> list[_Reach]:
+    def _list_imported(self, module: _Export) -> list[_Export]:
         with self._needs.under(self._needs.of((self, module))) as need:
             found = self._find_imported(module)
         need.inner.update(self._needs.of((self, each)) for each in found)
         return found
 
-    def _find_imported(self, module: _Reach) -> list[_Reach]:
+    def _find_imported(self, module: _Export) -> list[_Export]:
         file, wanted, folders = module
         if folders:
-            return [_Reach(each, "*") for each in self.finder.submodule_files(Module("", folders), _OWN_TESTS)]
+            return [_Export(each, "*") for each in self.finder.submodule_files(Module("", folders), _OWN_TESTS)]
         text = self._text(file)
         if not wanted:
             imports = possible_imports(text, file)
             return list(dict.fromkeys(reach for each in imports for reach in self._used_by(each, text)))
         # Whoever takes a package from here may ask it for any submodule.
         passed_on = [each.imported for each in possible_imports(text, file) if wanted in ("*", each.name)]
-        return [_Reach(file), *(reach for imported in passed_on for reach in self._behind(imported))]
+        return [_Export(file), *(reach for imported in passed_on for reach in self._behind(imported))]
 
     def _text(self, file: str) -> str:
         return searchable(self.finder.files.text(file) or "")
 
-    def _used_by(self, written: WrittenImport, text: str) -> list[_Reach]:
+    def _used_by(self, written: WrittenImport, text: str) -> list[_Export]:
         """Return what a text may take from the project's modules by one import."""
         _, name, imported = written
         uses = [imported]
@@ -169,15 +169,15 @@ class LabelSearch:
     def _is_module(self, imported: Import) -> bool:
         return len(self.finder.along(*imported)) > len(imported.parts)
 
-    def _list_behind(self, imported: Import) -> list[_Reach]:
+    def _list_behind(self, imported: Import) -> list[_Export]:
         modules = self.finder.along(*imported)
         if self._is_module(imported):
-            own = [_Reach(each.file, "*") for each in modules[-2:] if each.file]
-            return [*own, _Reach("", "", modules[-1].folders)] if modules[-1].folders else own
+            own = [_Export(each.file, "*") for each in modules[-2:] if each.file]
+            return [*own, _Export("", "", modules[-1].folders)] if modules[-1].folders else own
         file, name = modules[-1].file, imported.parts[len(modules) - 1]
         if not file:
             return []
-        return [_Reach(file, name if name in self._imported_names(file) else "")]
+        return [_Export(file, name if name in self._imported_names(file) else "")]
 
     def _list_imported_names(self, file: str) -> set[str]:
         return {each.name for each in possible_imports(self._text(file), file)}

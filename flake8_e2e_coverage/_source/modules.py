@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from .file import Unparsable, parse
 from .files import Files
-from .needs import Need
+from .needs import Memo
 from .syntax import bound_name
 
 # The evaluator knows what these mean, so a project folder of the same name must not hide them.
@@ -63,7 +63,7 @@ class ModuleFinder:
         self._top_level: dict[str, Module | None] = {}
         # The names for which `_top_level` may hold what an earlier search path found.
         self._stand_ins: set[str] = set()
-        self._found: dict[tuple[tuple[str, ...], str], tuple[list[Module], Need]] = {}
+        self._found = Memo(files.needs)
         self._real_path = functools.cache(os.path.realpath)
         self._submodule_names = functools.cache(self._list_submodule_names)
         self._find = functools.cache(self._find_in_folders)
@@ -95,16 +95,14 @@ class ModuleFinder:
 
         A relative import starts from a folder.
         """
-        key = parts, folder
-        needs = self.files.needs
-        if key not in self._found:
-            found = self._find_along(parts, folder)
-            self._found[key] = found, (need := needs.of(found[-1]))
-            # Whether there is a top-level module is a need of the search path's.
-            need.inner.update(needs.question("names", each) for module in found for each in module.folders)
-            need.inner.update(needs.of(each.file) for each in found[-2:] if each.file)
-        found, need = self._found[key]
-        needs.add(need)
+        return self._found.get((parts, folder), self._find_and_note, parts, folder)
+
+    def _find_and_note(self, parts: tuple[str, ...], folder: str) -> list[Module]:
+        found, needs = self._find_along(parts, folder), self.files.needs
+        needs.add(need := needs.of(found[-1]))
+        # Whether there is a top-level module is a need of the search path's.
+        need.inner.update(needs.question("names", each) for module in found for each in module.folders)
+        need.inner.update(needs.of(each.file) for each in found[-2:] if each.file)
         return found
 
     def submodule_files(self, package: Module, but: Collection[str] = ()) -> list[str]:

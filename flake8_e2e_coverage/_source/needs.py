@@ -1,28 +1,44 @@
-"""What some work needed from the disk, so that the cache can tell when its result no longer holds.
+"""The one record of what was read. It tells when a remembered result no longer holds, and what ``-o`` must not replace.
 
-Much work is done once for many files. Each such piece has a ``Need`` of its own, which whoever uses it adds to theirs.
-The needs thus form a graph, and its leaves are the questions that were put to the disk.
+``Files`` notes each question that it puts to the disk, for Python files, CI files and the taxonomy alike. ``opened.py``
+adds what other code opens. Much work is done once for many files. Each such piece has a ``Need`` of its own, which its
+users add to theirs. The needs thus form a graph, and its leaves are the questions.
 """
 
 from __future__ import annotations
 
 import contextlib
-import functools
 from collections.abc import Callable, Hashable, Iterator
-from typing import Literal, TypeVar
+from typing import Any, Literal, TypeVar
+
+from .._support.graphs import leaves_first
 
 T = TypeVar("T")
-# A file's content, the modules in a folder, pytest's settings for a folder, or all the project's Python files.
-# A module that cannot be parsed is noted too, since the command warns of it.
-Topic = Literal["text", "names", "pytest", "project", "unparsable"]
+Topic = Literal[
+    "text",  # a Python file's content
+    "names",  # the modules in a folder
+    "pytest",  # pytest's settings for a folder
+    "project",  # all the Python files under a folder
+    "unparsable",  # a module that cannot be parsed, of which the command warns
+    "config",  # the text of any other file
+    "kind",  # whether a path is a file, a folder or nothing
+    "glob",  # what a pattern matches
+    "deep glob",  # the same, where `**` spans folders
+]
+# A topic, and the absolute path or pattern that it is about.
+Question = tuple[Topic, str]
 
 
 class Need:
     __slots__ = ("inner", "question")
 
-    def __init__(self, question: tuple[Topic, str] | None = None) -> None:
+    def __init__(self, question: Question | None = None) -> None:
         self.question = question
         self.inner: set[Need] = set()
+
+    def questions(self) -> list[Question]:
+        """Return all the questions that this need leads to."""
+        return [need.question for need in leaves_first([self], lambda need: need.inner) if need.question]
 
 
 class Needs:
@@ -59,15 +75,22 @@ class Needs:
 
     def cached(self, function: Callable[..., T]) -> Callable[..., T]:
         """Like ``functools.cache``, but every call needs what the first one did."""
+        memo = Memo(self)
+        return lambda *arguments: memo.get(arguments, function, *arguments)
 
-        @functools.cache
-        def first(*arguments: Hashable) -> tuple[T, Need]:
-            with self.under() as need:
-                return function(*arguments), need
 
-        def call(*arguments: Hashable) -> T:
-            result, need = first(*arguments)
-            self.add(need)
-            return result
+class Memo:
+    """The one way to do work once for many files. Whoever gets a result also needs what the work needed."""
 
-        return call
+    def __init__(self, needs: Needs) -> None:
+        self._needs = needs
+        self._done: dict[object, tuple[Any, Need]] = {}
+
+    def get(self, key: object, work: Callable[..., T], *arguments: object) -> T:
+        done = self._done.get(key)
+        if done is None:
+            with self._needs.under() as need:
+                done = self._done[key] = work(*arguments), need
+        self._needs.current.inner.add(done[1])
+        result: T = done[0]
+        return result

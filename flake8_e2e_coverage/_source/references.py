@@ -4,15 +4,13 @@ from __future__ import annotations
 
 import ast
 import functools
-import os
 import re
 from collections.abc import Iterator
 
-from .._support.paths import is_visible, through_root, walk
+from .._support.paths import through_root
 from .file import Source, Unparsable
 from .files import Files
 from .syntax import last_name
-from .words import searchable
 
 # What parts the names in "tests/cases.py::TestA" or "package.module.name".
 _NAME_SEPARATORS = re.compile(r"[./\\:]+")
@@ -91,12 +89,4 @@ class ProjectSearch:
 
     @property
     def texts(self) -> dict[str, str]:
-        self._files.needs.ask("project", self._files.root)
-        return self._texts
-
-    @functools.cached_property
-    def _texts(self) -> dict[str, str]:
-        entries = walk(self._files.root, is_visible)
-        paths = [entry.path for entry in entries if entry.name.endswith(".py") and os.path.isfile(entry)]
-        with self._files.needs.under():
-            return {path: searchable(self._files.text(path) or "") for path in paths}
+        return self._files.project_texts()

@@ -19,6 +19,14 @@ class Shortcuts(NamedTuple):
     shared_modules: bool = True
     # pytest acts on an imported name only for its spelling, or for being a fixture, a TestCase or marked `__test__`.
     plain_imports: bool = True
+    # A label can be false only if it spells a value that has clues, so a lint need not trace any other test.
+    unwritten_values: bool = True
+    # If a case shows nothing and has no doubt while its numbers are unknown, it shows nothing whatever they are.
+    numeric_rows: bool = True
+    # A function's trace depends only on its arguments and on the variables around it.
+    shared_traces: bool = True
+    # What a shell statement does depends only on its script and on the variables and functions that it names.
+    repeated_statements: bool = True
 
 
 ALL_SHORTCUTS = Shortcuts()

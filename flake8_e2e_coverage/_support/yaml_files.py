@@ -30,12 +30,12 @@ class Text(str):
     last_line: int
 
 
-class Table(dict[Any, Any]):
+class YamlMapping(dict[Any, Any]):
     line: int
 
 
 def load_documents(text: str, constants: Mapping[str, object] = _CONSTANTS) -> list[Any]:
-    """Strings are ``Text`` and mappings are ``Table``. The error gives the cause, and the caller names the file."""
+    """Strings and mappings know their lines. An error gives the cause, and the caller names the file."""
     if len(text) > MAX_CHARACTERS:
         raise UserError(f"it has more than {MAX_CHARACTERS:,} characters")
     try:
@@ -96,8 +96,8 @@ def _scalar(event: Any, line: int, constants: Mapping[str, object]) -> Any:
     return text
 
 
-def _table(items: list[Any], line: int) -> Table:
-    table = Table()
+def _table(items: list[Any], line: int) -> YamlMapping:
+    table = YamlMapping()
     table.line = line
     for key, value in zip(items[::2], items[1::2], strict=True):
         if key == "<<":

@@ -7,10 +7,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Collection, Container, Iterator, Mapping, Sequence
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, Protocol
 
 from .._config.entries import takes_in
-from .._model.declarations import UNKNOWN, Mark
+from .._model.declarations import Mark
 from .._support.errors import UserError
 from .._support.words import quote
 
@@ -32,6 +32,10 @@ class Facts(NamedTuple):
     marks: Sequence[Mark] = ()
     # The other names that -k looks in, in lower case.
     names: Sequence[str] = ()
+
+
+class Formula(Protocol):
+    def truth(self, facts: Facts) -> bool | None: ...
 
 
 class Term(NamedTuple):
@@ -67,46 +71,6 @@ class PathTerm(NamedTuple):
         return None if facts.file is None else takes_in(self.glob, facts.file)
 
 
-class MarkTerm(NamedTuple):
-    """``gpu`` or ``gpu(count=2)``, in a ``pytest -m`` expression."""
-
-    name: str
-    arguments: tuple[tuple[str, object], ...] = ()
-
-    def truth(self, facts: Facts) -> bool | None:
-        return any_true([self._fits(mark) for mark in facts.marks if mark.name in (self.name, "")])
-
-    def _fits(self, mark: Mark) -> bool | None:
-        if not mark.certain:
-            return None
-        truths = [
-            None if keyword in mark.unreadable_arguments else (keyword, value) in mark.compared_arguments
-            for keyword, value in self.arguments
-        ]
-        return all_true(truths)
-
-
-class KeywordTerm(NamedTuple):
-    """``decode``, in a ``pytest -k`` expression. It is in lower case."""
-
-    text: str
-
-    def truth(self, facts: Facts) -> bool | None:
-        marks = [mark for mark in facts.marks if not mark.name or self.text in mark.name.lower()]
-        # A decorator that only acts like a mark has a dotted name, and pytest does not see it.
-        marks = [mark for mark in marks if "." not in mark.name]
-        if any(self.text in name for name in facts.names) or any(mark.certain for mark in marks):
-            return True
-        return None if marks or any(UNKNOWN in name for name in facts.names) else False
-
-
-class Unreadable(NamedTuple):
-    """An expression that cannot be read, and so may say anything."""
-
-    def truth(self, facts: Facts) -> None:
-        return None
-
-
 class Compound(NamedTuple):
     """``a and b``, ``a or b`` or ``not a``."""
 
@@ -127,9 +91,6 @@ class Compound(NamedTuple):
         if self.operator == "or":
             return any_true(truths)
         return None if truths[0] is None else not truths[0]
-
-
-Formula = Term | PathTerm | MarkTerm | KeywordTerm | Unreadable | Compound
 
 
 def all_of(formulas: Sequence[Formula]) -> Formula:

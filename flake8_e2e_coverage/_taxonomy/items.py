@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from .._model.declarations import Pair, Written
+from .._model.declarations import Labels, Pair, Written
 from .._support.words import quote
 from .schema import Dimension, Taxonomy
 
@@ -116,12 +116,8 @@ class FoundValues:
     def __init__(self, taxonomy: Taxonomy) -> None:
         self.taxonomy = taxonomy
         self.pairs: list[Pair] = []
-        # The test's file, from the root.
-        self.file: str | None = None
         # The dimensions that it writes, even as "", or that unreadable ** arguments may write.
         self.written: set[str] = set()
-        # The dimensions that were filled in for it, since it writes nothing there.
-        self.derived: set[str] = set()
         # False once something cannot be read without running code.
         self.exact = True
         # The dimensions in which that may hide a value.
@@ -131,6 +127,12 @@ class FoundValues:
         # Whether a pattern matches the test's id, and the parts of the id that are no values.
         self.name_matches = False
         self.unknown_name_parts: list[Pair] = []
+
+    def add_labels(self, labels: Labels) -> None:
+        """Ask each source for the values that a test claims by it."""
+        for source in self.taxonomy.used_sources:
+            if labels.kind in source.kinds:
+                source.find_values(labels, self)
 
     def doubt(self, *names: str) -> None:
         """Make the test inexact, since it may have values in these dimensions that cannot be read."""

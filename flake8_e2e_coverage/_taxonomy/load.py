@@ -9,23 +9,16 @@ import os
 import sys
 import traceback
 import warnings
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from importlib.machinery import ModuleSpec, PathFinder
 from types import ModuleType
 
 from .._support.errors import TaxonomyError, UserError
-from .._support.paths import display_path, is_inside, read_bytes
+from .._support.paths import display_path, is_inside
 from .._support.typos import misspells_table
 from .._support.words import quote
 from .locate import Location, locate, source_file
 from .schema import Taxonomy
-from .validate import table_names, validate
-
-
-def load_taxonomy(where: str, root: str | os.PathLike[str] = ".") -> Taxonomy:
-    """Load the taxonomy that a setting names, searching upward from ``root``."""
-    start = os.path.abspath(root)
-    return load(find(os.fspath(where), [start], start))
 
 
 def find(setting: str, starts: Iterable[str], fallback_root: str) -> Location:
@@ -35,31 +28,29 @@ def find(setting: str, starts: Iterable[str], fallback_root: str) -> Location:
         raise TaxonomyError(f"taxonomy {setting[-200:]!r}: {error}") from None
 
 
-def load(location: Location, *, use_cache: bool = False) -> Taxonomy:
+def load(
+    location: Location,
+    names: Collection[str],
+    read: Callable[[str], bytes],
+    validate: Callable[[Mapping[str, object]], Taxonomy],
+) -> Taxonomy:
+    """Run a taxonomy, and validate the tables that it has among ``names``. ``read`` gives each module's source."""
     try:
-        with _imported(location) as (module, files):
+        with _imported(location, read) as (module, sources):
             holder = _holder(module, location.attribute)
-            tables = {name: getattr(holder, name) for name in _table_names() if hasattr(holder, name)}
+            tables = {name: getattr(holder, name) for name in names if hasattr(holder, name)}
             # What `diff` prints is pasted at the end of the file, even if a class or an object has the tables.
             if holder is not module and hasattr(module, "ACCEPTED_GAPS"):
                 tables["ACCEPTED_GAPS"] = {**tables.get("ACCEPTED_GAPS", {}), **module.ACCEPTED_GAPS}
-            _refuse_misspelt_tables(holder, tables, files.values())
-            taxonomy = validate(tables, location.root, use_cache=use_cache)
-            if "DATA_CASES" in tables:
-                from .data_cases import read_data_cases  # it imports the parsers
-
-                taxonomy.evidence.data_cases = read_data_cases(tables["DATA_CASES"], location.root)
+            _refuse_misspelt_tables(holder, [name for name in names if name not in tables], sources)
+            taxonomy = validate(tables)
     except KeyboardInterrupt:
         raise
     # SystemExit would hang flake8's workers, or end the run as a pass.
     except BaseException as error:
         raise TaxonomyError(f"taxonomy {display_path(location.file)}: {_cause(error, location)}") from None
-    taxonomy.root, taxonomy.file, taxonomy.files = location.root, location.file, files
+    taxonomy.root, taxonomy.file = location.root, location.file
     return taxonomy
-
-
-def _table_names() -> tuple[str, ...]:
-    return (*table_names(), "DATA_CASES")
 
 
 def _holder(module: object, attribute: str) -> object:
@@ -70,14 +61,6 @@ def _holder(module: object, attribute: str) -> object:
             raise TaxonomyError(f"it has no attribute {quote(attribute)}")
         holder = getattr(holder, name)
     return holder
-
-
-def is_current(taxonomy: Taxonomy) -> bool:
-    """Tell whether its files are as they were. Times and sizes can stay the same through an edit."""
-    try:
-        return all(read_bytes(file) == content for file, content in taxonomy.files.items())
-    except UserError:
-        return False
 
 
 def describe(error: BaseException) -> str:
@@ -99,13 +82,13 @@ def _cause(error: BaseException, location: Location) -> str:
     return f"line {lines[-1]}: {describe(error)}" if lines else describe(error)
 
 
-def _refuse_misspelt_tables(holder: object, defined: Collection[str], sources: Collection[bytes]) -> None:
+def _refuse_misspelt_tables(holder: object, absent: Collection[str], sources: Collection[bytes]) -> None:
     """Refuse a name such as ``REQUIRED_DIM``, which would silently turn a check off.
 
     ``holder`` is the module or object that has the tables, and ``sources`` the code that ran to make it.
     """
     # A name of one word is too near to ordinary ones: MARKERS is no slip for MARKER.
-    tables = [table for table in _table_names() if table not in defined and "_" in table]
+    tables = [table for table in absent if "_" in table]
     for name in dir(holder):
         for table in tables:
             if name.startswith("_") or not misspells_table(name, table):
@@ -128,11 +111,12 @@ def _is_read(name: str, sources: Iterable[bytes]) -> bool:
 class _Importer:
     """Imports the taxonomy and its neighbours from source, since a .pyc can hide an edit."""
 
-    def __init__(self, location: Location) -> None:
+    def __init__(self, location: Location, read: Callable[[str], bytes]) -> None:
         self.location = location
+        self._read = read
         self.folders = list(dict.fromkeys([location.root, location.base, os.path.dirname(location.file)]))
         self.top_level_names = {location.module.partition(".")[0]}
-        self.files: dict[str, bytes] = {}
+        self.sources: list[bytes] = []
         # The folder of each package that merely leads to the taxonomy.
         self.parents: dict[str, str] = {}
         name, folder = location.module, location.file.removesuffix(os.sep + "__init__.py")
@@ -196,8 +180,8 @@ class _Importer:
     def _run(self, module: ModuleType) -> None:
         file = str(module.__file__)
         if os.path.exists(file):
-            self.files[file] = read_bytes(file)
-            exec(compile(self.files[file], file, "exec", dont_inherit=True), vars(module))
+            self.sources.append(self._read(file))
+            exec(compile(self.sources[-1], file, "exec", dont_inherit=True), vars(module))
 
     def owns(self, name: str, module: object) -> bool:
         """Tell whether a module is the project's, and so must be unloaded for a later edit to show."""
@@ -207,9 +191,9 @@ class _Importer:
 
 
 @contextlib.contextmanager
-def _imported(location: Location) -> Iterator[tuple[ModuleType, dict[str, bytes]]]:
+def _imported(location: Location, read: Callable[[str], bytes]) -> Iterator[tuple[ModuleType, list[bytes]]]:
     """Import the taxonomy for the length of a block. Yield its module, and the content of each file that ran."""
-    importer = _Importer(location)
+    importer = _Importer(location, read)
     before = dict(sys.modules)
     path, directory = sys.path[:], os.getcwd()
     # Another package of the same name, such as an installed `tests`, must not answer for ours.
@@ -217,7 +201,7 @@ def _imported(location: Location) -> Iterator[tuple[ModuleType, dict[str, bytes]
     sys.meta_path.insert(0, importer)
     try:
         with silenced():
-            yield importlib.import_module(location.module), importer.files
+            yield importlib.import_module(location.module), importer.sources
     finally:
         sys.meta_path.remove(importer)
         sys.path[:] = path

@@ -42,7 +42,9 @@ def taxonomy_json(taxonomy: Taxonomy) -> dict[str, object]:
         tables["DIM_DEFAULTS"] = dict(taxonomy.defaults)
     if taxonomy.accepted_gaps:
         tables["ACCEPTED_GAPS"] = {gap_key(gap.pairs): gap.reason for gap in taxonomy.accepted_gaps}
-    return tables | taxonomy.evidence.saved_tables()
+    for extension in taxonomy.extensions:
+        tables |= extension.saved_tables()
+    return tables
 
 
 def _descriptions(dimensions: Iterable[Dimension]) -> dict[str, dict[str, str]]:

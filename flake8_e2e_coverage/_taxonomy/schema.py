@@ -13,12 +13,11 @@ from .._config.settings import DEFAULT_MARKER
 from .._model.declarations import Claim, Kind, Pair, Position, grouped
 from .._support.paths import relative
 from .._support.typos import misspells_mark, normalize, within_two_edits
-from .clues import EvidenceRules
 from .formulas import Facts, Formula, Term, dimensions_of
 
 if TYPE_CHECKING:
     from .._model.cases import Case
-    from .jobs import Jobs
+    from .extension import Extension
     from .sources.base import DimensionSource
 
 # The dimension that CI_FILES and CI_JOBS declare.
@@ -41,6 +40,9 @@ class Dimension:
         self.multi = False
         self.renamed: Mapping[str, str | None] = {}
         self.probes: Mapping[str, tuple[str, ...]] = {}
+        # Whether a test need not write it, and the clues of its values, as they are written.
+        self.is_inferred = False
+        self.clues: dict[str, list[str]] = {}
         self._ranks = {value: rank for rank, value in enumerate(values or ())}
         self._by_normalized: dict[str, list[str]] = {}
         for value in values or ():
@@ -98,8 +100,7 @@ class Taxonomy:
         requires: tuple[tuple[Formula, tuple[Formula, ...]], ...] = (),
         defaults: Sequence[tuple[str, Claim]] = (),
         accepted_gaps: Sequence[AcceptedGap] = (),
-        evidence: EvidenceRules | None = None,
-        jobs: Jobs | None = None,
+        extensions: Sequence[Extension] = (),
     ) -> None:
         self.dimensions = dimensions
         self.marker = marker
@@ -108,17 +109,24 @@ class Taxonomy:
         self.requires = requires
         self.defaults = defaults
         self.accepted_gaps = accepted_gaps
-        self.evidence = evidence or EvidenceRules({})
-        self.jobs = jobs
-        # The project root, the taxonomy's own file, and all the files that it was made from, with their content.
+        # All that has read tables of its own: the sources, and the features.
+        self.extensions = extensions
+        # The project root, and the taxonomy's own file.
         self.root = ""
         self.file = ""
-        self.files: Mapping[str, bytes] = {}
 
         self.all_sources = sources
         self.used_sources = [source for source in sources if source.is_used()]
         # The dimensions that are keywords of the marker.
         self.keywords = {name: dimension for name, dimension in dimensions.items() if dimension.source.in_marker}
+        self.required_keywords = frozenset(name for name, dimension in self.keywords.items() if dimension.required)
+        self.inferred = [name for name, dimension in dimensions.items() if dimension.is_inferred]
+        self.clues = {(name, value): texts for name, each in dimensions.items() for value, texts in each.clues.items()}
+        self._selecting = [source for source in self.used_sources if source.selects]
+        # The marks that some `-m` names, each with the keywords that it compares.
+        self.selecting_marks = {
+            name: each for source in self._selecting for name, each in source.selecting_marks().items()
+        }
         # The marks that it declares besides the marker, each with its description.
         self.marks: dict[str, str] = {}
         # The marks whose arguments must be read.
@@ -133,6 +141,15 @@ class Taxonomy:
             for probe, (name, value) in source.gates():
                 self.gates.setdefault(probe, set()).add((name, value))
                 self.gated_dimensions.add(name)
+
+    def rebuilt(self, dimensions: Mapping[str, Dimension], source: DimensionSource) -> Taxonomy:
+        """Return a taxonomy with other dimensions, in which a source replaces the one of its name, or is added."""
+        kept = [each for each in self.all_sources if each.name != source.name]
+        others = [each for each in self.extensions if each not in self.all_sources]
+        rules = self.invalid, self.implies, self.requires, self.defaults, self.accepted_gaps
+        taxonomy = Taxonomy(dimensions, [*kept, source], self.marker, *rules, [*kept, source, *others])
+        taxonomy.root, taxonomy.file = self.root, self.file
+        return taxonomy
 
     def rooted_at(self, root: str) -> Taxonomy:
         moved = copy.copy(self)
@@ -164,19 +181,27 @@ class Taxonomy:
         return sets
 
     @property
-    def needs_jobs(self) -> bool:
-        """Whether a test that no CI job selects counts as skipped."""
-        return self.jobs is not None and self.dimensions[JOB].required
+    def has_selection(self) -> bool:
+        """Whether some values follow from what pytest would select, so that ids and all marks can matter."""
+        return bool(self._selecting)
+
+    def selects_by(self, mark: str) -> bool:
+        """Tell whether a mark of this name can decide if a test is selected."""
+        return any(source.selects_by(mark) for source in self._selecting)
 
     @property
-    def job_marks(self) -> Mapping[str, Collection[str]]:
-        """The marks that jobs select by, each with the keywords that they compare."""
-        return self.jobs.marks if self.jobs else {}
+    def has_jobs(self) -> bool:
+        return JOB in self.dimensions and self.dimensions[JOB].source.selects
+
+    @property
+    def needs_jobs(self) -> bool:
+        """Whether a test that no CI job selects counts as skipped."""
+        return self.has_jobs and self.dimensions[JOB].required
 
     @functools.cached_property
     def implied_by_jobs(self) -> frozenset[str]:
         """The dimensions in which a job can give a test a value."""
-        return self.with_implied({JOB}) - {JOB} if self.jobs else frozenset()
+        return self.with_implied({JOB}) - {JOB} if self.has_jobs else frozenset()
 
     def with_implied(self, names: Collection[str]) -> frozenset[str]:
         """Return the dimensions, and those in which they could imply a value."""
@@ -194,15 +219,15 @@ class Taxonomy:
     @property
     def has_rules_on_tests(self) -> bool:
         """Whether a test can have a finding that none of its marks has alone."""
-        return bool(self.requires or self.evidence.clues) or self.has_plain_sources
+        return bool(self.requires or self.clues) or self.has_plain_sources
 
     @property
     def asks_about_inferred(self) -> bool:
-        """Whether an entry of IMPLIES or REQUIRES, or a job's selector, names an inferred dimension."""
+        """Whether an entry of IMPLIES or REQUIRES, or a source's selector, names an inferred dimension."""
         formulas = [when for when, _ in self.implies]
         formulas += [each for when, needs in self.requires for each in (when, *needs)]
-        formulas += [each.where for each in self.jobs.formulas.values()] if self.jobs else []
-        return any(name in self.evidence.inferred for formula in formulas for name in dimensions_of(formula))
+        formulas += [each for source in self.used_sources for each in source.selectors()]
+        return any(name in self.inferred for formula in formulas for name in dimensions_of(formula))
 
     def python_can_claim(self, names: Iterable[str]) -> bool:
         """Tell whether a Python test can claim values in all these dimensions."""
@@ -236,7 +261,7 @@ class Taxonomy:
         return relative(position.path, self.root) if os.path.isabs(position.path) else position.path
 
     def facts_of(self, case: Case) -> Facts:
-        return Facts(case.values, self.file_of(case.test, case.position), case.hidden_dimensions)
+        return Facts(case.values, self.file_of(case.test, case.position), case.doubts.hidden)
 
     def how_to_claim(self, term: Term) -> str:
         """Say what a test needs in order to match a term."""
@@ -259,7 +284,9 @@ class Taxonomy:
         return near[0] if near else None
 
     def _may_be_misspelt(self, name: str) -> bool:
-        is_declared = name == self.marker or name in self.marks or name in self.job_marks or name in BUILT_IN_MARKS
+        is_declared = (
+            name == self.marker or name in self.marks or name in self.selecting_marks or name in BUILT_IN_MARKS
+        )
         return bool(name) and not is_declared
 
     def is_about(self, mark: str) -> bool:

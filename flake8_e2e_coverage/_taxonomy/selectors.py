@@ -6,7 +6,6 @@ There are no quotes, and names and values may hold any word. Where text can be r
 from __future__ import annotations
 
 import fnmatch
-import keyword
 import re
 from collections.abc import Mapping
 
@@ -15,15 +14,11 @@ from .._support.errors import UserError
 from .._support.paths import is_glob
 from .._support.typos import hint
 from .._support.words import listing, quote
-from .formulas import Formula, KeywordTerm, MarkTerm, PathTerm, Term, all_of, parse_formula
-from .schema import JOB, Dimension
+from .formulas import Formula, PathTerm, Term, parse_formula
+from .schema import Dimension
 
 _PATH_PREFIX = "path:"
 _POSSIBLE_END_OF_TERM = re.compile(r"\s(?:and|or)(?![^\s()])|\)|\Z")
-_NAME = re.compile(r"[\w:+\-.\[\]\\/]+")
-_OPENING = re.compile(r"\s*\(")
-_ARGUMENT = re.compile(r"""\s*(\w+)\s*=\s*("[^"\\]*"|'[^'\\]*'|-?\d+|True|False|None)\s*([,)])""")
-_CONSTANTS = {"True": True, "False": False, "None": None}
 
 
 def find_dimension(name: str, dimensions: Mapping[str, Dimension]) -> Dimension:
@@ -87,54 +82,9 @@ def _term(text: str, dimensions: Mapping[str, Dimension]) -> Term:
 
 
 def _values_meant(text: str, dimension: Dimension) -> list[str]:
-    """A job can be named by a glob."""
-    if dimension.source.name != JOB or dimension.lists(text) or not is_glob(text):
+    """The values of a dimension that selects, such as ``job``, can be named by a glob."""
+    if not dimension.source.selects or dimension.lists(text) or not is_glob(text):
         return [check_value(text, dimension)]
     if matches := [value for value in dimension.values or () if fnmatch.fnmatchcase(value, text)]:
         return matches
     raise UserError(f"{quote(text)} matches no job; there are {listing(dimension.values or ()) or 'none'}")
-
-
-def parse_mark_expression(text: str) -> Formula:
-    """Parse what ``pytest -m`` takes. pytest's own parser is private, and a lint machine need not have pytest."""
-    # To pytest, -m "" is no filter.
-    return parse_formula(text, _read_mark) if text.strip() else all_of([])
-
-
-def parse_keyword_expression(text: str) -> Formula:
-    """Parse what ``pytest -k`` takes."""
-    return parse_formula(text, _read_keyword) if text.strip() else all_of([])
-
-
-def _read_keyword(text: str) -> tuple[Formula, str]:
-    name = _NAME.match(text)
-    if name is None:
-        raise UserError(f"expected a name at {quote(text.split()[0])}")
-    return KeywordTerm(name[0].lower()), text[name.end() :]
-
-
-def _read_mark(text: str) -> tuple[Formula, str]:
-    name = _NAME.match(text)
-    if name is None:
-        raise UserError(f"expected the name of a mark at {quote(text.split()[0])}")
-    opening = _OPENING.match(text, name.end())
-    if opening is None:
-        return MarkTerm(name[0]), text[name.end() :]
-    arguments = []
-    position = opening.end()
-    while match := _ARGUMENT.match(text, position):
-        key, value, punctuation = match.groups()
-        if not key.isidentifier() or keyword.iskeyword(key):
-            break
-        arguments.append((key, _literal(value)))
-        position = match.end()
-        if punctuation == ")":
-            return MarkTerm(name[0], tuple(arguments)), text[position:]
-    advice = "pytest takes keywords whose values are strings, whole numbers, True, False or None"
-    raise UserError(f"cannot read the arguments of {name[0]} at {quote(text[position:])}; {advice}")
-
-
-def _literal(text: str) -> object:
-    if text in _CONSTANTS:
-        return _CONSTANTS[text]
-    return text[1:-1] if text.startswith(("'", '"')) else int(text)

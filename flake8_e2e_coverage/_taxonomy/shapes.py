@@ -6,7 +6,6 @@ import contextlib
 import enum
 import os
 from collections.abc import Collection, Iterator, Mapping, Set
-from typing import TYPE_CHECKING
 
 from .._config.settings import DEFAULT_MARKER
 from .._support.errors import TaxonomyError, UserError
@@ -15,19 +14,12 @@ from .items import as_text
 from .schema import Dimension
 from .selectors import find_dimension
 
-if TYPE_CHECKING:
-    from .jobs import Jobs
-
 
 class Draft:
     """A taxonomy while it is being validated: its tables, and what has been read from them so far."""
 
-    def __init__(self, tables: Mapping[str, object], root: str | None, *, use_cache: bool) -> None:
+    def __init__(self, tables: Mapping[str, object]) -> None:
         self.tables = tables
-        self.use_cache = use_cache
-        # None for a snapshot's taxonomy, which has no project to read.
-        self.root = root
-        self.jobs: Jobs | None = None
         self.dimensions: dict[str, Dimension] = {}
         self.marker = DEFAULT_MARKER
 

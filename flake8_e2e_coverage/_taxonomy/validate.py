@@ -10,10 +10,10 @@ from .._support.errors import TaxonomyError, UserError
 from .._support.typos import hint
 from .._support.words import listing, quote
 from . import shapes
-from .clues import Clue, EvidenceRules, parse_clue, parse_name
+from .extension import Extension
 from .formulas import Compound, Formula, Term, parts_of
 from .items import as_text
-from .schema import JOB, AcceptedGap, Dimension, Taxonomy
+from .schema import AcceptedGap, Dimension, Taxonomy
 from .selectors import check_value, parse_selector
 from .shapes import Draft, entry
 from .sources import SOURCES
@@ -34,23 +34,21 @@ _COMMON_TABLES = (
     "REQUIRES",
     "DIM_DEFAULTS",
     "ACCEPTED_GAPS",
-    "VALUE_EVIDENCE",
-    "IGNORED_EVIDENCE",
-    "INFERRED_DIMS",
 )
 
 
 def table_names() -> tuple[str, ...]:
-    """Return all the names that mean something in a taxonomy file."""
+    """Return the names that mean something in a taxonomy file, but for those of the features."""
     return _COMMON_TABLES + tuple(name for source in SOURCES for name in source.tables)
 
 
-def validate(tables: Mapping[str, object], root: str | None = None, *, use_cache: bool = False) -> Taxonomy:
-    """The jobs are read only if there is a project root."""
-    if tables.keys().isdisjoint(["ALLOWED_VALUES", "CI_FILES", "CI_JOBS"]):
+def validate(tables: Mapping[str, object], features: Sequence[Extension] = ()) -> Taxonomy:
+    """``features`` read the tables that the core does not know. One that is a source may be the only one in use."""
+    draft = Draft(tables)
+    added_sources = [each for each in features if isinstance(each, DimensionSource)]
+    if "ALLOWED_VALUES" not in tables and not added_sources:
         raise TaxonomyError("ALLOWED_VALUES is not defined")
-    draft = Draft(tables, root, use_cache=use_cache)
-    sources = [source_class() for source_class in SOURCES]
+    sources = [*(source_class() for source_class in SOURCES), *added_sources]
     _declare_dimensions(draft, default_source=sources[0])
     with entry("MARKER"):
         draft.marker = shapes.mark_name(tables.get("MARKER", draft.marker))
@@ -67,6 +65,9 @@ def validate(tables: Mapping[str, object], root: str | None = None, *, use_cache
     dimensions = _in_order(draft)
     for name, dimension in dimensions.items():
         dimension.source.dimensions[name] = dimension
+    others = [each for each in features if each not in added_sources]
+    for extension in others:
+        extension.read_tables(draft)
     return Taxonomy(
         dimensions,
         sources,
@@ -76,8 +77,7 @@ def validate(tables: Mapping[str, object], root: str | None = None, *, use_cache
         requires=tuple(_selector_rules(draft, "REQUIRES")),
         defaults=tuple(_defaults(draft)),
         accepted_gaps=tuple(_accepted_gaps(draft)),
-        evidence=_evidence(draft),
-        jobs=draft.jobs,
+        extensions=[*sources, *others],
     )
 
 
@@ -206,7 +206,7 @@ def _implications(draft: Draft) -> Iterator[tuple[Formula, tuple[Pair, ...]]]:
                 raise UserError("a key cannot have 'not', since an implied value could make it false again")
             pairs = tuple(pair for selector in selectors for pair in _single_values(selector))
             for name, _ in pairs:
-                if draft.jobs and name == JOB:
+                if draft.dimensions[name].source.selects:
                     raise UserError(f"{name} cannot be implied, since it follows from the test's other values")
         yield when, pairs
 
@@ -268,37 +268,3 @@ def _default_items(written: object, dimension: Dimension) -> list[object]:
     if not text.strip():
         return []
     return [text] if dimension.is_open and not dimension.multi else list(text.split(","))
-
-
-def _evidence(draft: Draft) -> EvidenceRules:
-    clues: dict[Pair, list[Clue]] = {}
-    for key, written in draft.entries("VALUE_EVIDENCE"):
-        with entry("VALUE_EVIDENCE", key):
-            clues.setdefault(_value_of(key, draft), []).extend(_clues(written))
-    with entry("IGNORED_EVIDENCE"):
-        ignored = [parse_name(text) for text in shapes.strings(draft.tables.get("IGNORED_EVIDENCE", ()))]
-    with entry("INFERRED_DIMS"):
-        inferred = set(_inferred_dimensions(draft))
-    return EvidenceRules(clues, ignored, [name for name in draft.dimensions if name in inferred])
-
-
-def _value_of(key: str, draft: Draft) -> Pair:
-    selector = parse_selector(key, draft.dimensions)
-    if not isinstance(selector, Term) or len(selector.values) != 1:
-        raise UserError("a key must name exactly one value, as in parallel=TP")
-    return selector.dimension, selector.values[0]
-
-
-def _clues(written: object) -> list[Clue]:
-    clues = [parse_clue(text) for text in shapes.strings(written)]
-    if not clues:
-        raise UserError("it lists no clue, so no test could show the value; add one, or remove the entry")
-    return clues
-
-
-def _inferred_dimensions(draft: Draft) -> Iterator[str]:
-    for name in draft.members("INFERRED_DIMS"):
-        dimension = draft.dimension(name)
-        if not dimension.source.in_marker:
-            raise UserError(f"{dimension.name} has the source {dimension.source.name}; only keywords can be inferred")
-        yield dimension.name

@@ -2,19 +2,19 @@ import pytest
 
 from flake8_e2e_coverage._coverage.diff import diff
 from flake8_e2e_coverage._coverage.snapshot import Snapshot
-from flake8_e2e_coverage._model.cases import Case
+from flake8_e2e_coverage._engine.features import taxonomy_from
+from flake8_e2e_coverage._model.cases import Case, Doubts
 from flake8_e2e_coverage._model.declarations import Position
 from flake8_e2e_coverage._model.findings import Finding
 from flake8_e2e_coverage._render.diff import blocks
 from flake8_e2e_coverage._render.document import as_lines, as_markdown, plain
-from flake8_e2e_coverage._taxonomy.validate import validate
 
 VALUES = {"a": ["x", "y"], "b": ["p", "q"], "note": None}
 
 
 def case(test="f.py::t", status="active", exact=True, line=1, hides="ab", **values):
     position, claim = Position(test.partition("::")[0], line, 1), {k: tuple(v) for k, v in values.items()}
-    return Case(test, position, claim, status, exact, hidden_dimensions=frozenset("" if exact else hides))
+    return Case(test, position, claim, status, doubts=Doubts(exact, hidden=frozenset("" if exact else hides)))
 
 
 def compare(old, new, strength=2, **today):
@@ -22,7 +22,7 @@ def compare(old, new, strength=2, **today):
 
     def side(items, **names):
         cases, findings = ([item for item in items if isinstance(item, kind)] for kind in (Case, Finding))
-        return Snapshot(validate({"ALLOWED_VALUES": VALUES} | names), cases, findings)
+        return Snapshot(taxonomy_from({"ALLOWED_VALUES": VALUES} | names), cases, findings)
 
     return diff(side(old), side(new, **today), ["a", "b"], strength)
 
@@ -136,7 +136,7 @@ def test_the_text_says_what_became_of_each_test():
     old = [case(a="x"), case("f.py::u", a="x"), case("f.py::v", a="y"), case("f.py::w", b="p"), finding(code="COV001")]
     new = [case("f.py::v", a="y", status="failed"), case("f.py::w", exact=False), case("f.py::z", b="q"), finding()]
     assert plain(
-        as_lines(blocks(compare(old, new, strength=1), validate({"ALLOWED_VALUES": VALUES}), brief=False))
+        as_lines(blocks(compare(old, new, strength=1), taxonomy_from({"ALLOWED_VALUES": VALUES}), brief=False))
     ) == (
         "Blocking: the last test of a=x is gone, and that of 1 other cell\n"
         "  a=x was covered by f.py::t (removed) and 1 more\n"
@@ -168,7 +168,7 @@ def test_the_markdown_of_a_huge_change_fits_a_comment():
         names = [f"{word}{index}" + "<" * 300 for index in range(100)]
         cases = [case(name, a=[name]) for name in names]
         findings = [Finding(word, "<" * 500, name, 1, 1) for name in names]
-        return Snapshot(validate({"ALLOWED_VALUES": {"a": None}}), cases, findings)
+        return Snapshot(taxonomy_from({"ALLOWED_VALUES": {"a": None}}), cases, findings)
 
     text = as_markdown(blocks(diff(side("old"), side("new"), ["a"], 2), side("new").taxonomy, brief=True))
     assert len(text) < 65_536 and "and 90 more" in text

@@ -12,10 +12,10 @@ from flake8_e2e_coverage._coverage.diff import diff
 from flake8_e2e_coverage._coverage.gaps import gaps
 from flake8_e2e_coverage._coverage.snapshot import Snapshot
 from flake8_e2e_coverage._coverage.suggest import lower_bound, suggest
-from flake8_e2e_coverage._model.cases import Case
+from flake8_e2e_coverage._engine.features import taxonomy_from
+from flake8_e2e_coverage._model.cases import Case, Labelling
 from flake8_e2e_coverage._model.declarations import Position
 from flake8_e2e_coverage._support.errors import UserError
-from flake8_e2e_coverage._taxonomy.validate import validate
 
 PLACE = Position("f.py", 1, 1)
 
@@ -36,7 +36,7 @@ def suites(draw, fewest_in_view=1):
     rules |= st.one_of(st.fixed_dictionaries({name: written[name]}) for name in names)
     allowed = {name: draw(st.sampled_from([values[name]] * 3 + [None])) for name in names}
     invalid = draw(st.lists(rules, max_size=5))
-    taxonomy = validate({"ALLOWED_VALUES": allowed, "MULTI_VALUE_DIMS": multi, "INVALID_COMBOS": invalid})
+    taxonomy = taxonomy_from({"ALLOWED_VALUES": allowed, "MULTI_VALUE_DIMS": multi, "INVALID_COMBOS": invalid})
     claims = st.lists(st.sampled_from([(n, v) for n in names for v in values[n]]), max_size=7).map(taxonomy.claim)
     statuses = st.sampled_from(["active", "passed", "active", "failed", "skipped"])
     cases = st.lists(
@@ -141,7 +141,7 @@ def test_a_diff_is_the_difference_of_what_is_covered(suite):
 
 
 def grid(*sizes, **names):
-    taxonomy = validate({"ALLOWED_VALUES": {f"d{i}": list(range(size)) for i, size in enumerate(sizes)}, **names})
+    taxonomy = taxonomy_from({"ALLOWED_VALUES": {f"d{i}": list(range(size)) for i, size in enumerate(sizes)}, **names})
     return Space(taxonomy, taxonomy.dimensions, ())
 
 
@@ -188,6 +188,6 @@ def test_a_diff_limits_the_covered_cells_and_not_the_possible_ones():
     ],
 )
 def test_an_id_mentions_a_value_in_whole_words(value, test, mentions):
-    cases = [Case(test, PLACE, {}), Case(test + "_marked", PLACE, {}, classified=True)]
-    found = gaps(Snapshot(validate({"ALLOWED_VALUES": {"a": [value]}}), cases), ["a"], 1)
+    cases = [Case(test, PLACE, {}), Case(test + "_marked", PLACE, {}, labels=Labelling(classified=True))]
+    found = gaps(Snapshot(taxonomy_from({"ALLOWED_VALUES": {"a": [value]}}), cases), ["a"], 1)
     assert found.unused == {("a", value): [test] * mentions}

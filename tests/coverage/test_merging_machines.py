@@ -2,15 +2,16 @@ import itertools
 import json
 
 import pytest
+from reading import restore
 
 from flake8_e2e_coverage._coverage.cells import matrix
-from flake8_e2e_coverage._coverage.restore import merge, restore
+from flake8_e2e_coverage._coverage.restore import merge
 from flake8_e2e_coverage._coverage.snapshot import Snapshot, dumps
+from flake8_e2e_coverage._engine.features import taxonomy_from
 from flake8_e2e_coverage._model.cases import Case
 from flake8_e2e_coverage._model.declarations import Position
 from flake8_e2e_coverage._model.findings import Finding
 from flake8_e2e_coverage._support.errors import UserError
-from flake8_e2e_coverage._taxonomy.validate import validate
 
 NAMES = {
     "ALLOWED_VALUES": {"a": ["x", "y"], "b": ["p", "q"], "c": []},
@@ -20,7 +21,7 @@ NAMES = {
 
 
 def run(*cases, findings=(), commit="", **changes):
-    return Snapshot(validate(NAMES | changes), cases, findings, commit)
+    return Snapshot(taxonomy_from(NAMES | changes), cases, findings, commit)
 
 
 def case(status, test="t", a="x"):

@@ -8,17 +8,18 @@ import re
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from reading import restore
 from support import REPOSITORY
 
 from flake8_e2e_coverage._coverage.diff import diff
 from flake8_e2e_coverage._coverage.gaps import gaps
-from flake8_e2e_coverage._coverage.restore import merge, restore
+from flake8_e2e_coverage._coverage.restore import merge
 from flake8_e2e_coverage._coverage.snapshot import Snapshot, dumps
-from flake8_e2e_coverage._model.cases import Case
+from flake8_e2e_coverage._engine.features import taxonomy_from
+from flake8_e2e_coverage._model.cases import Case, Labelling
 from flake8_e2e_coverage._model.declarations import Position
 from flake8_e2e_coverage._model.findings import Finding
 from flake8_e2e_coverage._support.errors import UserError
-from flake8_e2e_coverage._taxonomy.validate import validate
 
 TEXT = (REPOSITORY / "tests/snapshots/v1.json").read_text("utf-8")
 SAMPLE = json.loads(TEXT)
@@ -126,7 +127,9 @@ def test_the_required_fields_are_enough():
     test = {"id": "t/[x]/test_a.py::test_a[1]", "values": {"a": ["x"]}, "status": "passed", "exact": True}
     data = {"version": 1, "taxonomy": {"ALLOWED_VALUES": {"a": ["x"]}}, "findings": [], "tests": [test]}
     position = Position("t/[x]/test_a.py", 1, 1)
-    expected = Case("t/[x]/test_a.py::test_a", position, {"a": ("x",)}, "passed", suffix="[1]", classified=True)
+    expected = Case(
+        "t/[x]/test_a.py::test_a", position, {"a": ("x",)}, "passed", suffix="[1]", labels=Labelling(classified=True)
+    )
     assert opened(data).cases == [expected]
 
 
@@ -136,7 +139,7 @@ def test_an_entry_goes_by_its_edited_id():
 
 @pytest.mark.parametrize("pattern", [re.compile("(?P<a> x) # y", re.X | re.I), "(?i)(?P<a>x)", "(?si)(?P<a>x)"])
 def test_a_pattern_keeps_its_flags(pattern):
-    taxonomy = validate({"ALLOWED_VALUES": {"a": None}, "NAME_PATTERNS": [pattern]})
+    taxonomy = taxonomy_from({"ALLOWED_VALUES": {"a": None}, "NAME_PATTERNS": [pattern]})
     text = dumps(Snapshot(taxonomy, []))
     (again,) = restore(text, "a.json")
     assert again.taxonomy.dimensions["a"].source.patterns[0].fullmatch("X") and dumps(again) == text

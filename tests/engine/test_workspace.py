@@ -35,6 +35,7 @@ def test_a_taxonomy_runs_again_only_after_an_edit(project):
     loader, folders = loader_for(project.root), [str(project.root)]
     assert loader.open(folders) is loader.open(folders)
     project.write("taxonomy.py", "ALLOWED_VALUES = {'os': ['linux']}")
+    loader.forget_changed()
     assert list(loader.open(folders).taxonomy.dimensions) == ["os"]
 
 
@@ -46,3 +47,19 @@ def test_notes_and_progress_go_to_the_caller_and_nothing_is_printed(project, cap
     (note,) = feedback.notes
     assert "names.txt is skipped" in note and feedback.totals == [1]
     assert capfd.readouterr() == ("", "")
+
+
+@pytest.mark.parametrize(
+    ("name", "text"), [("ci/a.sh", "pytest -k b"), ("ci/b.sh", "pytest"), ("pytest.ini", "[pytest]")]
+)
+def test_a_taxonomy_runs_again_after_an_edit_to_what_its_jobs_were_read_from(scratch, name, text):
+    scratch.configure("CI_FILES = ['ci/*.sh']").write("ci/a.sh", "pytest")
+    folders = [str(scratch.root)]
+    loader = WorkspaceLoader(find_settings(Options(use_cache=True), folders))
+    first = loader.open(folders)
+    scratch.write("README", "")
+    loader.forget_changed()
+    assert loader.open(folders) is first
+    scratch.write(name, text)
+    loader.forget_changed()
+    assert loader.open(folders) is not first

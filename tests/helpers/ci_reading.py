@@ -3,19 +3,21 @@
 import shlex
 import textwrap
 
-from flake8_e2e_coverage._ci.commands import PROJECT
-from flake8_e2e_coverage._ci.disk import Disk
-from flake8_e2e_coverage._ci.files import default_files, read_jobs
+from flake8_e2e_coverage._jobs.ci.files import default_files, read_jobs
+from flake8_e2e_coverage._jobs.commands import PROJECT
+from flake8_e2e_coverage._jobs.disk import Disk
 from flake8_e2e_coverage._model.declarations import UNKNOWN
+from flake8_e2e_coverage._source.files import Files
+from flake8_e2e_coverage._source.shortcuts import ALL_SHORTCUTS
 
 SUITE = dict.fromkeys(["tests/unit/test_a.py", "tests/unit/test_b.py", "tests/e2e/test_c.py"], "")
 
 
-def read(root, files, texts=None, chosen=None):
+def read(root, files, texts=None, chosen=None, shortcuts=ALL_SHORTCUTS):
     for name, text in {**SUITE, **files}.items():
         (root / name).parent.mkdir(parents=True, exist_ok=True)
         (root / name).write_bytes(text if isinstance(text, bytes) else textwrap.dedent(text).encode())
-    disk = Disk(str(root))
+    disk = Disk(Files(str(root), shortcuts))
     return read_jobs(disk, chosen or default_files(disk), texts or {})
 
 

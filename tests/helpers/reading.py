@@ -7,6 +7,8 @@ separated by ``;``. Every other line must be clean.
 import textwrap
 
 from flake8_e2e_coverage import load_taxonomy
+from flake8_e2e_coverage._coverage.restore import restore as restore_snapshots
+from flake8_e2e_coverage._engine.features import taxonomy_from
 from flake8_e2e_coverage._engine.lint import Linter
 from flake8_e2e_coverage._source.file import Source
 
@@ -60,3 +62,8 @@ def claims(project, source=None, name="tests/test_a.py"):
         )
         for case in read(project, source, name).cases
     )
+
+
+def restore(text, name):
+    """Return the snapshots in a text, as the command reads them."""
+    return restore_snapshots(text, name, taxonomy_from)

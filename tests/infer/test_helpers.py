@@ -152,7 +152,7 @@ def test_a_helper_that_calls_itself_in_a_comprehension_is_not_followed_to_the_li
         def test_a(x): pass
     """
     (case,) = read(project, source).cases
-    assert not case.exact and "too many steps" not in case.reason
+    assert not case.exact and "too many steps" not in case.doubts.reason
 
 
 def test_an_unknown_value_keeps_its_doubt_through_a_function_that_mentions_no_mark(project):

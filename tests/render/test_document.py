@@ -9,10 +9,10 @@ from markdown_it import MarkdownIt  # rich brings it
 from flake8_e2e_coverage._render.document import (
     Bullets,
     Code,
+    Grid,
     Heading,
     Paragraph,
     Span,
-    Table,
     as_lines,
     as_markdown,
     plain,
@@ -23,13 +23,13 @@ BLOCKS = [
     Heading("Title"),
     Bullets([[Span("a_b", "code"), Span(" one")], [Span("two", "strong")]], more=1),
     Paragraph([Span("Text.")]),
-    Table([[Span("x"), Span("long")], [Span("row"), Span("1")]]),
+    Grid([[Span("x"), Span("long")], [Span("row"), Span("1")]]),
     Code(["f()"]),
 ]
 
 
 def table(*rows):
-    return Table([list(map(Span, row)) for row in rows])
+    return Grid([list(map(Span, row)) for row in rows])
 
 
 def test_as_text():

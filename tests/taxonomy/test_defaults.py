@@ -4,8 +4,8 @@ import pytest
 from reading import assert_annotated, claims
 from support import marked
 
+from flake8_e2e_coverage._engine.features import taxonomy_from
 from flake8_e2e_coverage._support.errors import TaxonomyError
-from flake8_e2e_coverage._taxonomy.validate import validate
 
 TAXONOMY = """
 ALLOWED_VALUES = {"arch": ["dense", "moe"], "feature": ["lora", "mtp"], "stage": ["smoke", "nightly"]}
@@ -85,4 +85,4 @@ def test_flake8_the_command_and_pytest_agree(project):
 def test_a_wrong_entry_is_named(defaults, message):
     tables = {"ALLOWED_VALUES": {"arch": ["dense", "moe"], "tag": ["gpu"]}, "DIM_SOURCES": {"tag": "tag"}}
     with pytest.raises(TaxonomyError, match=message):
-        validate({**tables, "DIM_DEFAULTS": defaults})
+        taxonomy_from({**tables, "DIM_DEFAULTS": defaults})

@@ -106,7 +106,7 @@ def test_a_module_of_the_same_name_is_put_back(scratch):
 
 def test_it_cannot_print_read_or_wander(scratch, capfd):
     noise = "import os, sys\nprint(1); os.write(1, b'2'); os.system('echo 3'); sys.stdin.read(); os.chdir('/')\n"
-    scratch.write("labels.py", noise + SMALL + "def validate(): raise SystemExit")
+    scratch.write("labels.py", noise + SMALL + "def taxonomy_from(): raise SystemExit")
     directory = os.getcwd()
     assert values("labels", scratch.root)
     assert (capfd.readouterr().out, os.getcwd()) == ("", directory)

@@ -7,13 +7,13 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
+from flake8_e2e_coverage._engine.features import taxonomy_from
 from flake8_e2e_coverage._support.errors import TaxonomyError, UserError
 from flake8_e2e_coverage._taxonomy.formulas import Facts, Term
 from flake8_e2e_coverage._taxonomy.selectors import parse_selector
-from flake8_e2e_coverage._taxonomy.validate import validate
 
 VALUES = {"a": ["x", "y"], "b": ["x", "x or a", "f(x)"], "not ready": ["x"], "note": None}
-DIMENSIONS = validate({"ALLOWED_VALUES": VALUES}).dimensions
+DIMENSIONS = taxonomy_from({"ALLOWED_VALUES": VALUES}).dimensions
 IN_PYTHON = {"a": "ax", "a=y": "False", "b = x": "bx", "path:tests/e2e": "True", "path:*_gpu.py": "False"}
 SELECTORS = st.recursive(
     st.sampled_from(list(IN_PYTHON)).map(lambda term: [term]),
@@ -83,7 +83,7 @@ def test_an_error_points_at_the_word(text, message):
 )
 def test_a_wrong_entry_is_named(tables, message):
     with pytest.raises(TaxonomyError, match=message):
-        validate({"ALLOWED_VALUES": VALUES, **tables})
+        taxonomy_from({"ALLOWED_VALUES": VALUES, **tables})
 
 
 TAXONOMY = """

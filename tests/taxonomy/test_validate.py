@@ -6,9 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from flake8_e2e_coverage import TaxonomyError
+from flake8_e2e_coverage._engine.features import all_table_names, taxonomy_from
 from flake8_e2e_coverage._support.errors import UserError
 from flake8_e2e_coverage._taxonomy.selectors import parse_selector
-from flake8_e2e_coverage._taxonomy.validate import table_names, validate
 
 VALUES = {"arch": ["dense", "moe"], "feature": ["mtp", "lora"], "model": None}
 
@@ -19,7 +19,7 @@ class Stage(enum.Enum):
 
 
 def test_every_form_of_values_and_their_order():
-    taxonomy = validate(
+    taxonomy = taxonomy_from(
         {
             "ALLOWED_VALUES": {
                 "set": {"b", "a", 10, 2},
@@ -45,7 +45,7 @@ def test_every_form_of_values_and_their_order():
 
 
 def test_implications_and_renames_are_transitive():
-    taxonomy = validate(
+    taxonomy = taxonomy_from(
         {
             "ALLOWED_VALUES": VALUES,
             "IMPLIES": {"feature=lora": "feature=mtp", "model": ["feature=lora"], "feature=mtp": ["feature=lora"]},
@@ -99,7 +99,7 @@ def test_implications_and_renames_are_transitive():
 )
 def test_an_inconsistency_names_the_entry(names, words):
     with pytest.raises(TaxonomyError, match=re.escape(words)):
-        validate({"ALLOWED_VALUES": VALUES, **names})
+        taxonomy_from({"ALLOWED_VALUES": VALUES, **names})
 
 
 WORDS = st.sampled_from(["arch", "moe", "model", "arch=moe", "mark", "gate", "args:m", "a.b", "(?P<arch>.)", "", ","])
@@ -110,17 +110,17 @@ DATA = st.recursive(
 )
 
 
-@given(st.dictionaries(st.sampled_from(table_names()), DATA, max_size=2))
+@given(st.dictionaries(st.sampled_from(all_table_names()), DATA, max_size=2))
 def test_any_data_is_a_taxonomy_or_an_error_that_names_its_place(names):
     try:
-        assert validate({"ALLOWED_VALUES": VALUES, **names}).dimensions
+        assert taxonomy_from({"ALLOWED_VALUES": VALUES, **names}).dimensions
     except TaxonomyError as error:
-        assert str(error).startswith(table_names())
+        assert str(error).startswith(tuple(all_table_names()))
 
 
 @given(st.lists(WORDS | st.sampled_from(["=", " "]) | st.text(max_size=2)).map("".join))
 def test_a_selector_is_refused_or_reads_back(text):
-    dimensions = validate({"ALLOWED_VALUES": VALUES}).dimensions
+    dimensions = taxonomy_from({"ALLOWED_VALUES": VALUES}).dimensions
     try:
         selector = parse_selector(text, dimensions)
     except UserError as error:

@@ -1,4 +1,4 @@
-"""The commands. To add one, write a module here that has what ``Command`` lists, and add its name to ``NAMES``."""
+"""The commands. To add one, write a module here that has what ``Subcommand`` lists, and add its name to ``NAMES``."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from typing import Protocol, cast
 NAMES = ("check", "jobs", "list", "matrix", "gaps", "report", "diff", "label", "probes", "init")
 
 
-class Command(Protocol):
+class Subcommand(Protocol):
     PURPOSE: str
     # A command line for the help, without the program's name.
     EXAMPLE: str
@@ -21,6 +21,6 @@ class Command(Protocol):
         """Do the job, and return the exit status."""
 
 
-def load(name: str) -> Command:
+def load(name: str) -> Subcommand:
     """Import one command, so that a run does not wait for what only the others need."""
-    return cast(Command, importlib.import_module(f".{name}", __package__))
+    return cast(Subcommand, importlib.import_module(f".{name}", __package__))

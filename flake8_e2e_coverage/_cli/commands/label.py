@@ -32,7 +32,7 @@ def run(arguments: argparse.Namespace) -> int:
         raise UserError("--write changes the files and makes no patch, so it cannot go with -o")
     workspace = open_workspace(flags.options_from(arguments), arguments.paths)
     taxonomy = workspace.taxonomy
-    if not any(name in taxonomy.keywords for name, _ in taxonomy.evidence.clues):
+    if not any(name in taxonomy.keywords for name, _ in taxonomy.clues):
         raise UserError("the taxonomy has no clue for any of the marker's values; add some to VALUE_EVIDENCE")
     files = find_files(arguments.paths, workspace, console)
     scan = Scanner(workspace, cases=True).scan(files, arguments.paths, console)

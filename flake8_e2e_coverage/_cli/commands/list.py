@@ -36,7 +36,7 @@ def run(arguments: argparse.Namespace) -> int:
     snapshot = counting.read_selected_tests(arguments, with_commit=arguments.format == "json")
     if arguments.format == "json":
         if Inputs(arguments.paths, arguments.input_format).are_snapshots and not arguments.where:
-            Reads.files.clear()  # the merged snapshot has all that they had, so it may replace one of them
+            Reads.clear()  # the merged snapshot has all that they had, so it may replace one of them
         console.write(dumps(snapshot), arguments.output)
     elif arguments.format == "csv":
         console.write(as_csv(_csv_rows(snapshot)), arguments.output)
@@ -51,7 +51,7 @@ def run(arguments: argparse.Namespace) -> int:
 def _csv_rows(snapshot: Snapshot) -> list[list[str]]:
     taxonomy = snapshot.taxonomy
     dimensions = taxonomy.dimensions
-    can_derive = bool(taxonomy.defaults or taxonomy.evidence.inferred)
+    can_derive = bool(taxonomy.defaults or taxonomy.inferred)
     first = ["id", "status", "exact"]
     last = ["inferred_dims", "default_dims"] if can_derive else []
     # A reader that goes by the header would lose one of two columns of the same name.
@@ -60,7 +60,7 @@ def _csv_rows(snapshot: Snapshot) -> list[list[str]]:
         values = [",".join(case.values.get(name, ())) for name in dimensions]
         row = [case.id, case.status, str(case.exact).lower(), *values]
         if can_derive:
-            defaults = [name for name in case.derived if name not in case.inferred]
-            row += [",".join(case.inferred), ",".join(defaults)]
+            defaults = [name for name in case.labels.derived if name not in case.code.inferred]
+            row += [",".join(case.code.inferred), ",".join(defaults)]
         rows.append(row)
     return rows

@@ -10,7 +10,7 @@ from collections.abc import Mapping
 from ..._engine.probes import Answer, Prober
 from ..._engine.workspace import open_workspace
 from ..._model.declarations import Pair
-from ..._render.document import Block, Bullets, Heading, Span, Table, as_json
+from ..._render.document import Block, Bullets, Grid, Heading, Span, as_json
 from ..._source.files import Files
 from ..._support.errors import UserError
 from ..._taxonomy.load import silenced
@@ -47,8 +47,7 @@ def run(arguments: argparse.Namespace) -> int:
 def _make_project_importable(taxonomy: Taxonomy) -> None:
     files = Files(taxonomy.root)
     sys.path[:0] = files.search_path(taxonomy.root)
-    for file in taxonomy.files:
-        sys.path += files.search_path(os.path.dirname(file))
+    sys.path += files.search_path(os.path.dirname(taxonomy.file))
 
 
 def _json_entry(pair: Pair, answer: Answer) -> dict[str, object]:
@@ -68,7 +67,7 @@ def _blocks(answers: Mapping[Pair, Answer]) -> list[Block]:
     for (dimension, value), answer in answers.items():
         word = Span("needs arguments", "dim") if answer.needs_arguments else _RESULT_WORDS[answer.result]
         rows.append([Span(f"{dimension}={value}"), word, Span(answer.probe, "code")])
-    blocks: list[Block] = [Table(rows)]
+    blocks: list[Block] = [Grid(rows)]
     errors = [[Span(f"{answer.probe} {answer.error}")] for answer in answers.values() if answer.error]
     if errors:
         blocks += [Heading("Broken probes", "bad"), Bullets(errors)]

@@ -11,7 +11,8 @@ import attrs
 from ..._config.settings import DEFAULT_MARKER
 from ..._model.cases import Case
 from ..._model.declarations import Mark, Written
-from ..._readers.claims import ClaimReader
+from ..._readers.stages import merged, with_implied
+from ..._readers.written import ClaimReader
 from ..._support.typos import look_alike, normalize, within_one_slip, within_two_edits
 from ..._taxonomy.validate import validate
 from .suite import PYTEST_MARKS, TAG, Survey
@@ -257,8 +258,9 @@ def _cases_under(dimensions: Sequence[ProposedDimension], marker: str, survey: S
         "MULTI_VALUE_DIMS": [each.name for each in dimensions if each.multi],
         "MARKER": marker,
     }
-    claims = ClaimReader(validate(tables).rooted_at(survey.root), survey.descriptions)
-    return [case for test in survey.tests for case in claims.cases_of(test, required=False)]
+    taxonomy = validate(tables).rooted_at(survey.root)
+    claims = ClaimReader(taxonomy, survey.descriptions, rows_matter=False)
+    return [case for test in survey.tests for case in merged(with_implied(claims.as_written(test), taxonomy))]
 
 
 def _count(dimension: ProposedDimension, cases: Iterable[Case], name_in_cases: str) -> None:

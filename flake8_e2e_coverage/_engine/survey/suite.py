@@ -132,6 +132,7 @@ class _Surveyor:
         for mark in declared_marks(self._reader, evaluator):
             self._survey.marks.setdefault(mark.name, []).append(mark)
         if self._has_tests(evaluator.source.path):
-            for test in collect(self._reader, evaluator):
+            for test, *_ in collect(self._reader, evaluator):
                 # The ids cannot be read once the file is closed, and the draft has no use for them.
-                self._survey.tests.append(test._replace(tables=tuple(each._replace(ids=tuple) for each in test.tables)))
+                tables = tuple(each._replace(ids=tuple) for each in test.tables)
+                self._survey.tests.append(test._replace(tables=tables, row_skip=None))

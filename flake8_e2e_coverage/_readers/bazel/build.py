@@ -20,7 +20,7 @@ from .targets import Target, label, makes_tests, read_target
 _Infer = Callable[[ast.expr], Value]
 
 
-class _Call(NamedTuple):
+class _RuleCall(NamedTuple):
     node: ast.Call
     # A call in a comprehension has a context for each pass.
     context: Context
@@ -37,7 +37,7 @@ def read_build(evaluator: Evaluator, taxonomy: Taxonomy, *, required: bool) -> R
     )
 
 
-def _target_calls(evaluator: Evaluator) -> Iterator[_Call]:
+def _target_calls(evaluator: Evaluator) -> Iterator[_RuleCall]:
     """Yield the calls that declare a target, which are those with a ``name``."""
     for step in evaluator.top.bindings.steps:
         if not isinstance(step.statement, ast.Expr):
@@ -49,10 +49,10 @@ def _target_calls(evaluator: Evaluator) -> Iterator[_Call]:
                 yield call
 
 
-def _calls_in(node: ast.expr, context: Context, *, is_certain: bool) -> Iterator[_Call]:
+def _calls_in(node: ast.expr, context: Context, *, is_certain: bool) -> Iterator[_RuleCall]:
     """A BUILD file has no ``for`` or ``if`` statement, so its loops and conditions are expressions."""
     if isinstance(node, ast.Call):
-        yield _Call(node, context, is_certain)
+        yield _RuleCall(node, context, is_certain)
     elif isinstance(node, ast.List | ast.Tuple):
         for element in node.elts:
             yield from _calls_in(element, context, is_certain=is_certain)
@@ -64,7 +64,7 @@ def _calls_in(node: ast.expr, context: Context, *, is_certain: bool) -> Iterator
             yield from _calls_in(node.elt, pass_context, is_certain=is_certain and pass_is_certain)
 
 
-def _target(call: _Call, package: str) -> Target:
+def _target(call: _RuleCall, package: str) -> Target:
     context = call.context
     evaluator = context.evaluator
     arguments = {keyword.arg: keyword.value for keyword in call.node.keywords}
@@ -96,7 +96,7 @@ def _target(call: _Call, package: str) -> Target:
     )
 
 
-def _doubt(call: _Call, uncertain_items: Sequence[Value], *, name_is_known: bool) -> Doubt | None:
+def _doubt(call: _RuleCall, uncertain_items: Sequence[Value], *, name_is_known: bool) -> Doubt | None:
     if uncertain_items:
         return Doubt(uncertain_items[0].origin.position, "some of its tags are computed")
     for keyword in call.node.keywords:
@@ -110,7 +110,7 @@ def _doubt(call: _Call, uncertain_items: Sequence[Value], *, name_is_known: bool
     return None
 
 
-def _tag_tables(call: _Call) -> Iterator[Map]:
+def _tag_tables(call: _RuleCall) -> Iterator[Map]:
     """Yield arguments such as ``backend_tags = {"gpu": [...]}``, whose tags a macro gives to some of its targets."""
     for keyword in call.node.keywords:
         if keyword.arg and keyword.arg.endswith("_tags"):
@@ -142,7 +142,7 @@ def _is_computed(value: Value) -> bool:
     return is_formatted or value.callee is not None or isinstance(value.origin.node, ast.Subscript)
 
 
-class _Part(NamedTuple):
+class _TagPart(NamedTuple):
     value: Value
     # Whether a string in this place could be a whole tag.
     may_be_tag: bool
@@ -150,7 +150,7 @@ class _Part(NamedTuple):
 
 def possible_strings(items: Iterable[Value], infer: _Infer) -> Iterator[Const]:
     """Yield the strings that may become tags by way of something computed, such as ``if_oss(["no_mac"])``."""
-    pending = [_Part(item, may_be_tag=True) for item in items]
+    pending = [_TagPart(item, may_be_tag=True) for item in items]
     # With one value for each piece of syntax, `T = f(T)` leads back to a value that has been seen.
     infer = functools.cache(infer)
     seen: dict[int, Value] = {}
@@ -164,26 +164,26 @@ def possible_strings(items: Iterable[Value], infer: _Infer) -> Iterator[Const]:
             pending += _parts(value, infer, may_be_tag=may_be_tag)
 
 
-def _parts(value: Value, infer: _Infer, *, may_be_tag: bool) -> list[_Part]:
+def _parts(value: Value, infer: _Infer, *, may_be_tag: bool) -> list[_TagPart]:
     if isinstance(value, Unknown):
         node = value.origin.node
         if isinstance(node, ast.Call):
             return _arguments(node, infer)
         if isinstance(node, ast.Subscript):
-            return [_Part(infer(node.value), may_be_tag=False)]
+            return [_TagPart(infer(node.value), may_be_tag=False)]
         if isinstance(node, ast.BinOp) and _builds_text(node, infer):
             return []
     holds_tags = isinstance(value, Seq) or (may_be_tag and isinstance(value, Either))
-    return [_Part(child, holds_tags) for child in children(value)]
+    return [_TagPart(child, holds_tags) for child in children(value)]
 
 
-def _arguments(call: ast.Call, infer: _Infer) -> list[_Part]:
+def _arguments(call: ast.Call, infer: _Infer) -> list[_TagPart]:
     """A string that is given to a method or by keyword is more likely a key, an option or a piece of a tag."""
     if isinstance(call.func, ast.Attribute) and text_of(infer(call.func.value)) is not None:  # "-".join([...])
         return []
     is_function = not isinstance(call.func, ast.Attribute)
-    positional = [_Part(infer(argument), may_be_tag=is_function) for argument in call.args]
-    return positional + [_Part(infer(keyword.value), may_be_tag=False) for keyword in call.keywords]
+    positional = [_TagPart(infer(argument), may_be_tag=is_function) for argument in call.args]
+    return positional + [_TagPart(infer(keyword.value), may_be_tag=False) for keyword in call.keywords]
 
 
 def _builds_text(operation: ast.BinOp, infer: _Infer) -> bool:

@@ -6,8 +6,10 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from ..._model.declarations import Doubt, Labels, Position, Reading, Tag, Written
+from ..._taxonomy.items import FoundValues
 from ..._taxonomy.schema import Taxonomy
-from ..cases import CaseBuilder
+from ..stages import with_implied
+from ..written import with_unread_marks, written_case
 
 _TEST_WORDS = frozenset({"test", "tests", "gtest", "pytest", "unittest", "unittests"})
 # After a test word, these words name something that tests use, as in `xla_test_library`.
@@ -39,16 +41,15 @@ def read_target(target: Target, taxonomy: Taxonomy, *, required: bool) -> Readin
     tags = target.tags
     if target.kind == "test_suite":
         tags = [_without_plus(tag) for tag in tags]
-    builder = CaseBuilder(taxonomy)
-    builder.add_labels(Labels("target", target.label, tags=tags))
+    found, labels = FoundValues(taxonomy), Labels("target", target.label, tags=tags)
+    found.add_labels(labels)
     if target.doubt:
-        builder.doubt(*(name for name, dimension in taxonomy.dimensions.items() if dimension.source.reads_tags))
-    case = builder.case(
-        target.label, target.position, "target", "active", labelled=bool(tags), required=required and target.is_test
-    )
-    case = case._replace(is_test=target.is_test)
+        found.doubt(*(name for name, dimension in taxonomy.dimensions.items() if dimension.source.reads_tags))
+    required = required and target.is_test
+    case = written_case(found, labels, target.position, "active", labelled=bool(tags), required=required)
     if target.doubt:
-        case = case.inexact(target.doubt, taxonomy.root)
+        case = with_unread_marks(case, target.doubt, taxonomy)
+    (case,) = with_implied([case._replace(is_test=target.is_test)], taxonomy)
     checked = [Tag(tag, target.label) for tag in (*tags, *target.possible_tags)]
     checked += [Tag(tag, target.label, is_computed=True) for tag in target.computed_tags]
     return Reading(tags=tuple(tag for tag in checked if tag.written.kind == "text" and tag.written.text), cases=(case,))

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import functools
 import itertools
 import os
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from ..._infer import Evaluator, Scope
 from ..._infer.values import (
@@ -25,13 +24,22 @@ from ..._support.paths import relative, relative_as_spelt, through_root
 from . import collectable
 from .exits import Top, skip_by_row
 from .marks import Level, MarkReader, doubt
-from .parameters import ParameterReader
+from .parameters import ParameterReader, Parameters
 from .reader import PythonReader
 from .skips import set_up_of, skips_module
 from .tables import TableReader
 
-if TYPE_CHECKING:
-    from .evidence import EvidenceOfTests
+
+class Collected(NamedTuple):
+    """A test, with the code that it was read from. That is of use only while its file is open."""
+
+    test: Test
+    function: Defined
+    # The classes around it, outermost first.
+    classes: Sequence[Defined]
+    # What its marks were read from, in pytest's order.
+    applied: Sequence[Value]
+    parameters: Parameters
 
 
 class _Path(NamedTuple):
@@ -52,15 +60,12 @@ class _Path(NamedTuple):
         return self._replace(levels=(*levels, *self.levels))
 
 
-def collect(reader: PythonReader, evaluator: Evaluator, *, wants_evidence: bool = False) -> list[Test]:
-    """Without ``wants_evidence``, a test's code is read only if it may write a value that has clues."""
-    return list(_Collector(reader, evaluator, wants_evidence=wants_evidence).module())
+def collect(reader: PythonReader, evaluator: Evaluator) -> list[Collected]:
+    return list(_Collector(reader, evaluator).module())
 
 
 class _Collector:
-    def __init__(self, reader: PythonReader, evaluator: Evaluator, *, wants_evidence: bool) -> None:
-        self._rules = reader.taxonomy.evidence
-        self._wants_evidence = wants_evidence
+    def __init__(self, reader: PythonReader, evaluator: Evaluator) -> None:
         self._evaluator = evaluator
         marks = MarkReader(reader, evaluator)
         self._marks = marks
@@ -69,7 +74,7 @@ class _Collector:
         self._pytest = reader.files.pytest(os.path.dirname(evaluator.source.path))
         self._file = relative(evaluator.source.path, reader.files.root)
 
-    def module(self) -> Iterator[Test]:
+    def module(self) -> Iterator[Collected]:
         evaluator, top = self._evaluator, self._evaluator.top
         flag = evaluator.member(top, "__test__")
         if flag and truth_of(flag) is False:
@@ -112,7 +117,7 @@ class _Collector:
             each[len(own) :] for each in self._pytest.deselect if own.startswith(each) or each.startswith(own + "[")
         )
 
-    def _member(self, name: str, value: Value | None, scope: Scope, path: _Path) -> Iterator[Test]:
+    def _member(self, name: str, value: Value | None, scope: Scope, path: _Path) -> Iterator[Collected]:
         """Yield the tests under one name of a module or a class."""
         candidates = definitions_in(value)
         if value is None or not candidates:
@@ -158,7 +163,7 @@ class _Collector:
             return False
         return not collectable.has_constructor(defined) and not collectable.is_abstract(defined)
 
-    def _class(self, cls: Defined, path: _Path) -> Iterator[Test]:
+    def _class(self, cls: Defined, path: _Path) -> Iterator[Collected]:
         evaluator, lineage = self._evaluator, collectable.lineage(cls)
         unsure_bases = evaluator.ancestry(cls).unsure_bases[:1]
         doubts = [self._marks.doubt_about(base, "its base class cannot be read") for base in unsure_bases]
@@ -180,7 +185,7 @@ class _Collector:
             value = evaluator.member(holder, name)
             yield from self._member(name, value, evaluator.inside(holder), path if holder is cls else inherited)
 
-    def _function(self, function: Defined, path: _Path) -> Test:
+    def _function(self, function: Defined, path: _Path) -> Collected:
         own = self._marks.of_definition(function)
         levels = [own if path.in_unittest_case else _without(own, "unittest.expectedFailure"), *path.levels]
         applied = [*own.applied, *path.applied]
@@ -200,36 +205,13 @@ class _Collector:
             deselected=self._deselected(path.id),
             added_marks=parameters.added_marks,
         )
-        if self._marks.reader.jobs and collectable.is_renamed(function):
+        if self._marks.reader.taxonomy.has_selection and collectable.is_renamed(function):
             test = test._replace(named_by="decorator")
         elif parameters.may_have_more:
             test = test._replace(named_by="hook")
         if path.entry:
             test = test._replace(position=path.entry, first_line=path.entry.line)
-        data = self._rules.data_cases.get(test.id, ())
-        if data:  # they take the place of its parameters
-            test = test._replace(tables=(), row_skip=None, named_by="hook", data=[(each, None) for each in data])
-        if not (self._rules.clues or self._rules.inferred):
-            return test
-        if not self._wants_evidence and not self._writes_value(test):
-            return test
-        return self._evidence.attach(test, function, path.classes, applied, parameters)
-
-    @functools.cached_property
-    def _evidence(self) -> EvidenceOfTests:
-        from .evidence import EvidenceOfTests  # a taxonomy without clues pays nothing
-
-        return EvidenceOfTests(self._rules, self._evaluator, self._parameters)
-
-    def _writes_value(self, test: Test) -> bool:
-        """Tell whether the text of a value with clues stands anywhere in a test's labels."""
-        texts = []
-        for mark in test.all_marks():
-            arms = [arm for each in (*mark.positional, *(keyword.arms for keyword in mark.keywords)) for arm in each]
-            texts += [mark.name, *(value for _, value in mark.gates)]
-            texts += [part.text for arm in arms for part in (arm, *arm.items)]
-        labels = "\n".join([test.id, *texts])
-        return any(value in labels for _, value in self._rules.clues)
+        return Collected(test, function, path.classes, applied, parameters)
 
 
 def _skip(position: Position) -> Level:

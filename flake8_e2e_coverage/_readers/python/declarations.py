@@ -27,10 +27,10 @@ def declared_marks(reader: PythonReader, evaluator: Evaluator, dead: DeadLabelFi
     source = evaluator.source
     if not reader.may_declare_marks(source.path, source.text):
         return ()
-    return _Finder(reader, evaluator, dead).run()
+    return _MarkFinder(reader, evaluator, dead).run()
 
 
-class _Finder:
+class _MarkFinder:
     def __init__(self, reader: PythonReader, evaluator: Evaluator, dead: DeadLabelFinder | None) -> None:
         self._dead = dead
         self._reader = reader

@@ -91,7 +91,7 @@ class Provider:
 
         self.doubts = [mark("", *each) for each in summary.doubts]
         self.added_marks = [
-            mark(name, f"a hook may add {name or 'any mark'}", place)._replace(only_for_jobs=True)
+            mark(name, f"a hook may add {name or 'any mark'}", place)._replace(only_selects=True)
             for name, place in summary.added_marks
         ]
 
@@ -313,7 +313,7 @@ class Providers:
             return None
         names, doubt = self._evaluator.names(module)
         summary = self._of_module(module, names, doubt)
-        if not self._reader.jobs:
+        if not self._reader.taxonomy.has_selection:
             return summary
         definitions = [
             each for name in sorted(names) for each in _plain_definitions(self._evaluator.member(module, name))

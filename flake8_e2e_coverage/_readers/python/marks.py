@@ -93,8 +93,8 @@ class MarkReader:
             if isinstance(value, MarkValue):
                 if value.is_sure or self.may_hide_marks(value):
                     mark = self.convert(value)
-                    only_for_jobs = not mark.certain and self._is_only_for_jobs(value)
-                    marks.append(mark._replace(only_for_jobs=True) if only_for_jobs else mark)
+                    only_selects = not mark.certain and self._only_selects(value)
+                    marks.append(mark._replace(only_selects=True) if only_selects else mark)
             elif self.may_hide_marks(value):
                 marks.append(self.doubt_about(value))
         return tuple(marks)
@@ -104,10 +104,10 @@ class MarkReader:
 
     def doubt_about(self, value: Value, otherwise: str = _CANNOT_BE_FOLLOWED) -> Mark:
         reasons = (each.doubt for each in walk([value]) if isinstance(each, Unknown) and each.doubt)
-        return doubt(value.origin, next(reasons, otherwise))._replace(only_for_jobs=self._is_only_for_jobs(value))
+        return doubt(value.origin, next(reasons, otherwise))._replace(only_selects=self._only_selects(value))
 
-    def _is_only_for_jobs(self, value: Value) -> bool:
-        return self.reader.jobs is not None and not self.evaluator.mentions(value, self.reader.is_label)
+    def _only_selects(self, value: Value) -> bool:
+        return self.reader.taxonomy.has_selection and not self.evaluator.mentions(value, self.reader.is_label)
 
     def convert(self, value: MarkValue) -> Mark:
         if (key := value.identity) not in self._converted:
@@ -134,7 +134,7 @@ class MarkReader:
         )
 
     def _with_compared_arguments(self, mark: Mark, value: MarkValue) -> Mark:
-        names = sorted(self.reader.taxonomy.job_marks.get(value.name, ()))
+        names = sorted(self.reader.taxonomy.selecting_marks.get(value.name, ()))
         if not names:
             return mark
         _, keywords = self.evaluator.arguments(value)

@@ -11,7 +11,7 @@ from ..._infer.values import Const, Defined, Fixture, MarkValue, Value, constant
 from ..._model.declarations import Mark, Table
 from .fixtures import Hook, Offered, Provider, Providers, fixtures_used, requested_by
 from .marks import MarkReader, doubt
-from .rows import Listing
+from .rows import TableValues
 from .tables import TableReader
 
 # Parameters of fixtures come in this order in an id, before those of function scope.
@@ -43,8 +43,18 @@ class Parameters(NamedTuple):
     may_have_more: bool
     added_marks: tuple[Mark, ...]
     # The values of each table's rows, and the names that get them directly and not through a fixture.
-    listings: Sequence[Listing]
+    listings: Sequence[TableValues]
     direct: Container[str]
+    # Where its fixtures come from, the nearest first.
+    providers: Sequence[Provider]
+
+    def visible_fixtures(self) -> _Used:
+        """Return the definitions of each fixture that the test could ask for."""
+        found: dict[str, list[Offered]] = {}
+        for provider in self.providers:
+            for name, definitions in provider.fixtures.items():
+                found.setdefault(name, []).extend(definitions)
+        return found
 
 
 class _Requests:
@@ -81,7 +91,7 @@ class ParameterReader:
         used = fixtures_used(requests.names, providers, requests.direct)
         doubts = [*self._doubts_of_providers(providers, used), *self._doubts_of_hooks(providers, classes, used)]
         with_params = {}
-        may_have_more = (bool(self._marks.reader.jobs) or bool(own_tables)) and self._may_have_more(
+        may_have_more = (self._marks.reader.taxonomy.has_selection or bool(own_tables)) and self._may_have_more(
             applied, providers, used, requests
         )
         for name, definitions in used.items():
@@ -101,7 +111,7 @@ class ParameterReader:
             *own_tables,
         ]
         doubts += self._doubts_of_requests(requests, providers)
-        doubts.sort(key=lambda each: each.only_for_jobs)
+        doubts.sort(key=lambda each: each.only_selects)
         skipping = self._skipping_fixtures(used, requests)
         return Parameters(
             tables=tuple(table for table, _ in tables),
@@ -113,14 +123,8 @@ class ParameterReader:
             added_marks=tuple(mark for provider in providers for mark in provider.added_marks),
             listings=[listing for _, listing in tables],
             direct=requests.direct,
+            providers=providers,
         )
-
-    def visible_fixtures(self, classes: Sequence[Defined]) -> _Used:
-        found: dict[str, list[Offered]] = {}
-        for provider in self.providers.of_test(classes):
-            for name, definitions in provider.fixtures.items():
-                found.setdefault(name, []).extend(definitions)
-        return found
 
     def _rows_may_hide_marks(self, offered: Offered) -> bool:
         return offered.offer.has_rows and self._marks.may_hide_marks(offered.fixture().mark)

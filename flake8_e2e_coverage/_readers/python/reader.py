@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import functools
 import os
-from typing import TYPE_CHECKING, NamedTuple
 
 from ..._config.pytest_settings import mark_names
 from ..._infer import Evaluator, Evaluators, Watch
@@ -13,17 +12,10 @@ from ..._source.file import Source
 from ..._source.files import Files
 from ..._source.label_search import LabelSearch, LabelSearches
 from ..._source.references import ProjectSearch, Uses
-from ..._support.errors import TaxonomyError
-from ..._support.paths import relative
-from ..._support.words import quote
 from ..._taxonomy.schema import Taxonomy
 from .dead_labels import DeadLabelFinder
 from .declarations import declared_marks
 from .ignored import Skipping
-
-if TYPE_CHECKING:
-    from ..._model.cases import Case
-    from .selector import JobSelector
 
 _REGISTER = "addinivalue_line"
 
@@ -38,18 +30,13 @@ class PythonReader:
         self.is_checked = functools.cache(taxonomy.is_about)
         self._searches = LabelSearches(files, self.is_label)
         self.skipping = Skipping(self)
-        self.jobs: JobSelector | None = None
-        if taxonomy.jobs:
-            from . import selector  # a taxonomy without jobs pays nothing
-
-            self.jobs = selector.JobSelector(self, taxonomy.jobs)
 
     def matters(self, mark: str) -> bool:
         """Tell whether doubt about a mark of this name can make a test inexact."""
-        return self.is_label(mark) or (self.taxonomy.jobs is not None and self.taxonomy.jobs.minds(mark))
+        return self.is_label(mark) or self.taxonomy.selects_by(mark)
 
     def is_label(self, mark: str) -> bool:
-        """Tell whether a mark of this name can give a test a value, other than a job."""
+        """Tell whether a mark of this name can give a test a value."""
         return self.is_checked(mark) or (mark == "skipif" and bool(self.taxonomy.gates))
 
     def label_search(self, path: str) -> LabelSearch:
@@ -81,42 +68,8 @@ class RegisteredMarks:
         return mark_names(line for uses in files if uses and _REGISTER in uses.called for line in uses.strings)
 
 
-class Request(NamedTuple):
-    """What is wanted of a file, and what the settings say about it."""
-
-    collect_tests: bool = False
-    # Whether its tests must be classified, and whether they must also be exact.
-    required: bool = False
-    require_exact: bool = False
-    # Whether pytest may be given the file itself, and then collects it whatever its name.
-    is_named: bool = False
-    # Whether the code of a test is read for evidence even if it writes no value that has clues.
-    wants_evidence: bool = False
-    # False if only its tests are wanted, and no rule is to see its marks.
-    wants_marks: bool = True
-
-
-def read_python(reader: PythonReader, evaluator: Evaluator, request: Request) -> Reading:
-    registered = RegisteredMarks(reader, evaluator.source)
-    dead = DeadLabelFinder(reader, evaluator, is_named=request.is_named)
-    marks = declared_marks(reader, evaluator, dead) if request.wants_marks else ()
-    reading = Reading(marks, registered=registered, dead_labels=dead.found(), require_exact=request.require_exact)
-    if not request.collect_tests:
-        return reading
-    # An editor waits for these imports, and most files do not need them.
-    from ..claims import ClaimReader
-    from .collection import collect
-
-    claims = ClaimReader(reader.taxonomy, registered, reader.jobs)
-    near_misses = [label for label in reading.dead_labels if label.meant_for]
-    cases: list[Case] = []
-    tests = collect(reader, evaluator, wants_evidence=request.wants_evidence)
-    if reader.taxonomy.evidence.data_cases:
-        file, ids = relative(evaluator.source.path, reader.files.root), {test.id for test in tests}
-        for name in reader.taxonomy.evidence.data_cases.keys() - ids:
-            if name.startswith(f"{file}::"):
-                raise TaxonomyError(f"DATA_CASES[{quote(name)}]: pytest would collect no such test")
-    for test in tests:
-        missed = tuple(name for label in near_misses if test.position.line in label.meant_for for name in label.names)
-        cases += claims.cases_of(test._replace(missed_labels=missed), required=request.required)
-    return reading._replace(cases=tuple(cases), not_implied=claims.not_implied)
+def read_marks(reader: PythonReader, evaluator: Evaluator, *, is_named: bool) -> Reading:
+    """Read what a file declares. ``is_named`` says that pytest may be given the file, whatever it is called."""
+    dead = DeadLabelFinder(reader, evaluator, is_named=is_named)
+    marks = declared_marks(reader, evaluator, dead)
+    return Reading(marks, registered=RegisteredMarks(reader, evaluator.source), dead_labels=dead.found())

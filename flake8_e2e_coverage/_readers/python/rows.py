@@ -38,14 +38,14 @@ _LONG_ID = 100
 _TORCH_DTYPE = re.compile(r"torch\.((b?float|u?int|complex)\d\w*|bool|half|float|double|long|int)")
 
 
-class _Row(NamedTuple):
+class _RowValues(NamedTuple):
     # One for each name.
     values: Sequence[Value]
     # From `pytest.param(id=...)`.
     own_id: Value | None = None
 
 
-class Listing:
+class TableValues:
     def __init__(
         self, evaluator: Evaluator, mark: MarkValue, names: Sequence[str | None], *, is_bare: bool, is_hooked: bool
     ) -> None:
@@ -58,7 +58,7 @@ class Listing:
 
     @property
     def _evaluator(self) -> Evaluator:
-        return self._plain.deep()
+        return self._plain.running()
 
     def _argument(self, keyword: str, index: int) -> Value | None:
         mark = self._evaluator.own_mark(self._plain_mark)
@@ -71,10 +71,10 @@ class Listing:
         return self._evaluator.items(self._argument("argvalues", 1) or Unknown(self._plain_mark.origin))
 
     @functools.cached_property
-    def _rows(self) -> list[_Row]:
+    def _rows(self) -> list[_RowValues]:
         return [self._row(each) for each in self._listed.items]
 
-    def _row(self, row: Value) -> _Row:
+    def _row(self, row: Value) -> _RowValues:
         evaluator = self._evaluator
         own_id: Value | None = None
         values: Sequence[Value] = [row]
@@ -90,7 +90,7 @@ class Listing:
             values = listed.items if listed.complete else ()
         if len(values) != len(self.names):
             values = [Unknown(row.origin, (row,))] * len(self.names)
-        return _Row(values, own_id if not _is_absent(own_id) else None)
+        return _RowValues(values, own_id if not _is_absent(own_id) else None)
 
     @functools.cached_property
     def has_only_numbers(self) -> bool:

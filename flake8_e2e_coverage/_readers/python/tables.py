@@ -20,7 +20,7 @@ from ..._model.declarations import Mark, Row, Table
 from ..._source.syntax import find_argument
 from ..._support.words import shorten
 from ..._taxonomy.items import as_text
-from .rows import Listing
+from .rows import TableValues
 
 if TYPE_CHECKING:
     from .marks import MarkReader
@@ -34,9 +34,9 @@ class TableReader:
         self._evaluator = marks.evaluator
         # Many tests may share one table. It is kept here too, so that no other value can take its id.
         self._known: dict[object, tuple[Value, Table]] = {}
-        self._listings: dict[object, Listing] = {}
+        self._listings: dict[object, TableValues] = {}
 
-    def read(self, mark: MarkValue, fixture: str = "", *, ids_are_hooked: bool = False) -> tuple[Table, Listing]:
+    def read(self, mark: MarkValue, fixture: str = "", *, ids_are_hooked: bool = False) -> tuple[Table, TableValues]:
         assert mark.rows is not None
         ids = self._evaluator.argument(mark, "ids")
         key = id(mark.rows), ids and ids.origin.node
@@ -46,7 +46,7 @@ class TableReader:
         names = self._evaluator.strings(argnames) if argnames else [fixture]
         # A single name that is given as a string takes each row whole.
         is_bare = argnames is None or "," not in (text_of(argnames) or ",")
-        listing = Listing(self._evaluator, mark, names, is_bare=is_bare, is_hooked=ids_are_hooked)
+        listing = TableValues(self._evaluator, mark, names, is_bare=is_bare, is_hooked=ids_are_hooked)
         listing = self._listings.setdefault((key, *names, is_bare), listing)
         return Table(self._known[key][1].rows, fixture, lambda: listing.ids), listing
 

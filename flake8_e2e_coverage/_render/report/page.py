@@ -23,8 +23,8 @@ from typing import Any
 from ..._coverage.cells import MAX_CELLS, Cell, Space, closed_dimensions
 from ..._coverage.gaps import gaps, idle_jobs, leads_as_claims
 from ..._coverage.snapshot import Snapshot
-from ..._model.cases import Case
-from ..._model.declarations import Pair, Part, pairs_of
+from ..._model.cases import Case, Part, named_parts
+from ..._model.declarations import Pair, pairs_of
 from ..._model.findings import Finding
 from ..._support.errors import UserError
 from ..._support.words import printable, quote
@@ -135,15 +135,15 @@ class _Encoder:
 
     def _details(self, case: Case) -> dict[str, object]:
         """Return what only some cases have."""
-        data_path, data_line = case.data
+        data_path, data_line = case.code.data
         details = {
             "alsoFailed": case.also_failed,
-            "reason": printable(case.reason),
-            "inferred": [printable(name) for name in case.inferred],
-            "defaults": [printable(name) for name in case.derived if name not in case.inferred],
+            "reason": printable(case.doubts.reason),
+            "inferred": [printable(name) for name in case.code.inferred],
+            "defaults": [printable(name) for name in case.labels.derived if name not in case.code.inferred],
             "evidence": [
                 (self.values[pair], printable(clue), printable(text), self.files[position.path], position.line)
-                for pair, (position, clue, text) in case.shown.items()
+                for pair, (position, clue, text) in case.code.shown.items()
                 if pair in self.values
             ],
             "data": data_path and (self.files[data_path], data_line),
@@ -158,16 +158,13 @@ class _Encoder:
 
     def _parts_of(self, case: Case) -> Sequence[Part]:
         """An older snapshot has no parts, but still has each case's jobs."""
-        if case.parts or not self.taxonomy.jobs or case.kind != "python" or case.status == "skipped":
-            return case.parts
-        return [Part(case.values.get(JOB, ()), case.possible_jobs)]
+        if case.jobs.parts or not self.taxonomy.has_jobs or case.kind != "python" or case.status == "skipped":
+            return case.jobs.parts
+        return [Part(case.values.get(JOB, ()), case.jobs.possible)]
 
     def _suffixes(self, case: Case, is_wanted: Callable[[Part], bool]) -> list[tuple[str, Part]]:
-        """Name the wanted parameters as the jobs command does: by an empty suffix, if the test has no others."""
-        wanted = [part for part in self._parts_of(case) if is_wanted(part)]
-        if wanted and all(map(is_wanted, self.parts[case.test])):
-            return [("", wanted[0])]
-        return [(printable(suffix), part) for part in wanted for suffix in part.suffixes]
+        named = named_parts(self._parts_of(case), self.parts[case.test], is_wanted)
+        return [(printable(suffix), part) for suffix, part in named.items()]
 
     def finding(self, finding: Finding) -> tuple[object, ...]:
         place = self.files[finding.path], finding.line, finding.column
@@ -205,7 +202,7 @@ def page_data(snapshot: Snapshot, link: Callable[[str], str], where: Sequence[st
     cases = encoder.cases(snapshot.cases)
     leads = encoder.cases(leads_as_claims(snapshot, selectors))
     findings = [encoder.finding(finding) for finding in snapshot.findings]
-    jobs = [encoder.job(name, snapshot) for name in axes[JOB]] if taxonomy.jobs else []
+    jobs = [encoder.job(name, snapshot) for name in axes[JOB]] if taxonomy.has_jobs else []
     accepted = [gap for gap in taxonomy.accepted_gaps if encoder.has(gap.pairs)]
     # The values that help a test to be selected.
     asked = {(term.dimension, value) for term in terms_toward(True, all_of(selectors)) for value in term.values}
@@ -218,8 +215,8 @@ def page_data(snapshot: Snapshot, link: Callable[[str], str], where: Sequence[st
         "whereUndecided": _undecided_tests(selectors, snapshot),
         "limit": MAX_CELLS,
         "dimensions": [_dimension(taxonomy, name, axis) for name, axis in axes.items()],
-        "canDerive": bool(taxonomy.defaults or taxonomy.evidence.inferred),
-        "withClues": encoder.cell(taxonomy.evidence.clues),
+        "canDerive": bool(taxonomy.defaults or taxonomy.inferred),
+        "withClues": encoder.cell(taxonomy.clues),
         "invalid": sorted({encoder.cell(rule) for rule in taxonomy.invalid_sets if encoder.has(rule)}),
         "accepted": [(encoder.cell(gap.pairs), printable(gap.reason)) for gap in accepted],
         "jobs": jobs,
@@ -261,9 +258,9 @@ def _mentions(snapshot: Snapshot) -> Mapping[Pair, Sequence[str]]:
     names = closed_dimensions(snapshot.taxonomy)
     if Space(snapshot.taxonomy, names, ()).size(1) > MAX_CELLS:
         return {}
-    silent = [case for case in snapshot.cases if not case.classified or case.inferred]
+    silent = [case for case in snapshot.cases if not case.classified or case.code.inferred]
     # The page's filters can leave any value unused.
-    unlabelled = [case._replace(values={}, classified=False, shown={}) for case in silent]
+    unlabelled = [Case(case.test, case.position, {}, case.status, is_test=case.is_test) for case in silent]
     return gaps(Snapshot(snapshot.taxonomy, unlabelled), names, 1).unused
 
 

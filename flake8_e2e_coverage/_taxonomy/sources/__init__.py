@@ -1,7 +1,6 @@
 """The ways to claim a value. To add one, subclass ``DimensionSource`` in a new file and list it here."""
 
 from .base import DimensionSource
-from .job import JobSource
 from .labels import ArgsSource, GateSource, KeywordSource, MarkSource, TagSource
 from .name import NameSource
 
@@ -13,5 +12,4 @@ SOURCES: list[type[DimensionSource]] = [
     GateSource,
     TagSource,
     NameSource,
-    JobSource,
 ]

@@ -4,17 +4,18 @@ from __future__ import annotations
 
 import json
 import keyword
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from ..._model.declarations import Kind, Labels, Pair
 from ..._support.words import listing
-from ..formulas import Term
+from ..extension import Extension
+from ..formulas import Formula, Term
 from ..items import FoundValues
 from ..schema import Dimension, Taxonomy
 from ..shapes import Draft
 
 
-class DimensionSource:
+class DimensionSource(Extension):
     """One way to claim values. Each taxonomy has its own instance of each source.
 
     A subclass sets ``name`` and ``kinds``, and writes ``find_values`` and ``how_to_claim``. The rest is optional.
@@ -34,6 +35,10 @@ class DimensionSource:
     takes_defaults = False
     # Whether ``gaps`` and ``diff`` look at its dimensions when ``--dims`` is not given.
     counted_by_default = True
+    # Whether a mark that cannot be read may give a value in its dimensions.
+    can_hide_in_marks = True
+    # Whether its values follow from what pytest's ``-m``, ``-k`` and ids select, so that readers must know those.
+    selects = False
 
     def __init__(self) -> None:
         # Its dimensions, in the taxonomy's order. Filled in when validation ends.
@@ -56,13 +61,6 @@ class DimensionSource:
         """Return the dimension's entry in a snapshot's DIM_SOURCES, which ``take`` must accept."""
         return self.name
 
-    def read_tables(self, draft: Draft) -> None:
-        """Read its ``tables``. It may add dimensions to the draft, or take over declared ones."""
-
-    def saved_tables(self) -> Mapping[str, object]:
-        """Return its ``tables`` as JSON data for a snapshot, in a form that ``read_tables`` accepts."""
-        return {}
-
     def validate(self, dimension: Dimension, draft: Draft) -> None:
         """Raise ``TaxonomyError`` if one of its dimensions cannot work."""
 
@@ -81,6 +79,18 @@ class DimensionSource:
 
     def gates(self) -> Iterable[tuple[str, Pair]]:
         """Return the dotted name of each function that claims a value from a ``skipif``, with that value."""
+        return ()
+
+    def selecting_marks(self) -> Mapping[str, Collection[str]]:
+        """Return the marks that it names in order to select tests, each with the keywords that it compares."""
+        return {}
+
+    def selects_by(self, mark: str) -> bool:
+        """Tell whether a mark of this name can decide if it selects a test."""
+        return False
+
+    def selectors(self) -> Iterable[Formula]:
+        """Return the selectors over other dimensions that its values depend on."""
         return ()
 
     # Reading tests

@@ -23,6 +23,7 @@ class NameSource(DimensionSource):
     name = "name"
     kinds = ("python", "target", "name")
     tables = ("NAME_PATTERNS",)
+    can_hide_in_marks = False
 
     def __init__(self) -> None:
         super().__init__()

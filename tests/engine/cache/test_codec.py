@@ -5,8 +5,8 @@ import json
 import attrs
 
 from flake8_e2e_coverage._engine.codec import Codec
-from flake8_e2e_coverage._model.cases import Case
-from flake8_e2e_coverage._model.declarations import Edit, Part, Position, Sighting
+from flake8_e2e_coverage._model.cases import Case, CodeFacts, Doubts, JobFacts, Labelling, Part, Sighting
+from flake8_e2e_coverage._model.declarations import Edit, Position
 from flake8_e2e_coverage._model.findings import Finding
 
 
@@ -16,29 +16,21 @@ def full_case(root):
         position=Position(str(root / "tests/test_é.py"), 3, 5),
         values={"feature": ("mtp", "lora"), "arch": ("moe",)},
         status="skipped",
-        exact=False,
         kind="target",
         suffix="[moe]",
-        labelled=True,
-        classified=True,
-        required=True,
-        hidden_dimensions=frozenset({"arch"}),
-        uncertain_dimensions=frozenset({"arch", "feature"}),
-        unknown_name_parts=(("arch", "meo"),),
-        too_many_values=(("arch", ("moe", "dense")),),
-        reason="marks.py:1: it is computed",
-        reason_place=("marks.py", 1),
-        parameter="lone \udc80",
         is_test=False,
         also_failed=True,
-        derived=("arch", "feature"),
-        inferred=("feature",),
-        data=("cases.yaml", 2),
-        shown={("feature", "lora"): Sighting(Position("tests/run.py", 7, 1), "~ adapter", "sql-adapter")},
-        unsupported=(("feature", "mtp"),),
-        marks_are_exact=False,
-        possible_jobs=("nightly",),
-        parts=(Part(("push",), ("nightly",), ("[a]",), (("push", "ci.yml:1", "deselects it"),), is_excused=True),),
+        labels=Labelling(True, True, True, "lone \udc80", (("arch", "meo"),), (("arch", ("moe", "dense")),), ("arch",)),
+        doubts=Doubts(False, False, "marks.py:1: computed", ("marks.py", 1), frozenset("a"), frozenset("ab")),
+        code=CodeFacts(
+            inferred=("feature",),
+            data=("cases.yaml", 2),
+            shown={("feature", "lora"): Sighting(Position("tests/run.py", 7, 1), "~ adapter", "sql-adapter")},
+            unsupported=(("feature", "mtp"),),
+        ),
+        jobs=JobFacts(
+            ("nightly",), (Part(("push",), ("nightly",), ("[a]",), (("push", "ci.yml:1", "deselects it"),), True),)
+        ),
     )
 
 
@@ -67,8 +59,10 @@ def through_json(value):
 
 def test_the_examples_set_every_field(tmp_path):
     """A new field fails here until it is in the example, and so in the round trip."""
-    for name, default in Case._field_defaults.items():
-        assert getattr(full_case(tmp_path), name) != default, name
+    case = full_case(tmp_path)
+    for group in case, case.labels, case.doubts, case.code, case.jobs:
+        for name, default in group._field_defaults.items():
+            assert getattr(group, name) != default or name == "making", name
     for field in attrs.fields(Finding):
         assert getattr(full_finding(tmp_path), field.name) != field.default, field.name
 
@@ -78,8 +72,8 @@ def test_a_case_keeps_every_field_in_another_root(tmp_path):
     case = Codec(str(new)).decode_case(through_json(Codec(str(old)).encode_case(full_case(old))))
     assert case == full_case(new)
     assert list(case.values) == ["feature", "arch"]
-    assert case.shown["feature", "lora"].position.line == 7
-    assert isinstance(case.uncertain_dimensions, frozenset)
+    assert case.code.shown["feature", "lora"].position.line == 7
+    assert isinstance(case.doubts.uncertain, frozenset)
 
 
 def test_a_finding_keeps_every_field_in_another_root(tmp_path):

@@ -9,9 +9,9 @@ from unittest import mock
 import pytest
 from support import ENVIRONMENT, marked
 
-from flake8_e2e_coverage._ci import files as ci_files
 from flake8_e2e_coverage._engine import scan, workers
 from flake8_e2e_coverage._engine.lint import Linter, Result
+from flake8_e2e_coverage._jobs.ci import files as ci_files
 from flake8_e2e_coverage._support import store
 
 EVERY_FILE = {"marks.py", "test_a.py", "test_b.py", "test_c.py"}

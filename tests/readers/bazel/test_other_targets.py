@@ -3,8 +3,8 @@
 import json
 
 import pytest
+from reading import restore
 
-from flake8_e2e_coverage._coverage.restore import restore
 from flake8_e2e_coverage._readers.bazel.targets import makes_tests
 from flake8_e2e_coverage._render.report.page import page_data
 

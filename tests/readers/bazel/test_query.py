@@ -105,7 +105,7 @@ def test_tags_over_several_lines_in_tables_and_unreadable():
     assert [tag.written.text for tag in first.tags] == ["cpu", "flaky"]
     assert (first.cases[0].values, first.cases[0].exact) == ({"backend": ("cpu",)}, True)
     assert not second.tags and not second.cases[0].exact
-    assert second.cases[0].reason.startswith("BUILD:2: ")
+    assert second.cases[0].doubts.reason.startswith("BUILD:2: ")
 
 
 def test_only_test_rules_cover():
@@ -169,6 +169,7 @@ def test_memory_does_not_grow_with_the_listing():
         finally:
             tracemalloc.stop()
 
+    peak(2000)  # Python keeps some thousand freed tuples for later use, so fill those lists first
     assert peak(2000) < peak(200) + 500_000
 
 

@@ -176,7 +176,7 @@ def test_misspelt_plain_marks(staged, mark, meant):
 
 
 def test_a_clean_file_sets_off_no_search_of_the_project(staged, monkeypatch):
-    monkeypatch.delattr(ProjectSearch, "_texts")
+    monkeypatch.delattr(ProjectSearch, "texts")
     source = "pytestmark = pytest.mark.gpu_1\nclass TestA:\n"
     source += " @pytest.mark.smoke\n @pytest.mark.other\n def test_a(self): ..."
     assert not read(staged, source).findings

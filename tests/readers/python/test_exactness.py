@@ -108,7 +108,7 @@ def test_the_cause_names_a_file_and_a_line(project, source, cause):
     project.write("broken.py", "match = (")
     result = read(project, source, require=["tests"])
     (case,) = result.cases
-    assert not case.exact and case.reason.startswith(f"tests/test_a.py:{cause}")
+    assert not case.exact and case.doubts.reason.startswith(f"tests/test_a.py:{cause}")
     assert "COV009" not in [finding.code for finding in result.findings]
 
 

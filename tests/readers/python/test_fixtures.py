@@ -132,7 +132,7 @@ def test_a_hook_that_may_add_marked_parameters(staged):
 def test_a_conftest_that_cannot_be_parsed(staged):
     staged.write("conftest.py", "match = (")
     (case,) = read(staged, "def test_a(): ...").cases
-    assert not case.exact and "conftest.py, which cannot be parsed" in case.reason
+    assert not case.exact and "conftest.py, which cannot be parsed" in case.doubts.reason
 
 
 @pytest.mark.parametrize(

@@ -4,11 +4,11 @@ import json
 
 import pytest
 
+from flake8_e2e_coverage._engine.features import taxonomy_from
 from flake8_e2e_coverage._support.errors import TaxonomyError
 from flake8_e2e_coverage._taxonomy.schema import Dimension
 from flake8_e2e_coverage._taxonomy.sources import SOURCES
 from flake8_e2e_coverage._taxonomy.sources.base import DimensionSource
-from flake8_e2e_coverage._taxonomy.validate import validate
 
 
 class QueueSource(DimensionSource):
@@ -90,9 +90,9 @@ def test_it_survives_a_snapshot_and_writes_its_suggestions(queued):
 
 def test_it_is_known_to_validation(queued):
     with pytest.raises(TaxonomyError, match="did you mean 'queue'"):
-        validate({"ALLOWED_VALUES": {"lane": ["a"]}, "DIM_SOURCES": {"lane": "qeue"}})
+        taxonomy_from({"ALLOWED_VALUES": {"lane": ["a"]}, "DIM_SOURCES": {"lane": "qeue"}})
     with pytest.raises(TaxonomyError, match="lane needs QUEUES"):
-        validate({"ALLOWED_VALUES": {"lane": ["a"]}, "DIM_SOURCES": {"lane": "queue"}})
+        taxonomy_from({"ALLOWED_VALUES": {"lane": ["a"]}, "DIM_SOURCES": {"lane": "queue"}})
 
 
 @pytest.mark.parametrize(
@@ -104,7 +104,7 @@ def test_it_is_known_to_validation(queued):
     ],
 )
 def test_the_sources_decide_what_a_taxonomy_can_label(tables, kinds, reads_tags):
-    taxonomy = validate({"ALLOWED_VALUES": {"a": ["x"]}, **tables})
+    taxonomy = taxonomy_from({"ALLOWED_VALUES": {"a": ["x"]}, **tables})
     assert [kind for kind in ("python", "target", "name") if taxonomy.can_label(kind)] == kinds
     assert taxonomy.reads_tags == reads_tags
 
@@ -112,6 +112,6 @@ def test_the_sources_decide_what_a_taxonomy_can_label(tables, kinds, reads_tags)
 def test_only_the_probes_of_gate_dimensions_are_gates():
     probes = {"device": {"cuda": ["env.gpu", "env.cuda"], "rocm": "env.gpu"}, "arch": {"moe": "env.moe"}}
     values = {"device": ["cuda", "rocm"], "arch": ["moe"]}
-    taxonomy = validate({"ALLOWED_VALUES": values, "DIM_SOURCES": {"device": "gate"}, "PROBES": probes})
+    taxonomy = taxonomy_from({"ALLOWED_VALUES": values, "DIM_SOURCES": {"device": "gate"}, "PROBES": probes})
     assert taxonomy.gates == {"env.gpu": {("device", "cuda"), ("device", "rocm")}, "env.cuda": {("device", "cuda")}}
     assert taxonomy.gated_dimensions == {"device"}

@@ -1,8 +1,8 @@
 import pytest
 
+from flake8_e2e_coverage._engine.features import taxonomy_from
 from flake8_e2e_coverage._model.declarations import Labels, Position, Written
-from flake8_e2e_coverage._readers.cases import CaseBuilder
-from flake8_e2e_coverage._taxonomy.validate import validate
+from flake8_e2e_coverage._taxonomy.items import FoundValues
 
 
 @pytest.mark.parametrize(
@@ -16,7 +16,7 @@ from flake8_e2e_coverage._taxonomy.validate import validate
 def test_a_target_claims_by_its_tags_and_its_name(tags, pairs, uncertain):
     values = {"tag": ["gpu"], "size": ["big"]}
     tables = {"ALLOWED_VALUES": values, "DIM_SOURCES": {"tag": "tag"}, "NAME_PATTERNS": [":(?P<size>[a-z]+)"]}
-    builder = CaseBuilder(validate(tables))
+    found = FoundValues(taxonomy_from(tables))
     written = [Written("text", Position("BUILD", 1, 1), tag) for tag in tags]
-    builder.add_labels(Labels("target", "//ops:big_test", tags=written))
-    assert (builder.pairs, builder.uncertain_dimensions) == (pairs, uncertain)
+    found.add_labels(Labels("target", "//ops:big_test", tags=written))
+    assert (found.pairs, found.uncertain_dimensions) == (pairs, uncertain)

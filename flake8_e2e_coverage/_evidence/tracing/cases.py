@@ -1,0 +1,216 @@
+"""The evidence of each case of a test: its row's values are bound, and its fixtures and its function are started."""
+
+from __future__ import annotations
+
+import ast
+import functools
+from collections.abc import Callable, Iterator, Mapping, Sequence
+
+from ..._infer import classes
+from ..._infer.evaluator import Evaluator
+from ..._infer.running import objects
+from ..._infer.scope import Scope
+from ..._infer.values import Defined, Fixture, Instance, Map, Origin, Unknown, Value, is_class
+from ..._model.cases import Sighting
+from ..._source.file import Source
+from ..._source.references import Uses
+from ..._source.syntax import Function, defaults, dotted_parts, parameters
+from ..taxonomy import EvidenceRules
+from ..verdicts import CaseArguments, DataCase, Evidence, TestCode
+from .settings import at_line, from_data
+from .trace import Hit, Trace
+from .tracer import Tracer
+
+_SET_UP_METHODS = ("setUpClass", "setup_class", "setup", "setup_method", "setUp", "asyncSetUp")
+_SET_UP_FUNCTIONS = ("setUpModule", "setup_module", "setup_function")
+# The arguments of these marks are no settings, or are bound row by row.
+_PYTESTS_OWN = ("filterwarnings", "parametrize", "skip", "skipif", "usefixtures", "xfail")
+
+
+class EvidenceReader:
+    """Serves one checked file."""
+
+    def __init__(self, rules: EvidenceRules, evaluator: Evaluator) -> None:
+        self._rules = rules
+        self._evaluator = evaluator
+        self._tracer = Tracer(rules, evaluator)
+
+    def of_case(self, code: TestCode, row: CaseArguments) -> Evidence:
+        return self._evidence(self._trace(code, row), {code.function.origin.source.path, self._evaluator.source.path})
+
+    def shows_nothing(self, code: TestCode, row: CaseArguments) -> bool:
+        """Tell whether nothing is shown or in doubt, whatever the numbers are that the row leaves unknown."""
+        trace = self._trace(code, row)
+        return not any(trace.claims()) and trace.is_certain
+
+    def _trace(self, code: TestCode, row: CaseArguments) -> Trace:
+        return self._within_budget(lambda: _CaseRun(self._tracer, self._evaluator, code, row, self._module).trace, code)
+
+    def with_data(self, own: Evidence, data: DataCase, code: TestCode) -> Evidence:
+        """The test's code adds what it shows for certain, and no doubt."""
+        origin = at_line(Origin(Source(data.position.path, ""), code.function.node), data.position.line)
+        scanner = self._tracer.scanner(self._evaluator.top.before(None))
+        trace = self._within_budget(lambda: scanner.value(from_data(data.data, origin)), code)
+        found = self._evidence(trace, {self._evaluator.source.path})
+        return found._replace(claims=tuple({**claim, **found.claims[0]} for claim in own.claims))
+
+    def _within_budget(self, work: Callable[[], Trace], code: TestCode) -> Trace:
+        budget = self._evaluator.budget
+        with budget.apart():
+            return budget.run(work, None) or self._tracer.anything(code.function.origin)
+
+    def _evidence(self, trace: Trace, own_files: set[str]) -> Evidence:
+        claims = tuple({pair: _sighting(hit) for pair, hit in claim.items()} for claim in trace.claims())
+        unsure = {pair: _sighting(hit) for (pair, file), hit in trace.doubts.items() if file in own_files}
+        for origin in [origin for file, origin in trace.open_arguments.items() if file in own_files]:
+            named = [pair for pair, clues in self._rules.clues.items() if any(clue.name for clue in clues)]
+            unsure = dict.fromkeys(named, Sighting(origin.position, "")) | unsure
+        return Evidence(claims, unsure, frozenset(pair for pair, _ in trace.doubts))
+
+    @functools.cached_property
+    def _module(self) -> Trace:
+        """``os.environ["X"] = "1"`` at the top of a file holds for all its tests."""
+        top, trace = self._evaluator.top, Trace()
+        for step in top.bindings.steps:
+            match step.statement:
+                case ast.Assign(targets=[ast.Subscript(holder)]) | ast.Expr(ast.Call(ast.Attribute(holder))):
+                    is_wanted = isinstance(step.statement, ast.Assign) or "environ" in dotted_parts(holder)
+                    if is_wanted and top.may_run(step.block) and not isinstance(top.before(step).infer(holder), Map):
+                        self._tracer.calls.simple_statement(step.statement, top.before(step), own := Trace())
+                        arms = [own] if top.has_run(step.block, ()) else [own, Trace()]
+                        trace.add_one_of(arms, top.source.path)
+        return trace
+
+
+def _sighting(hit: Hit) -> Sighting:
+    return Sighting(hit.origin.position._replace(column=1), hit.clue.text, hit.word)
+
+
+class _CaseRun:
+    """One case, from its first fixture to the end of its function."""
+
+    def __init__(self, tracer: Tracer, evaluator: Evaluator, code: TestCode, row: CaseArguments, module: Trace) -> None:
+        self.trace = module.copy()
+        self._tracer = tracer
+        self._evaluator = evaluator
+        self._code = code
+        self._row = row
+        self._top = evaluator.top.before(None)
+        self._values: dict[ast.AST, Value] = {}
+        self._results = dict(row.direct)
+        self._instance: Instance | None = None
+        tracer.start_fixture = self._start_by_name
+        self._set_up()
+        for name, definitions in code.fixtures.items():
+            self._fixture(name, definitions)
+        scope = self._call(evaluator.own_definition(code.function), "")
+        for name, value in self._results.items():
+            # What the test takes out of an argument is not passed on.
+            self._holds(name, (scope and name in scope.given and scope.find(name, None)) or value)
+        for name, value in row.indirect.items():
+            self._holds(name, value)
+        for mark in code.marks:
+            is_code = mark.name not in (*_PYTESTS_OWN, evaluator.watch.marker) and "." not in mark.name
+            for node, context in evaluator.own_mark(mark).calls if is_code else ():
+                tracer.calls.expression(node, context, own := Trace())
+                self.trace.add_call(node, own)
+
+    def _holds(self, name: str, value: Value) -> None:
+        self.trace.add(self._tracer.scanner(self._top, "holds").alone(value, [(name,)], as_setting=True))
+
+    def _set_up(self) -> None:
+        for name in _SET_UP_FUNCTIONS:
+            if isinstance(function := self._evaluator.member(self._evaluator.top, name), Defined):
+                self._call(function, "")
+        for cls in map(self._evaluator.own_definition, self._code.classes):
+            self._instance = objects.blurred(Instance(cls.origin, cls, {}))
+            for holder in classes.lineage(cls):
+                for node in holder.node.decorator_list:
+                    self._tracer.decorator(node, holder.context, self.trace)
+            for name, value in _unread_attributes(cls):
+                self._holds(name, value)
+            for name in _SET_UP_METHODS:
+                if isinstance(method := classes.find_attribute(cls, name), Defined):
+                    self._call(method, "")
+
+    def _call(self, function: Defined, fixture: str, overridden: Sequence[Fixture] = ()) -> Scope | None:
+        """Start a function as pytest would. What it does to ``self`` lasts."""
+        if not isinstance(function.node, Function):
+            return None
+        given = {
+            each.arg: self._argument(each.arg, function, fixture, overridden) for each in parameters(function.node)
+        }
+        for name, default in defaults(function.node).items():
+            given[name] = function.context.infer(default)
+        first, owner = next(iter(given), ""), function.context.scope.owner
+        is_method = bool(first) and is_class(owner) and not objects.has_decorator(function, "staticmethod")
+        if is_method and self._instance:
+            given[first] = self._instance
+        scope = objects.first_equal_call(function.context.enter(function, given, self._top))
+        self._tracer.include(function.node, self._tracer.function(scope, scope.before(None)), self.trace)
+        if is_method and isinstance(changed := scope.find(first, None), Instance):
+            self._instance = changed
+        return scope
+
+    def _argument(self, name: str, function: Defined, fixture: str, overridden: Sequence[Fixture]) -> Value:
+        if name == "request":
+            given = self._row.indirect.get(fixture)
+            return Instance(function.origin, None, {"param": given} if given else {})
+        if name in self._row.direct:
+            return self._row.direct[name]
+        definitions = overridden if name == fixture else self._code.fixtures.get(name) or self._visible.get(name, ())
+        return self._fixture(name, definitions) or Unknown(function.origin)
+
+    @property
+    def _visible(self) -> Mapping[str, Sequence[Fixture]]:
+        return self._code.visible_fixtures()
+
+    def _fixture(self, name: str, definitions: Sequence[Fixture]) -> Value | None:
+        if not definitions:
+            return None
+        function = self._evaluator.own_definition(definitions[0].function)
+        if function.node not in self._values:
+            self._values[function.node] = Unknown(function.origin)  # this stands if it asks for itself
+            before = self.trace
+            self.trace = before if definitions[0].is_sure else Trace()
+            scope = self._call(function, name, definitions[1:])
+            if scope and definitions[0].is_sure:
+                self._values[function.node] = value = objects.result_of(scope)
+                if not isinstance(value, Instance):
+                    self._results[name] = value
+            if self.trace is not before:
+                before.add_perhaps(self.trace, function.origin.source.path)
+                self.trace = before
+        return self._values[function.node]
+
+    def _start_by_name(self, name: str | None) -> Trace:
+        """Serve ``request.getfixturevalue``. A name that cannot be read may be any fixture's."""
+        before, results, result = self.trace, dict(self._results), Trace()
+        for each in list(self._visible) if name is None else [name]:
+            self.trace = Trace()
+            definitions = self._visible.get(each, ())
+            self._fixture(each, definitions)
+            if definitions:
+                arms = [self.trace] if name else [self.trace, Trace()]
+                result.add_one_of(arms, definitions[0].function.origin.source.path)
+        self.trace = before
+        if name is None:
+            self._results = results
+        return result
+
+
+def _unread_attributes(cls: Defined) -> Iterator[tuple[str, Value]]:
+    """Those that its own code reads count where they end up. The others are there for a base class or a plugin."""
+    holders = classes.lineage(cls)
+    read = set().union(*(_names_read(holder.node) for holder in holders))
+    for name in dict.fromkeys(name for holder in holders for name in classes.own_names(holder)):
+        if name not in read and not name.startswith(("__", "pytestmark")):
+            value = classes.find_attribute(cls, name)
+            if value and not isinstance(value, Defined):
+                yield name, value
+
+
+@functools.lru_cache(maxsize=256)
+def _names_read(cls: ast.AST) -> set[str]:
+    uses = Uses(cls)
+    return uses.read | uses.called

@@ -1,0 +1,305 @@
+"""Going through the functions and the branches that a case reaches."""
+
+from __future__ import annotations
+
+import ast
+import functools
+import re
+from collections.abc import Callable, Sequence
+from typing import TypeVar, cast
+
+from ..._infer import containers, expressions, loops
+from ..._infer.context import Context
+from ..._infer.evaluator import Evaluator
+from ..._infer.running import objects
+from ..._infer.scope import Scope
+from ..._infer.values import (
+    Const,
+    Defined,
+    Instance,
+    Map,
+    MarkValue,
+    Origin,
+    Unknown,
+    constant,
+    is_class,
+    is_mutable,
+    truth_of,
+)
+from ..._source.syntax import Function, last_name
+from ..._taxonomy.formulas import any_true
+from ..taxonomy import EvidenceRules
+from .calls import CallTracer, is_record, opened_blindly
+from .roles import role_of
+from .settings import Scanned, ValueScanner
+from .sharing import Fingerprint, Traced
+from .trace import Hit, Stage, Trace
+from .variables import names_used, names_worked_with, runs_of
+from .ways import Ways, go_on, joined
+
+T = TypeVar("T")
+
+
+class Tracer:
+    """Serves one checked file. A function is traced once for the same arguments."""
+
+    def __init__(self, rules: EvidenceRules, evaluator: Evaluator) -> None:
+        self._rules = rules
+        self._evaluator = evaluator
+        self._shortcuts = evaluator.files.shortcuts
+        self._traced: dict[object, dict[tuple[Origin, ...], Traced]] = {}
+        self._between_other_files: dict[object, dict[tuple[Origin, ...], Traced]] = evaluator.once(Tracer, dict)
+        self._for_all_calls: dict[object, object] = {}
+        self._scanned: Scanned = {}
+        self.calls = CallTracer(self, evaluator)
+        # Starts the fixture of a name, or for None, any that the test sees.
+        self.start_fixture: Callable[[str | None], Trace] = lambda _: Trace()
+        # Whether the trace in hand depends on more than the fingerprints of its arguments.
+        self.is_for_one_call = False
+
+    def scanner(self, context: Context, stage: Stage = "arrives") -> ValueScanner:
+        return ValueScanner(self._rules, self._evaluator, context.scope.source.path, stage, self._scanned)
+
+    def anything(self, origin: Origin) -> Trace:
+        """Return the trace of code that cannot be followed at all."""
+        trace = Trace()
+        for pair, clues in self._rules.clues.items():
+            trace.doubts[pair, origin.source.path] = Hit(origin, clues[0]._replace(text=""))
+        return trace
+
+    # Functions
+
+    def function(self, scope: Scope, site: Context, *, is_inline: bool = False) -> Trace:
+        """Trace an open call. ``site`` is where its arguments are written.
+
+        With ``is_inline``, the calls that it makes will count as its caller's own.
+        """
+        assert scope.owner is not None
+        function = scope.owner
+        scope.is_in_test = True
+        arguments = Fingerprint(scope.given.values(), site)
+        origins = arguments.origins
+        sources = site.scope.source, *[each.source for each in origins]
+        key = function.node, function.context.scope, scope.parent, arguments.key, sources, is_inline
+        # What other files do among themselves serves the next checked file too.
+        traced = self._traced if self._evaluator.source in sources else self._between_other_files
+        calls: dict[tuple[Origin, ...], Traced] = traced.setdefault(key, {})
+        earlier = calls.get(tuple(origins)) or next(iter(calls.values()), None)
+        if earlier and (trace := earlier.with_arguments_at(origins)):
+            return trace
+        work = functools.partial(self._body, scope, function, site)
+        found, can_share = self._watched(lambda: self._evaluator.budget.run(work, None))
+        trace = found or self.anything(function.origin)
+        if not is_inline:
+            trace.drop_empty_calls()
+        if can_share:
+            calls[tuple(origins)] = Traced(trace, origins, site.step and site.origin(site.step.statement))
+        return trace
+
+    def _watched(self, work: Callable[[], T]) -> tuple[T, bool]:
+        """Do some work, and tell whether its result can serve another call."""
+        was_for_one_call, self.is_for_one_call = self.is_for_one_call, False
+        try:
+            return work(), self._shortcuts.shared_traces and not self.is_for_one_call
+        finally:
+            self.is_for_one_call |= was_for_one_call
+
+    def _body(self, scope: Scope, function: Defined, site: Context) -> Trace:
+        assert isinstance(function.node, Function)
+        runs = runs_of(function.node, scope.bindings)
+        ways: Ways = {"goes on": Trace()}
+        for varies, statements in runs.statements:
+            self._run(statements, scope, ways, varies=varies)
+        trace = Trace()
+        trace.add_one_of(list(ways.values()) or [Trace()], scope.source.path)
+        for node in function.node.decorator_list:
+            self.decorator(node, function.context, trace)
+        for varies, names in [(True, list(scope.given)), *runs.variables]:
+            work = functools.partial(self._variables, names, scope, site)
+            trace.add(work() if varies else self._once(names[0], scope, work))
+        if trace.calls:
+            trace.arrive()
+        return trace
+
+    def _run(self, statements: Sequence[ast.stmt], scope: Scope, ways: Ways, *, varies: bool) -> None:
+        """Unless it ``varies`` with the arguments, it serves all calls once no earlier store is open to it."""
+        for index, statement in enumerate(statements):
+            if not varies and "goes on" in ways and not ways["goes on"].stores:
+                rest = self._once(statement, scope, functools.partial(self.block, statements[index:], scope))
+                go_on(ways, [rest], scope.source.path)
+                return
+            self._next(statement, scope, ways)
+
+    def _once(self, part: object, scope: Scope, work: Callable[[], T]) -> T:
+        """Do the work for a part of a function that no argument bears on."""
+        key = part, scope.body, scope.parent
+        if key in self._for_all_calls:
+            return cast(T, self._for_all_calls[key])
+        result, can_share = self._watched(work)
+        if can_share:
+            self._for_all_calls[key] = result
+        return result
+
+    def _variables(self, variables: Sequence[str], scope: Scope, site: Context) -> Trace:
+        """Return what some of a function's variables hold at its end."""
+        function, trace, end = scope.owner, Trace(), scope.before(None)
+        assert function and isinstance(function.node, Function)
+        used = names_used(function.node)
+        spread = [each.arg for each in (function.node.args.vararg, function.node.args.kwarg) if each]
+        for name in variables:
+            is_parameter = name in scope.given
+            if name in ("self", "cls") or (name in used and not is_parameter):
+                continue
+            value = scope.find(name, None) or Unknown(function.origin)
+            is_default = value.origin.source is not site.scope.source
+            where = site if is_parameter and not is_default else end
+            names = [() if name in spread else (name,)]
+            if name in used or (is_parameter and name in scope.bindings.events and is_mutable(value)):
+                # What is inside it counts where it ends up.
+                trace.add(self.scanner(where, "parameter").setting(names, value.origin, value, inside=False))
+                is_text = isinstance(value, Const) and name in names_worked_with(function.node)
+                if is_text or (isinstance(value, Instance) and is_record(value)):
+                    trace.add(self.scanner(where, "holds").value(value, names))
+            elif is_parameter:
+                trace.add(self.scanner(where).alone(value, names, as_setting=True))
+            elif not isinstance(value, Const):
+                trace.add(self.scanner(where, "holds").alone(value, names))
+            elif isinstance(value.value, str):
+                trace.add(self.scanner(where, "holds").value(value))
+        return trace
+
+    def decorator(self, node: ast.expr, context: Context, trace: Trace) -> None:
+        """Its arguments count, and so does the wrapper that one of the project's puts around the function."""
+        called = context.infer(node.func if isinstance(node, ast.Call) else node)
+        if isinstance(called, MarkValue) or last_name(node) in ("fixture", "wraps", "expand"):
+            return
+        own = Trace()
+        self.calls.expression(node, context, own)
+        stand_in, nothing = Unknown(context.origin(node), pending=True), Map(context.origin(node), {})
+        if scope := objects.open_call(context.infer(node), [stand_in], nothing, context):
+            wrapper = objects.result_of(scope)
+            if isinstance(wrapper, Defined) and not is_class(wrapper):
+                self.include(wrapper.node, self.function(opened_blindly(wrapper, context, pending=True), context), own)
+        # What it calls belongs to every claim.
+        own.calls = {(node, function): claims for function, claims in own.calls.items() if any(claims)}
+        trace.add(own)
+
+    def include(self, function: object, call: Trace, trace: Trace) -> None:
+        if call.adds and not call.calls:
+            trace.add(call)
+        else:
+            trace.add_call(function, call)
+
+    # Statements
+
+    def block(self, statements: Sequence[ast.stmt], scope: Scope) -> Ways:
+        ways: Ways = {"goes on": Trace()}
+        for statement in statements:
+            self._next(statement, scope, ways)
+        return ways
+
+    def _next(self, statement: ast.stmt, scope: Scope, ways: Ways) -> None:
+        if "goes on" in ways and (step := scope.bindings.step_of.get(statement)):
+            self._evaluator.budget.spend(1)
+            self._statement(statement, scope.before(step), ways)
+
+    def _statement(self, statement: ast.stmt, context: Context, ways: Ways) -> None:
+        trace, scope = ways["goes on"], context.scope
+        file = scope.source.path
+        match statement:
+            case ast.If() | ast.Match():
+                go_on(ways, [self.block(arm, scope) for arm in self._arms(statement, context, trace)], file)
+            case ast.For() | ast.AsyncFor() | ast.While():
+                go_on(ways, [self._loop(statement, context)], file)
+            case ast.With() | ast.AsyncWith():
+                self._with(statement, context, ways)
+            case ast.Return(value=node):
+                self.calls.expressions([node] if node else [], context, trace)
+                go_on(ways, [{"returns": Trace()}], file)
+            case ast.Continue() | ast.Break():
+                go_on(ways, [{"continues" if isinstance(statement, ast.Continue) else "breaks": Trace()}], file)
+            case ast.Raise():
+                del ways["goes on"]
+            case ast.Expr(ast.Call() as call) if role_of(call, context.infer(call.func)) == "ends":
+                del ways["goes on"]
+            case _ if hasattr(statement, "finalbody"):  # `try`, with `except` or with `except*`
+                tried = cast(ast.Try, statement)
+                for handled in [
+                    each for handler in tried.handlers for each in self.block(handler.body, scope).values()
+                ]:
+                    trace.add_perhaps(handled, file)
+                go_on(ways, [self.block([*tried.body, *tried.orelse, *tried.finalbody], scope)], file)
+            case _:
+                self.calls.simple_statement(statement, context, trace)
+
+    def _arms(self, statement: ast.If | ast.Match, context: Context, trace: Trace) -> list[Sequence[ast.stmt]]:
+        """Return the arms that the case can take."""
+        if isinstance(statement, ast.If):
+            is_filter = isinstance(statement.body[-1], ast.Continue | ast.Return)
+            self.calls.expression(statement.test, context, trace, reads=not is_filter)
+            arms = {True: statement.body, False: statement.orelse}
+            truth = context.scope.decide(statement)
+            return [arm for when, arm in arms.items() if truth in (when, None)]
+        self.calls.expression(statement.subject, context, trace)
+        bodies: list[Sequence[ast.stmt]] = []
+        for case in statement.cases:
+            matches = _matches(case.pattern, statement.subject, context)
+            if matches is not False:
+                bodies.append(case.body)
+            if matches and not case.guard:
+                return bodies
+        return [*bodies, []]
+
+    def _loop(self, loop: ast.For | ast.AsyncFor | ast.While, context: Context) -> Ways:
+        scope, file = context.scope, context.scope.source.path
+        ways: Ways = {"goes on": Trace()}
+        head = loop.test if isinstance(loop, ast.While) else loop.iter
+        self.calls.expression(head, context, ways["goes on"])
+        value = context.infer(head)
+        items = None if isinstance(loop, ast.While) else containers.sequence(value, self._evaluator)
+        is_entered = truth_of(items or value)
+        if (
+            self._shortcuts.numeric_rows
+            and items
+            and items.items[2:]
+            and all(isinstance(constant(each), int) for each in items.items)
+        ):
+            # If nothing is in doubt while the number is unknown, every pass shows the same.
+            for_all = self.block(loop.body, scope)
+            if list(for_all) == ["goes on"] and for_all["goes on"].is_certain:
+                go_on(ways, [for_all], file)
+                is_entered = False
+        for each in loops.passes(scope, loop) or [scope] if is_entered is not False else ():
+            if "goes on" in ways:
+                one_pass = joined(self.block(loop.body, each), "continues", file)
+                go_on(ways, [one_pass] if is_entered else [one_pass, {"goes on": Trace()}], file)
+        if loop.orelse and "goes on" in ways:
+            go_on(ways, [self.block(loop.orelse, scope)], file)
+        return joined(ways, "breaks", file)
+
+    def _with(self, statement: ast.With | ast.AsyncWith, context: Context, ways: Ways) -> None:
+        if any(re.search("(?i)raises", last_name(item.context_expr)) for item in statement.items):
+            return
+        for item in statement.items:
+            self.calls.expression(item.context_expr, context, ways["goes on"])
+            manager = context.infer(item.context_expr)
+            ways["goes on"].add(
+                self.scanner(context, "holds").value(manager) if isinstance(manager, Unknown) else Trace()
+            )
+            for name in ("__enter__", "__aenter__") if isinstance(manager, Instance) else ():
+                method = expressions.attribute(manager, name, manager.origin, self._evaluator)
+                if scope := objects.open_call(method, (), Map(manager.origin, {}), context):
+                    # It is no claim of its own, since each instance has its constructor's.
+                    ways["goes on"].add(self.function(scope, context, is_inline=True))
+        go_on(ways, [self.block(statement.body, context.scope)], context.scope.source.path)
+
+
+def _matches(pattern: ast.pattern, subject: ast.expr, context: Context) -> bool | None:
+    match pattern:
+        case ast.MatchAs(pattern=None):
+            return True
+        case ast.MatchValue(value):
+            return truth_of(context.infer(ast.Compare(subject, [ast.Eq()], [value])))
+        case ast.MatchOr(patterns):
+            return any_true([_matches(each, subject, context) for each in patterns])
+    return None

@@ -1,0 +1,212 @@
+"""GitHub Actions' workflows, with the reusable workflows and composite actions of the project that they use."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from pathlib import PurePosixPath
+from typing import Any
+
+from ..._model.declarations import UNKNOWN
+from ..._support.errors import UserError
+from ..commands import PROJECT, Command
+from ..disk import Disk
+from ..places import join, repository_place
+from ..shell.expansion import ASSUMED, plain
+from ..shell.interpreter import ENV_FILE, OUTPUT_FILE, Script, Shell
+from .github_expressions import OPEN, Default, evaluate, render, truth
+from .systems import JobRun, as_text, combinations, documents, items, lines_of, table
+
+# GitHub itself stops at ten levels of workflows, or of actions.
+MAX_USES_DEPTH = 10
+Contexts = dict[str, Any]
+
+
+def runs(disk: Disk, path: str, document: Any) -> Iterator[JobRun]:
+    if not isinstance(table(document).get("jobs"), dict):
+        return
+    triggers = document.get("on")
+    triggers = triggers if isinstance(triggers, dict) else dict.fromkeys(map(as_text, items(triggers)))
+    seen = []
+    for event, settings in (triggers or {UNKNOWN: None}).items():
+        inputs = _defaults(settings)
+        # A reusable workflow sees its caller's event. Where none is asked for, triggers without inputs are all alike.
+        name = event if event != "workflow_call" and "event_name" in disk.text(path) else UNKNOWN
+        is_fallback = event == "workflow_call"
+        if (name, inputs, is_fallback) not in seen:
+            seen.append((name, inputs, is_fallback))
+            texts = {key: render(value, {}) for key, value in inputs.items()}
+            github = {**OPEN, "workspace": PROJECT, "event_name": name, "event": {**OPEN, "inputs": texts}}
+            for run in _workflow(disk, path, document, {"github": github, "inputs": inputs}, 1):
+                yield run._replace(is_fallback=is_fallback)
+
+
+def _defaults(settings: Any, *, called: bool = False) -> dict[str, Any]:
+    inputs: dict[str, Any] = {}
+    for name, declared in table(table(settings).get("inputs")).items():
+        declared = table(declared)
+        is_asked_for = declared.get("required") or declared.get("type") == "choice"
+        value = evaluate(declared.get("default", UNKNOWN if is_asked_for else ""), {})
+        inputs[name] = value if called else Default(value)
+    return inputs
+
+
+def _workflow(disk: Disk, path: str, workflow: dict[Any, Any], contexts: Contexts, depth: int) -> Iterator[JobRun]:
+    for key, job in table(workflow.get("jobs")).items():
+        job, name = table(job), f"{PurePosixPath(path).stem}/{key}"
+        if _condition(job, contexts) is False:
+            yield JobRun(name, [])
+            continue
+        for matrix in _matrix(evaluate(table(job.get("strategy")).get("matrix"), contexts)):
+            inner = {**contexts, "matrix": matrix}
+            called = _own_file(disk, as_text(job.get("uses")), depth)
+            if called and disk.kind(called):
+                callee = table(next(iter(documents(disk, called)), None))
+                inputs = _defaults(table(callee.get("on")).get("workflow_call"), called=True)
+                inputs |= table(evaluate(job.get("with"), inner))
+                for run in _workflow(disk, called, callee, {**contexts, "inputs": inputs}, depth + 1):
+                    yield run._replace(matrix=[matrix, run.matrix]) if matrix else run
+                continue
+            settings = [table(table(owner.get("defaults")).get("run")) for owner in (workflow, job)]
+            is_windows = "windows" in str(evaluate(job.get("runs-on"), inner)).lower()
+            defaults = {"shell": "pwsh" if is_windows else "bash", **settings[0], **settings[1]}
+            runner = _Job(disk, _env(job, inner, _env(workflow, inner, {})))
+            runner.shell.doubts_defaults = _is_off_by_default(job, contexts)
+            runner.steps(path, [job] if "uses" in job else job.get("steps"), inner, defaults, {}, depth)
+            yield JobRun(name, runner.shell.commands, matrix)
+
+
+def _own_file(disk: Disk, uses: str, depth: int) -> str:
+    """Return the path of the workflow or action that `uses` names, if it is the project's."""
+    if depth > MAX_USES_DEPTH:
+        raise UserError(f"its workflows or actions use each other more than {MAX_USES_DEPTH} deep")
+    if match := re.fullmatch(r"[\w-]+/([^/]+)/(.+)@.*", uses):
+        return match[2] if repository_place(disk, match[1]) == PROJECT else ""
+    return uses[2:] or "." if uses.startswith("./") else ""
+
+
+def _if(owner: dict[Any, Any], contexts: Contexts) -> Any:
+    condition = owner.get("if", True)
+    is_bare = isinstance(condition, str) and "${{" not in condition
+    return evaluate(f"${{{{ {condition} }}}}" if is_bare else condition, contexts)
+
+
+def _condition(owner: dict[Any, Any], contexts: Contexts) -> bool | None:
+    value = _if(owner, contexts)
+    return None if isinstance(value, Default) else truth(value)
+
+
+def _is_off_by_default(owner: dict[Any, Any], contexts: Contexts) -> bool:
+    """Then it runs only if someone gives an input, and the defaults do not say what it runs."""
+    value = _if(owner, contexts)
+    return isinstance(value, Default) and truth(value.value) is False
+
+
+def _env(owner: dict[Any, Any], contexts: Contexts, outer: dict[str, str]) -> dict[str, str]:
+    contexts = {**contexts, "env": {**OPEN, **outer}}
+    return outer | {str(name): render(value, contexts) for name, value in table(owner.get("env")).items()}
+
+
+def _matrix(matrix: Any) -> list[Any]:
+    matrix = matrix.value if isinstance(matrix, Default) else matrix
+    if not isinstance(matrix, dict):
+        return [{} if matrix is None else OPEN]
+    dimensions = {key: each.value if isinstance(each, Default) else each for key, each in matrix.items()}
+    included, excluded = items(dimensions.pop("include", None)), items(dimensions.pop("exclude", None))
+    found = combinations(dimensions) if dimensions else []
+    found = [each for each in found if not any(_matches(each, pattern) for pattern in excluded)]
+    added = []
+    for extra in included:
+        fixed = {key: value for key, value in table(extra).items() if key in dimensions}
+        extended = [each for each in found if isinstance(extra, dict) and _matches(each, fixed)]
+        for each in extended:
+            each.update({key: value for key, value in extra.items() if key not in dimensions})
+        if not extended:
+            added.append(extra if isinstance(extra, dict) else OPEN)
+    return found + added
+
+
+def _matches(value: Any, pattern: Any) -> bool:
+    if isinstance(value, dict) and isinstance(pattern, dict):
+        return all(_matches(value.get(key), each) for key, each in pattern.items())
+    return bool(value == pattern != UNKNOWN)
+
+
+class _Job:
+    def __init__(self, disk: Disk, env: dict[str, str]) -> None:
+        self.disk, self.env = disk, env
+        self.shell = Shell(disk)
+
+    def steps(
+        self, path: str, steps: Any, contexts: Contexts, defaults: dict[str, Any], outer: dict[str, str], depth: int
+    ) -> None:
+        results: dict[str, Any] = dict(OPEN)
+        doubted = self.shell.doubts_defaults
+        for step in map(table, items(steps)):
+            env = _env(step, {**contexts, "steps": results}, self.env | outer)
+            inner = {**contexts, "steps": results, "env": {**OPEN, **env}}
+            condition = _condition(step, inner)
+            if condition is False:
+                continue
+            self.shell.doubts_defaults = doubted or _is_off_by_default(step, inner)
+            if "run" in step:
+                settings = {
+                    key: render(step.get(key, defaults.get(key)), inner) for key in ("shell", "working-directory")
+                }
+                text = _as_bash(render(step["run"], inner), settings["shell"])
+                folder = join(PROJECT, plain(settings["working-directory"]))
+                self.shell.step(Script(text, path, lines_of(step["run"])), env, folder)
+            elif "uses" in step:
+                self._action(path, step, inner, env, depth)
+            for name, value in self.shell.take_saved(ENV_FILE).items():
+                self.env[name] = value if condition or self.env.get(name) == value else UNKNOWN
+            outputs = self.shell.take_saved(OUTPUT_FILE)
+            results[as_text(step.get("id"))] = {**OPEN, "outputs": {**OPEN, **(outputs if condition else {})}}
+
+    def _action(self, path: str, step: dict[Any, Any], contexts: Contexts, env: dict[str, str], depth: int) -> None:
+        uses, given = as_text(step["uses"]), table(step.get("with"))
+        if uses.startswith("actions/checkout@"):
+            repository = plain(render(given.get("repository"), contexts))
+            folder = join(PROJECT, plain(render(given.get("path"), contexts)))
+            # What is computed is, as a rule, the fork that a pull request comes from.
+            is_own = not repository or (UNKNOWN in repository and "matrix" not in given["repository"])
+            if UNKNOWN not in folder:
+                self.shell.places[folder] = PROJECT if is_own else repository_place(self.disk, repository)
+            return
+        own = _own_file(self.disk, uses, depth)
+        for name in ("action.yml", "action.yaml") if own else ():
+            if file := self.shell.locate(f"{own}/{name}") or self.shell.locate(f"{own.partition('/')[2]}/{name}"):
+                action = table(next(iter(documents(self.disk, file)), None))
+                inputs = _defaults(action, called=True) | evaluate(given, contexts)
+                github = {**contexts["github"], "action_path": join(PROJECT, own)}
+                inner = {
+                    **contexts,
+                    "github": github,
+                    "inputs": {key: render(each, {}) for key, each in inputs.items()},
+                }
+                env = {**env, "GITHUB_ACTION_PATH": github["action_path"]}
+                changed = {key: value for key, value in env.items() if self.env.get(key) != value}
+                self.steps(file, table(action.get("runs")).get("steps"), inner, {}, changed, depth + 1)
+                return
+        # Other people's actions and workflows, such as those that retry or start a container, are given shell text.
+        found = len(self.shell.commands)
+        for key, value in given.items():
+            if re.search("(^|[-_])(run|commands?|cmd|script)$", str(key)) and "github-script" not in uses:
+                self.shell.step(Script(render(value, contexts), path, lines_of(value)), env, PROJECT + ASSUMED)
+        line = lines_of(step["uses"])[0]
+        if "cibuildwheel" in uses:
+            self.shell.step(Script("cibuildwheel", path, [line]), env)
+        is_for_tests = re.search(r"workflows/.*(test|tox|nox)|(pytest|tox)(-action)?@|/run-(pytest|tox)", uses)
+        if is_for_tests and len(self.shell.commands) == found:
+            self.shell.commands.append(Command(path, line, uses, "runner", cause="it is defined in another repository"))
+
+
+def _as_bash(text: str, shell: str) -> str:
+    """Respell a step for another interpreter, line for line. Simple commands are much the same in Windows' shells."""
+    if re.match(r"python", shell):
+        return f"python <<'<end>'\n{text}\n<end>"
+    if re.match(r"pwsh|powershell|cmd", shell):
+        text = re.sub(r"(?m)[`^]$", r"\\", text.replace("\\", "/"))
+        text = re.sub(r"(?im)^(\s*)(?:\$env:|set )(\w+) *= *", r"\1export \2=", text)
+        return re.sub(r"(?i)\$env:(\w+)|%(\w+)%", r"${\1\2}", text)
+    return "" if re.match(r"node|perl|ruby|Rscript|julia", shell) else text

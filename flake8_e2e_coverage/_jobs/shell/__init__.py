@@ -1,0 +1,1 @@
+"""From shell text to the commands in it that run tests. Nothing is ever executed."""

@@ -1,0 +1,577 @@
+"""Following a job's shell text without running it.
+
+For ``D=a; if ready; then cd tests; pytest $D; D=b; fi; pytest $D`` both ways through the ``if`` are taken. The first
+command is ``pytest a`` in ``tests``. Where the ways meet, ``D`` and the folder differ, so both are then UNKNOWN.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import fnmatch
+import functools
+import operator
+import re
+import weakref
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from tree_sitter import Node
+
+from ..._model.declarations import UNKNOWN
+from ..._support.errors import UserError
+from ..commands import PROJECT, Command
+from ..disk import Disk
+from ..places import ELSEWHERE, inside
+from . import programs
+from .expansion import ASSUMED, Expander, Variables, either, parse, plain, text_of
+
+# Scripts, functions and `bash -c` inside each other. Real jobs reach about six.
+MAX_DEPTH = 25
+# For one combination of a job's matrix. A loop over a thousand files with thirty commands in it fits.
+MAX_STATEMENTS = 100_000
+# A `while` that takes arguments apart makes a pass for each. After these, what it still changes is unknown.
+_MAX_PASSES = 50
+# Streams are kept among the variables, so that they too become unknown where two ways differ.
+STDIN, STDOUT = "<", ">"
+# Every state that can be reached has this, so that what it has written is never empty.
+_REACHED: Variables = {">>": ()}
+# What GitHub's $GITHUB_ENV and $GITHUB_OUTPUT name. A line `A=1` in the first sets the variable ">/GITHUB_ENV/A".
+ENV_FILE, OUTPUT_FILE = "/GITHUB_ENV", "/GITHUB_OUTPUT"
+_START = {"CI": "true", "PYTEST_ADDOPTS": "", "GITHUB_ENV": ENV_FILE, "GITHUB_OUTPUT": OUTPUT_FILE}
+_START |= {"GITHUB_WORKSPACE": PROJECT, "BUILDKITE_BUILD_CHECKOUT_PATH": PROJECT}
+_COMPARISONS = {f"-{name}": getattr(operator, name) for name in ("eq", "ne", "lt", "le", "gt", "ge")}
+# These are asked, and may well fail. Any other command before `&&` is expected to succeed.
+_QUESTION = re.compile(r"(^|&&|\|)\s*(\[|!|\(\(|(test|grep|command|which|type|hash)\s)")
+
+# The variables that are read without being named.
+_IMPLICIT = ("PWD", "OLDPWD", "DIRSTACK", "PYTEST_ADDOPTS", "CIBW_TEST_COMMAND", "-globstar", "-nullglob")
+# For each statement, the words in it and in all that it calls, and its effect for each state of those variables.
+_EFFECTS: weakref.WeakKeyDictionary[Disk, dict[str, tuple[set[str], dict[object, Any]]]] = weakref.WeakKeyDictionary()
+
+
+class Script(NamedTuple):
+    text: str
+    # The file that it is written in, and there the line of each of its own. Text that a command builds has neither.
+    path: str = ""
+    lines: Sequence[int] = ()
+
+
+class Shell(Expander):
+    """One run of a job."""
+
+    def __init__(self, disk: Disk) -> None:
+        super().__init__(disk)
+        self.commands: list[Command] = []
+        self.variables = {"PWD": (PROJECT,), **_REACHED}
+        self.exported = {"PWD", STDIN}
+        self.functions: dict[str, tuple[Script, Node]] = {}
+        self.script = Script("")
+        # The commands that are being followed, outermost first, and the names of the scripts and functions among them.
+        self.sites: list[tuple[Script, Node]] = []
+        self.calls: list[str] = []
+        # The states in which `exit`, `return`, `break` and `continue` were met, until their targets are reached.
+        self.jumps: dict[str, Variables] = {}
+        self.shadowed: dict[str, tuple[str, ...] | None] = {}
+        # The words of each text that has been followed. No other variables have been read.
+        self.named: list[set[str]] = []
+        self.effects = _EFFECTS.setdefault(disk, {})
+        self.statements = self.unknown_commands = 0
+        for path in re.findall(r"(?m)^\s*path\s*=\s*(\S+)", disk.text(".gitmodules")):
+            self.places[self.absolute(path)] = ELSEWHERE
+
+    def step(self, script: Script, env: Mapping[str, str] = {}, folder: str = PROJECT) -> None:
+        with self.child():
+            self.export({**_START, **env, "PWD": folder})
+            self.execute(script, f"{PROJECT}/{script.path}", None)
+
+    def execute(self, script: Script, path: str, arguments: Sequence[str] | None) -> None:
+        """Follow a script in a process of its own."""
+        with self.child():
+            # `set -a` and the like can export more than is known.
+            self.forget([name for name in self.variables if name not in self.exported])
+            self.restore({"0": (path,), "BASH_SOURCE": (path,), "@": None if arguments is None else tuple(arguments)})
+            self.follow(script, name="" if arguments is None else path)
+
+    def source(self, script: Script, path: str, arguments: Sequence[str]) -> None:
+        given = {"BASH_SOURCE": (path,), "@": tuple(arguments)} if arguments else {"BASH_SOURCE": (path,)}
+        saved = {name: self.variables.get(name) for name in given}
+        self.restore(given)
+        self.follow(script, name=path)
+        self.restore(saved)
+
+    def _run_once(self, node: Node) -> None:
+        """Jobs share their set-up. A statement that found no command does the same again, given the same variables."""
+        text = text_of(node)
+        names, effects = self.effects.setdefault(text, (set(_names_in(text)), {}))
+        exits = self.jumps.pop("exit", {})
+        before, places, exported, others = dict(self.variables), dict(self.places), self.exported, self._other_effects()
+
+        # Whether an unknown command may run tests is judged by the text of the script that it is written in.
+        scripts = (
+            self.script.text,
+            next((script.text for script, _ in reversed(self.sites) if script.lines and not self.script.lines), ""),
+        )
+
+        def inputs() -> object:
+            values = frozenset(item for item in before.items() if item[0] in names or item[0][:1] in "<>")
+            called = frozenset(self.functions[name][1] for name in self.functions.keys() & names)
+            return values, called, frozenset(exported & names), frozenset(places.items()), self.doubts_defaults, scripts
+
+        if effect := effects.get(inputs()):
+            changes, made, more_exported, unknown, self.jumps["exit"] = effect
+            self.restore(changes)
+            self.places, self.exported = dict(made), exported | more_exported
+            self.unknown_commands += unknown
+        else:
+            first, unknown = len(self.named), self.unknown_commands
+            self._run(node)
+            names.update(*self.named[first:])
+            del self.named[first:]
+            if self._other_effects() == others:
+                changes = {name: self.variables.get(name) for name, _ in before.items() ^ self.variables.items()}
+                unknown, exited = self.unknown_commands - unknown, self.jumps.get("exit", {})
+                effects[inputs()] = changes, dict(self.places), self.exported - exported, unknown, exited
+        self.jumps["exit"] = _merge(exits, self.jumps.get("exit", {}))
+        self.named.append(names)
+
+    def _other_effects(self) -> object:
+        jumps = {name: state for name, state in self.jumps.items() if state and name != "exit"}
+        return len(self.commands), bool(self.variables), self.functions, jumps, {**self.shadowed}, self.doubts_defaults
+
+    def export(self, env: Mapping[str, str]) -> None:
+        self.variables.update({name: (value,) for name, value in env.items()})
+        self.exported = self.exported | set(env)
+
+    @contextlib.contextmanager
+    def child(self) -> Iterator[None]:
+        """Enter a subshell. Only what it writes outlives it."""
+        outer = self.variables, self.functions, self.exported, self.jumps, self.shadowed
+        self.variables, self.jumps, self.shadowed = dict(self.variables), {}, {}
+        yield
+        written = functools.reduce(_merge, map(_written, self.jumps.values()), _written(self.variables))
+        self.variables, self.functions, self.exported, self.jumps, self.shadowed = outer
+        self.variables.update(written)
+
+    def follow(self, script: Script, body: Node | None = None, name: str = "") -> None:
+        """Follow a script, or a function's body in it, in this shell."""
+        if name and self.calls.count(name) > 1:  # one level of recursion shows what the others do
+            return
+        if len(self.calls) >= MAX_DEPTH:
+            raise UserError(f"its scripts and functions call each other more than {MAX_DEPTH} deep")
+        outer, returned, found = self.script, self.jumps.pop("return", {}), len(self.commands)
+        self.script = script
+        self.calls.append(name)
+        node = body or parse(script.text)
+        if body:
+            self.named.append(_names_in(text_of(body)) - {"@"})
+            self._run(body)
+        for statement in () if body else node.named_children:
+            if self.variables and statement.type != "comment":
+                is_remembered = (
+                    self.disk.files.shortcuts.repeated_statements and statement.type != "function_definition"
+                )
+                (self._run_once if is_remembered else self._run)(statement)
+        if not body and node.has_error:
+            self._report_errors(node, found)
+        self._land("return")
+        self.calls.pop()
+        self.script, self.jumps["return"] = outer, returned
+
+    def _report_errors(self, root: Node, found: int) -> None:
+        """Where the grammar lost its way, a line that starts pytest may have been taken for something else."""
+        seen = {command.line for command in self.commands[found:]}
+        start = next(child.start_point[0] for child in [*root.children, root] if child.has_error)
+        for row, text in enumerate(self.script.text.split("\n")):
+            if row >= start and re.match(r"[^#]*(^\s*|-m |[;&|{(]\s*)pytest(\s|$)", text):
+                path, line = self._position(self.script, row)
+                if line not in seen and (self.script.lines or not seen):
+                    self.commands.append(Command(path, line, text.strip(), "runner", cause="its syntax cannot be read"))
+
+    def _position(self, script: Script, row: int) -> tuple[str, int]:
+        if not script.lines:
+            script, node = next(site for site in reversed(self.sites) if site[0].lines)
+            row = node.start_point[0]
+        return script.path, script.lines[min(row, len(script.lines) - 1)]
+
+    def site(self, word: str) -> tuple[str, int, str]:
+        """Return the file, line and text of the command that spells a word, and not of a wrapper that passes it on."""
+        spelling = [site for site in self.sites if word.lower() in text_of(site[1]).lower()]
+        text = text_of((spelling or self.sites)[-1][1])
+        script, node = [site for site in self.sites + spelling if site[0].lines][-1]
+        before, found, _ = text_of(node).partition(text.partition("\n")[0])
+        path, line = self._position(script, node.start_point[0] + (before.count("\n") if found else 0))
+        return (
+            path,
+            line,
+            " ".join(
+                plain(text)
+                .replace("\\\n", " ")
+                .replace(UNKNOWN, "${{ ... }}")
+                .replace(PROJECT, "$GITHUB_WORKSPACE")
+                .split()
+            ),
+        )
+
+    def write(self, text: str) -> None:
+        if STDOUT in self.variables:
+            self.variables[STDOUT] = (self.variables[STDOUT][0] + text,)
+
+    def save(self, path: str, text: str, *, append: bool) -> None:
+        """Remember what is written to a file, if a later step may read it as variables, a script or settings."""
+        if path in (ENV_FILE, OUTPUT_FILE):
+            values = dict.fromkeys(re.findall(r"([\w-]+)(?:=|<<)", text_of(self.sites[-1][1])), UNKNOWN)
+            for name, block, value in re.findall(r"(?m)^([\w-]+)(?:<<(?s:(\S+)\n.*?\n\2)|=(.*))$", text):
+                values[name] = UNKNOWN if block else value
+            self.variables.update({f"{STDOUT}{path}/{name}": (value,) for name, value in values.items()})
+        elif path.endswith((".sh", "pytest.ini")):
+            name = STDOUT + self.absolute(path)
+            self.variables[name] = ((self.get(name) if append else "") + text,)
+
+    def take_saved(self, path: str) -> dict[str, str]:
+        names = [name for name in self.variables if name.startswith(f"{STDOUT}{path}/")]
+        return {name.rpartition("/")[2]: self.variables.pop(name)[0] for name in names}
+
+    @contextlib.contextmanager
+    def _capture(self) -> Iterator[list[str]]:
+        printed: list[str] = []
+        outer, self.variables[STDOUT] = self.variables.get(STDOUT), ("",)
+        yield printed
+        printed.append(self.variables.get(STDOUT, (UNKNOWN,))[0])
+        self.restore({STDOUT: outer})
+
+    def restore(self, saved: Mapping[str, tuple[str, ...] | None]) -> None:
+        for name, value in saved.items():
+            if value is None:
+                self.variables.pop(name, None)
+            elif self.variables:
+                self.variables[name] = value
+
+    def output(self, node: Node) -> str:
+        with self._capture() as printed, self.child():
+            self._block(node.named_children)
+        return UNKNOWN if text_of(node).lstrip("$( ").startswith("<") else printed[0]
+
+    def _land(self, *jumps: str) -> None:
+        for jump in jumps:
+            self.variables = _merge(self.variables, self.jumps.pop(jump, {}))
+
+    def _block(self, nodes: Sequence[Node]) -> None:
+        for node in nodes:
+            self._run(node)
+
+    def _run(self, node: Node, redirects: Sequence[Node] = ()) -> None:
+        if not self.variables or node.type == "comment":
+            return
+        doubted = self.doubts_defaults
+        success, failure = self._outcomes(node, redirects)
+        while node.type == "redirected_statement":
+            node = node.children[0]
+        expected = node.type == "list" and node.children[1].type == "&&" and not _QUESTION.search(text_of(node))
+        self.variables = success if expected and success else _merge(success, failure)
+        # After `[ -z "$X" ] && exit`, the doubt stays.
+        if self.doubts_defaults and not re.search(r"\b(exit|return|continue)\b", text_of(node)):
+            self.doubts_defaults = doubted
+
+    def _outcomes(self, node: Node, redirects: Sequence[Node] = ()) -> tuple[Variables, Variables]:
+        """Follow a statement, and return the states after it if it succeeds and if it fails."""
+        self.statements += 1
+        if self.statements > MAX_STATEMENTS:
+            raise UserError(f"a job takes more than {MAX_STATEMENTS:,} shell statements")
+        parts = [child for child in node.named_children if child.type != "comment"]
+        if not self.variables:
+            return {}, {}
+        if node.type == "redirected_statement" and node.child_by_field_name("body"):
+            # The grammar gives the redirections of `a && b > file` to the whole list.
+            return self._outcomes(parts[0], [*parts[1:], *redirects])
+        if node.type == "negated_command":
+            return self._outcomes(parts[0], redirects)[::-1]
+        if node.type == "list":
+            success, failure = self._outcomes(parts[0])
+            is_and = node.children[1].type == "&&"
+            self.variables = dict(success if is_and else failure)
+            second = self._outcomes(parts[-1], redirects)
+            return (second[0], _merge(failure, second[1])) if is_and else (_merge(success, second[0]), second[1])
+        status = None
+        if node.type == "pipeline":
+            self._pipeline(parts, redirects)
+        elif redirects := [*redirects, *node.children_by_field_name("redirect")]:
+            self._redirected(node, parts, redirects)
+        else:
+            status = self._statement(node, parts)
+        return {} if status is False else self.variables, {} if status else self.variables
+
+    def _pipeline(self, parts: Sequence[Node], redirects: Sequence[Node] = (), piped: str | None = None) -> None:
+        for part in parts:
+            with self._capture() as printed, self.child():
+                self.export({} if piped is None else {STDIN: piped})
+                self._run(part, redirects if part is parts[-1] else ())
+            piped = printed[0]
+        self.write(piped or "")
+
+    def _redirected(self, node: Node, parts: Sequence[Node], redirects: Sequence[Node]) -> None:
+        # The grammar puts all that follows `<<END` on its line inside the here-document, and later arguments inside
+        # the redirection.
+        inner = [child for each in redirects if each.type == "heredoc_redirect" for child in each.named_children]
+        outer, target, append = self.variables.get(STDIN), "", False
+        arguments = []
+        self.sites.append((self.script, (node.parent or node) if inner else node))
+        for each in [*redirects, *inner]:
+            destination = each.children_by_field_name("destination")
+            arguments += destination[1:] + (each.children_by_field_name("argument") if each in redirects else [])
+            if each.type == "heredoc_body":
+                is_literal = re.match(r"""\d*<<-?\s*["'\\]""", text_of(each.parent))
+                self.variables[STDIN] = (text_of(each) if is_literal else self.string(each),)
+            elif each.type == "herestring_redirect":
+                self.variables[STDIN] = (self.string(each.children[-1]),)
+            elif destination and (arrow := re.match(r"[1&]?(>>?)|<", text_of(each))):
+                path = plain(self.string(destination[0]))
+                target, append = (path, arrow[1] == ">>") if arrow[1] else (target, append)
+        piped = [child for each in inner if each.type == "pipeline" for child in each.named_children]
+        with self._capture() if target or piped else contextlib.nullcontext([""]) as printed:
+            self._statement(node, [*parts, *arguments] if node.type == "command" else parts)
+        self.restore({STDIN: outer})
+        if self.variables:
+            self.save(target, printed[0], append=append)
+            self._pipeline(piped, piped=printed[0] if piped else None)
+        self.sites.pop()
+        self._block([right for each in redirects for right in each.children_by_field_name("right")])
+
+    def _statement(self, node: Node, parts: Sequence[Node]) -> bool | None:
+        """Return whether it succeeds, if that is certain."""
+        kind = node.type
+        if kind == "command":
+            return self._command(node, parts)
+        if kind == "test_command" and parts:
+            return None if re.search(r"\s-[ao]\s", text_of(node)) else self._test(parts[0])
+        if kind == "variable_assignment":
+            self._assign(node)
+            return None if re.search(r"\$\(|`", text_of(node)) else True
+        if kind in ("declaration_command", "unset_command"):
+            self._declare(node, parts)
+        elif kind == "function_definition":
+            self.functions = {**self.functions, text_of(parts[0]): (self.script, parts[1])}
+        elif kind == "if_statement":
+            self._if(node)
+        elif kind == "case_statement":
+            self._case(parts)
+        elif kind in ("for_statement", "while_statement", "c_style_for_statement"):
+            self._loop(node, parts)
+        elif kind == "subshell":
+            with self.child():
+                self._block(parts)
+        elif node.child_count and node.children[0].type == "((":
+            self.forget(re.findall(r"\w+", text_of(node)))
+        else:
+            self._block(parts)
+        return None
+
+    def forget(self, names: Sequence[str]) -> None:
+        self.variables.update({name: (UNKNOWN,) for name in names if name.isidentifier()})
+
+    def _assign(self, node: Node) -> None:
+        name, value = text_of(node.children[0]), node.child_by_field_name("value")
+        old = self.variables.get(name, ()) if node.children[1].type == "+=" else ()
+        if "[" in name:
+            name = name.partition("[")[0]
+            self.variables[name] = (UNKNOWN,)
+        elif value and value.type == "array":
+            self.variables[name] = (*old, *self.words(each for each in value.named_children if each.type != "comment"))
+        else:
+            self.variables[name] = ("".join(old[:1]) + self.string(value), *old[1:])
+
+    def _declare(self, node: Node, parts: Sequence[Node]) -> None:
+        keyword = node.children[0].type
+        for part in parts:
+            is_assignment = part.type == "variable_assignment"
+            for word in [text_of(part.children[0])] if is_assignment else self.words([part]):
+                name, equals, value = word.partition("=")
+                if keyword in ("local", "declare") and not re.match(r"\w+ -\w*g", text_of(node)):
+                    self.shadowed.setdefault(name, self.variables.get(name))
+                if keyword == "export":
+                    self.exported = self.exported | {name}
+                if is_assignment:
+                    self._assign(part)
+                elif name.isidentifier() and (equals or keyword in ("local", "unset", "declare")):
+                    self.variables[name] = (value,) if equals else ()
+            if re.match(r"\w+ -\w*[Ani]", text_of(node)):  # a table, a reference or a number
+                self.forget([text_of(part).partition("=")[0]])
+
+    def _if(self, node: Node) -> None:
+        ends: Variables = {}
+        for clause in [node, *(child for child in node.children if child.type in ("elif_clause", "else_clause"))]:
+            children = [each for each in clause.children if each.type != "comment" and "_clause" not in each.type]
+            then = next((index for index, child in enumerate(children) if child.type == "then"), 0)
+            success, failure = self._condition([child for child in children[:then] if child.is_named])
+            self.variables = dict(success)
+            self._block([child for child in children[then:] if child.is_named])
+            ends, self.variables = _merge(ends, self.variables), failure
+        self.variables = _merge(ends, self.variables)
+
+    def _condition(self, nodes: Sequence[Node]) -> tuple[Variables, Variables]:
+        self._block(nodes[:-1])
+        return self._outcomes(nodes[-1]) if nodes else (self.variables, {})
+
+    def _case(self, parts: Sequence[Node]) -> None:
+        subject = self.string(parts[0])
+        ends: Variables = {}
+        for item in parts[1:]:
+            patterns = item.children_by_field_name("value")
+            matches = {self._compare(subject, "==", self.string(pattern)) for pattern in patterns}
+            if matches != {False}:
+                unmatched = {} if True in matches else dict(self.variables)
+                self._block([child for child in item.named_children if child not in patterns])
+                if item.child_by_field_name("fallthrough"):
+                    subject, unmatched = UNKNOWN, _merge(unmatched, self.variables)
+                ends, self.variables = _merge(ends, self.variables), unmatched
+            if not self.variables:
+                break
+        self.variables = _merge(ends, self.variables)
+
+    def _loop(self, node: Node, parts: Sequence[Node]) -> None:
+        outer = {jump: self.jumps.pop(jump, {}) for jump in ("break", "continue")}
+
+        def make_pass(entering: Variables, leaving: Variables) -> None:
+            self.jumps["break"] = _merge(self.jumps.get("break", {}), dict(leaving))
+            self.variables = dict(entering)
+            self._run(parts[-1])
+            self._land("continue")
+
+        if node.type == "for_statement":
+            listed = any(child.type == "in" for child in node.children)
+            for word in self.words(parts[1:-1]) if listed else self.variables.get("@", (UNKNOWN,)):
+                entering = {**self.variables, text_of(parts[0]): (word,)} if self.variables else {}
+                make_pass(entering, self.variables if UNKNOWN in word else {})
+        elif node.type == "c_style_for_statement":
+            self.forget(re.findall(r"(\w+)\s*=", text_of(node).partition(";")[0]))
+            make_pass(self.variables, self.variables)
+        else:
+            undecided = 0
+            for number in range(1, _MAX_PASSES + 1):
+                before = dict(self.variables)
+                success, failure = self._condition(parts[:-1])[:: -1 if node.children[0].type == "until" else 1]
+                make_pass(success, failure)
+                undecided += bool(failure or self.jumps["break"])
+                if not self.variables or self.variables == before or undecided > 1 or number == _MAX_PASSES:
+                    self.variables = _merge(before, self.variables) if self.variables else {}
+                    break
+        self._land("break")
+        self.jumps.update(outer)
+
+    def _test(self, node: Node) -> bool | None:
+        operands = [child for child in node.named_children if child.type != "test_operator"]
+        sign = text_of(node.child_by_field_name("operator"))
+        if sign in ("&&", "||"):
+            results = {self._test(operand) for operand in operands}
+            return sign == "||" if (sign == "||") in results else None if None in results else sign == "&&"
+        if sign == "!" and operands:
+            result = self._test(operands[0])
+            return None if result is None else not result
+        if node.type not in ("unary_expression", "binary_expression"):
+            return self._compare(self.string(node), "!=", "")
+        values = [self.string(operand) for operand in operands]
+        if sign in ("-n", "-z") and values:
+            return self._compare(values[0], "==" if sign == "-z" else "!=", "")
+        if sign in ("-e", "-f", "-d") and values and inside(path := self.absolute(plain(values[0]))):
+            if not self.locate(path):  # the script allows for its absence, so it is no dead argument
+                self.places.setdefault(path, ELSEWHERE)
+            elif sign != "-e":
+                return (self.disk.kind(self.locate(path)) == "file") == (sign == "-f")
+        return self._compare(values[0], sign, values[1]) if len(values) == 2 else None
+
+    def _compare(self, left: str, sign: str, right: str) -> bool | None:
+        self.doubts_defaults |= ASSUMED in (left, right)
+        if sign == "==" and right == "*":
+            return True
+        if re.search(f"[{UNKNOWN}{ASSUMED}(]", left + right):
+            return None
+        if sign in ("=", "==", "!="):
+            return (left == right or fnmatch.fnmatchcase(left, right)) == (sign != "!=")
+        if sign in _COMPARISONS and re.fullmatch(r"\d{1,18} \d{1,18}", f"{left} {right}"):
+            return bool(_COMPARISONS[sign](int(left), int(right)))
+        return None
+
+    def _command(self, node: Node, parts: Sequence[Node]) -> bool | None:
+        name = text_of(parts[0]) if parts else ""
+        is_unheard = STDOUT not in self.variables and name not in self.functions
+        if is_unheard and programs.is_idle(name) and not re.search(r"[$<]\(|`|:=", text_of(node)):
+            return None
+        assignments = [part for part in parts if part.type == "variable_assignment"]
+        words = self.words(part for part in parts if part not in assignments and "_redirect" not in part.type)
+        saved = {name: self.variables.get(name) for name in (text_of(each.children[0]) for each in assignments)}
+        for assignment in assignments:
+            self._assign(assignment)
+        outer, self.exported = self.exported, self.exported | set(saved) if saved else self.exported
+        self.sites.append((self.script, node))
+        status = self._call([*words, UNKNOWN] if node.has_error else words) if words else None
+        self.sites.pop()
+        if saved:
+            self.restore(saved)
+            self.exported = outer
+        return status
+
+    def _call(self, words: Sequence[str]) -> bool | None:
+        name, *arguments = (plain(word) for word in words)
+        if name in self.functions and self.calls.count(name) < 2:
+            with programs.as_wrapper(self, arguments):
+                outer, self.shadowed = self.shadowed, {"@": self.variables.get("@")}
+                self.variables["@"] = tuple(words[1:])
+                self.follow(*self.functions[name], name)
+                self.restore(self.shadowed)
+                self.shadowed = outer
+        elif name in ("true", ":", "false"):
+            return name != "false"
+        elif name in ("exit", "return", "break", "continue"):
+            if name != "exit" or arguments[:1] in ([], ["0"], [UNKNOWN]):  # after a failure, no later step runs
+                state = _written(self.variables) if name == "exit" else self.variables
+                self.jumps[name] = _merge(self.jumps.get(name, {}), state)
+            self.variables = {}
+        elif name in ("cd", "pushd", "popd"):
+            self._change_folder(name, [word for word in words[1:] if not re.match("-.", word)])
+        elif name == "shift" and "@" in self.variables:
+            count = "".join(arguments[:1]) or "1"
+            values = self.variables["@"]
+            left = values[int(count[:9]) :] if count.isdecimal() else (UNKNOWN,)
+            self.variables["@"] = left or ((UNKNOWN,) if UNKNOWN in values[-1:] else ())
+        elif name == "set" and "--" in arguments:
+            self.variables["@"] = tuple(arguments[arguments.index("--") + 1 :])
+        elif name == "shopt":
+            self.variables.update({f"-{option}": ("on" * ("-s" in arguments),) for option in arguments})
+        elif name in ("read", "mapfile", "readarray", "getopts", "let") or (name, *arguments[:1]) == ("printf", "-v"):
+            self.forget([re.split(r"\W", word)[0] for word in arguments])
+        else:
+            programs.start(self, [name, *arguments])
+        return None
+
+    def _change_folder(self, name: str, arguments: Sequence[str]) -> None:
+        here, stack = self.variables["PWD"], self.variables.get("DIRSTACK", ())
+        target = plain(arguments[0]) if arguments else UNKNOWN
+        if name == "popd":
+            there, self.variables["DIRSTACK"] = stack[:1] or (UNKNOWN,), stack[1:]
+        else:
+            there = self.variables.get("OLDPWD", (UNKNOWN,)) if target == "-" else (self.absolute(target),)
+        if name == "pushd":
+            self.variables["DIRSTACK"] = here + stack
+        self.variables["OLDPWD"], self.variables["PWD"] = here, there
+
+
+@functools.lru_cache(maxsize=2048)
+def _names_in(text: str) -> set[str]:
+    """Return all the variables and functions that a text may use."""
+    arguments = ["@"] if re.search(r"\$\{?[@*#1-9]|\b(shift|set|for)\b", text) else []
+    return {*re.findall(r"\w+", text), *re.findall(r"[\w:.-]+", text), *arguments, *_IMPLICIT}
+
+
+def _written(state: Variables) -> Variables:
+    """Keep what outlives a process."""
+    return {name: value for name, value in state.items() if name[:1] == STDOUT}
+
+
+def _merge(first: Variables, second: Variables) -> Variables:
+    """Return the state where two ways meet."""
+    if not first or not second or first is second:
+        return first or second
+    merged = dict(first)
+    for name in {name for name, _ in first.items() ^ second.items()}:
+        is_words = name in first and name in second and name[:1] not in (STDIN, STDOUT) and name != "PWD"
+        merged[name] = either(first[name], second[name]) if is_words else (UNKNOWN,)
+    return merged

@@ -9,10 +9,13 @@ import platform
 import shutil
 import sys
 import tempfile
+import time
 from pathlib import Path
+from statistics import mean
 
 import growth
 import suites
+from lsp_client import Editor
 from timing import Job, measure, side_by_side
 
 import flake8_e2e_coverage
@@ -51,6 +54,7 @@ def cold(arguments, root):
 
 
 def warm(arguments, root):
+    time.sleep(2)  # the cache trusts a file's times only once they are this old
     job = Job(["e2e-coverage", *arguments], root)
     measure(job)
     return job
@@ -98,6 +102,45 @@ def editor(options):
         compare("  with an empty cache", with_empty_cache(ours), theirs)
 
 
+def server(options):
+    for file in options.file:
+        path = (options.root / file).absolute()
+        _, theirs = flake8_jobs(options, f"--stdin-display-name={file}", "-")
+        with configured(options), Editor(options.root) as editor:
+            edits = edits_of(path)
+            first = editor.cpu_of(path, next(edits))
+            ours, plain = [], []
+            for _ in range(5):
+                ours += [editor.cpu_of(path, next(edits)) for _ in range(10)]
+                plain.append(measure(theirs._replace(prepare=edits.__next__)).cpu)
+        report(f"an edit in the server, {path.name[:28]} / plain flake8", mean(ours), mean(plain))
+        report("  its first lint", first, mean(plain))
+
+
+@contextlib.contextmanager
+def configured(options):
+    """The server takes no options, so write them where flake8 looks first."""
+    path = options.root / "setup.cfg"
+    before = path.read_bytes() if path.exists() else None
+    if options.flake8:
+        path.write_text("\n".join(["[flake8]", *(flag.removeprefix("--") for flag in options.flake8)]))
+    try:
+        yield
+    finally:
+        path.unlink(missing_ok=True) if before is None else path.write_bytes(before)
+
+
+def package(options):
+    if not options.package:
+        print("check with the package / without: not measured, since --package names none")
+        return
+    roots = options.scratch / "with", options.scratch / "without"
+    for root in roots:
+        shutil.copytree(options.root / options.tests, root / options.tests)
+    shutil.copytree(options.root / options.package, roots[0] / options.package.name)
+    compare("check with the package / without", *(cold(["check", *options.cli, options.tests], root) for root in roots))
+
+
 def flake8(options):
     ours, theirs = flake8_jobs(options, "-j1", options.tests)
     ours = ours._replace(command=["env", "E2E_COVERAGE_NO_CACHE=1", *ours.command])
@@ -138,8 +181,8 @@ def evidence(options):
 
 def pytest(options):
     root = options.scratch / "pytest"
-    suites.marked(root, 10_000, 50)
-    without = Job([sys.executable, "-m", "pytest", "--collect-only", "-q"], root)
+    suites.marked(root, 10_000, 20)
+    without = Job([sys.executable, "-m", "pytest", "--collect-only", "-qq"], root)
     measure(without)  # it saves the bytecode
     compare("pytest --collect-only with / without", Job([*without.command, "--e2e-coverage"], root), without)
 
@@ -169,6 +212,8 @@ def star(options):
 
 BENCHMARKS = {
     "editor": editor,
+    "server": server,
+    "package": package,
     "flake8": flake8,
     "check": check,
     "list": listing,
@@ -188,10 +233,11 @@ def main():
     parser.add_argument("--require", help="its require setting, likewise")
     parser.add_argument("--file", nargs="+", help="test files of it to edit; the first is changed on disk and put back")
     parser.add_argument("--helper", help="a module of it that some tests import, likewise")
+    parser.add_argument("--package", type=Path, help="the package that its tests import")
     parser.add_argument("--tests", default="tests", help="its folder of tests, for list and flake8")
     parser.add_argument("--cito", default="cito", help="where to find cito, the peer of a warm list")
     options = parser.parse_args()
-    if options.root and {"editor", "check"} & set(options.only) and not options.file:
+    if options.root and {"editor", "server", "check"} & set(options.only) and not options.file:
         parser.error("--root needs --file")
     settings = [f"{name}={value}" for name in ("taxonomy", "require") if (value := getattr(options, name))]
     options.flake8 = [f"--e2e-coverage-{setting}" for setting in settings]

@@ -53,12 +53,12 @@ class _Flake8Run:
         try:
             return self._lint(path, text, tree, nameless=filename == _STDIN_NAME)
         except UserError as error:
-            cause, configured = str(error), not isinstance(error, NotConfigured)
-        if not configured and DEFAULT_MARKER not in text:
-            return []
-        from ._engine.lint import without_taxonomy
+            if isinstance(error, NotConfigured) and DEFAULT_MARKER not in text:
+                return []
+            from ._engine.lint import without_taxonomy
+            from ._source.file import Source
 
-        return without_taxonomy(path, text, tree, cause, configured=configured)
+            return without_taxonomy(Source(path, text, tree), os.getcwd(), error)
 
     def _workspace_of(self, path: str) -> Workspace:
         if self._loader is None:

@@ -53,3 +53,10 @@ def scratch(tmp_path):
 def project(scratch):
     """A folder with a small taxonomy, configured in setup.cfg."""
     return scratch.configure()
+
+
+@pytest.fixture
+def settling_quickly(monkeypatch):
+    """Have a file's stamp trusted soon after it is written. Return the seconds to wait for that."""
+    monkeypatch.setattr("flake8_e2e_coverage._source.contents._SETTLING_NANOSECONDS", 20_000_000)
+    return 0.025

@@ -62,8 +62,8 @@ def _run(argv: Sequence[str]) -> int:
         with collector_paused(), recording_reads(arguments.output):
             if arguments.output:
                 refuse_to_replace(arguments.output)
-            # A probe can hang inside a driver, where no handler of Python's would get to run.
-            with contextlib.nullcontext() if argv[0] == "probes" else cleaning_up_on_signals():
+            # A probe can hang inside a driver, where no handler of Python's would get to run. A server saves no file.
+            with contextlib.nullcontext() if argv[0] in ("probes", "server") else cleaning_up_on_signals():
                 return command.run(arguments)
     finally:
         # Flush while a failure can still be caught. This also runs when `--help` exits.

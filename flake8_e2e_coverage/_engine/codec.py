@@ -78,8 +78,8 @@ class Codec:
         return fields
 
     def decode_finding(self, saved: dict[str, Any]) -> Finding:
-        fields = {**saved, "path": self.absolute(saved["path"]), "about": tuple(saved["about"])}
-        fields |= {"command": tuple(saved["command"]), "jobs": tuple(saved["jobs"])}
+        fields = {name: _as_tuples(value) for name, value in saved.items()}
+        fields["path"] = self.absolute(saved["path"])
         if saved["fix"]:
             start, end, text, is_safe = saved["fix"]
             fields["fix"] = Edit(self._decode_position(start), self._decode_position(end), text, is_safe)

@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from .._config.entries import fixed_start, matches_anything, takes_in
 from .._source.file import BUILD_FILES, is_build_file
 from .._support.errors import UserError
-from .._support.paths import display_path, is_glob, is_visible, relative, upward, walk
+from .._support.paths import display_path, is_file, is_glob, is_visible, relative, upward, walk
 from .workspace import Feedback, Workspace
 
 _SOURCE_SUFFIXES = ("", ".py", ".pyi", ".pyw")
@@ -99,7 +99,7 @@ def _walk(start: str, workspace: Workspace) -> Iterator[str]:
     unreadable: list[str] = []
     for entry in walk(start, lambda folder: is_visible(folder) and not excludes(folder.path), unreadable):
         is_wanted = entry.name.endswith(".py") or (reads_build_files and entry.name in BUILD_FILES)
-        if is_wanted and not excludes(entry.path) and (os.path.isfile(entry.path) or _is_broken_link(entry)):
+        if is_wanted and not excludes(entry.path) and (is_file(entry) or _is_broken_link(entry)):
             yield entry.path
     yield from unreadable  # they will be reported like files that cannot be read
 

@@ -55,7 +55,7 @@ def load_at(location: Location, files: Files) -> Taxonomy:
     def read(path: str) -> bytes:
         files.needs.ask("text", path)
         # To read it again raises the error that says why it cannot be read.
-        return files.content(path) or read_bytes(path)
+        return files.content(path).data or read_bytes(path)
 
     return load(location, all_table_names(), read, lambda tables: taxonomy_from(tables, files))
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import ast
 import os
 from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING, NamedTuple
@@ -18,7 +17,7 @@ from .._rules.common import finding
 from .._source.file import Source, Unparsable, decode, is_build_file
 from .._source.files import Files
 from .._source.shortcuts import ALL_SHORTCUTS, Shortcuts
-from .._support.errors import UserError
+from .._support.errors import NotConfigured, UserError
 from .._support.paths import relative, unix_lines
 from .._taxonomy.schema import Taxonomy
 from .features import evidence_rules, job_selector
@@ -55,7 +54,10 @@ class Result(NamedTuple):
 
 
 class Linter:
-    """Checks the files of one run. It reads each other file once, so it must not outlive an edit."""
+    """Checks the files of one run. It reads each other file once, so it must not outlive an edit.
+
+    ``earlier`` are the files of a run before this one, which need not be parsed again if they have not changed.
+    """
 
     def __init__(
         self,
@@ -66,9 +68,10 @@ class Linter:
         require_exact: bool = False,
         paths: Sequence[str] = (),
         given: Collection[str] = (),
+        earlier: Files | None = None,
     ) -> None:
         self.taxonomy = taxonomy
-        self.files = Files(taxonomy.root, shortcuts)
+        self.files = earlier.renewed() if earlier else Files(taxonomy.root, shortcuts)
         self.reader = PythonReader(taxonomy, self.files)
         self._jobs = job_selector(self.reader)
         self._reach = Reach(self.reader, [*paths, *require], given, self._jobs)
@@ -80,7 +83,7 @@ class Linter:
         self._require_exact = require_exact
 
     @classmethod
-    def for_workspace(cls, workspace: Workspace, *, one_file: bool = False) -> Linter:
+    def for_workspace(cls, workspace: Workspace, *, one_file: bool = False, earlier: Files | None = None) -> Linter:
         settings = workspace.settings
         shortcuts = ALL_SHORTCUTS._replace(unlabelled_files=not one_file)
         return cls(
@@ -90,6 +93,7 @@ class Linter:
             require_exact=settings.require_exact,
             paths=settings.paths,
             given=settings.given,
+            earlier=earlier,
         )
 
     def how_to_read(self, path: str, *, cases: bool) -> Request | None:
@@ -247,16 +251,16 @@ def unparsable(path: str, error: Unparsable) -> Finding:
     return finding(UNPARSABLE, Position(path, error.line, error.column), str(error))
 
 
-def without_taxonomy(path: str, text: str, tree: ast.Module, cause: str, *, configured: bool) -> list[Finding]:
+def without_taxonomy(source: Source, root: str, error: UserError) -> list[Finding]:
     """Report that there is no taxonomy, if this is a file that would have been checked against it."""
-    files = Files(os.getcwd())
+    path, files = source.path, Files(root)
     try:
-        is_concerned = configured and (files.is_test_file(path) or is_build_file(path))
-        is_concerned = is_concerned or _uses_default_marker(Source(path, text, tree), files)
+        is_concerned = not isinstance(error, NotConfigured) and (files.is_test_file(path) or is_build_file(path))
+        is_concerned = is_concerned or _uses_default_marker(source, files)
     except UserError:  # pytest's settings are what cannot be read
-        is_concerned = PytestConfig().is_test_file(path) or DEFAULT_MARKER in text
+        is_concerned = PytestConfig().is_test_file(path) or DEFAULT_MARKER in source.text
     if is_concerned:
-        return [_rules.cov010_taxonomy_error.report(path, cause)]
+        return [_rules.cov010_taxonomy_error.report(path, str(error))]
     return []
 
 

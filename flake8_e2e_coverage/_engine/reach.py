@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from .._config.entries import fixed_start, names_file, takes_in
 from .._readers.python.reader import PythonReader
 from .._source.file import is_build_file
-from .._support.paths import read_config, relative, through_root, upward
+from .._support.paths import relative, through_root, upward
 
 if TYPE_CHECKING:
     from .._jobs.selector import JobSelector
@@ -33,13 +33,13 @@ class Reach:
         self._given = frozenset(through_root(path, self._root) for path in given)
         # The files of a folder all ask about the same folders above them.
         self._pytest_skips = functools.cache(self._is_skipped_by_pytest)
-        self._is_work_tree = functools.cache(_is_linked_work_tree)
+        self._is_work_tree = functools.cache(self._is_linked_work_tree)
         self._has_work_tree_above = functools.cache(
             lambda folder: any(map(self._is_work_tree, self._files.up_to_root(folder)))
         )
         self.is_named = functools.cache(self._is_named)
         self.pytest_passes_over = functools.cache(self._pytest_passes_over)
-        self._bazelignore = functools.cache(_read_bazelignore)
+        self._bazelignore = functools.cache(self._read_bazelignore)
 
     def _is_named(self, path: str) -> bool:
         """Tell whether the settings name this very file, or a job collects it, whatever it is called."""
@@ -90,17 +90,15 @@ class Reach:
 
     def _is_skipped_by_bazel(self, place: str) -> bool:
         parent, name = os.path.split(place)
-        if name == "BUILD" and self._files.has_file(parent, "BUILD.bazel") and not os.path.isdir(place):
+        if name == "BUILD" and self._files.kind(place + ".bazel") == "file" and self._files.kind(place) != "folder":
             return True
         return any(place in self._bazelignore(folder) for folder in upward(parent))
 
+    def _read_bazelignore(self, folder: str) -> set[str]:
+        lines = [line.strip() for line in self._files.config(os.path.join(folder, ".bazelignore")).split("\n")]
+        return {os.path.normpath(os.path.join(folder, line)) for line in lines if line and not line.startswith("#")}
 
-def _read_bazelignore(folder: str) -> set[str]:
-    lines = [line.strip() for line in read_config(os.path.join(folder, ".bazelignore")).split("\n")]
-    return {os.path.normpath(os.path.join(folder, line)) for line in lines if line and not line.startswith("#")}
-
-
-def _is_linked_work_tree(folder: str) -> bool:
-    """Its ``.git`` is a file that says ``gitdir: .../worktrees/NAME``. A submodule's leads to ``modules/NAME``."""
-    git_folder = read_config(os.path.join(folder, ".git")).strip()
-    return os.path.basename(os.path.dirname(git_folder)) == "worktrees"
+    def _is_linked_work_tree(self, folder: str) -> bool:
+        """Its ``.git`` is a file that says ``gitdir: .../worktrees/NAME``. A submodule's leads to ``modules/NAME``."""
+        git_folder = self._files.config(os.path.join(folder, ".git")).strip()
+        return os.path.basename(os.path.dirname(git_folder)) == "worktrees"

@@ -95,6 +95,8 @@ class Scanner:
         warned = {failure.path for result in results.values() for failure in result.unparsable_imports}
         results |= self._check([path for path, entry in kept.items() if entry.unparsable - warned], named, feedback)
         self.linter.files.cache = None
+        if cache:
+            cache.save()
         return results
 
     def _check(self, paths: Sequence[str], named: Collection[str], feedback: Feedback) -> dict[str, Checked]:

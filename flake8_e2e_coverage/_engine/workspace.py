@@ -9,6 +9,7 @@ once the settings name one.
 
 from __future__ import annotations
 
+import functools
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple, Protocol, TypeVar
@@ -97,22 +98,15 @@ class WorkspaceLoader:
         self._settings = settings
         self._loaded: dict[Location, Workspace] = {}
         self._read_by: dict[Location, Files] = {}
-        # For each root, whether `require` matches something there. flake8 asks once for every file.
-        self._require_matches: dict[str, bool] = {}
+        # flake8 opens the workspace once for every file.
+        self._check_require = functools.cache(functools.partial(check_require, settings.require))
 
     def open(self, folders: Sequence[str]) -> Workspace:
         return self.open_at(self.locate(folders))
 
     def open_at(self, location: Location) -> Workspace:
-        """Load the taxonomy, and refuse a ``require`` that requires nothing: every check of it would pass."""
         workspace = self.load(location)
-        root, require = workspace.root, self._settings.require
-        if root not in self._require_matches:
-            self._require_matches[root] = any(matches_anything(entry, root) for entry in require)
-        if require and not self._require_matches[root]:
-            raise TaxonomyError(
-                f"require matches no file or folder: {listing(require)}; spell its paths from the project root, {root}"
-            )
+        self._check_require(workspace.root)
         return workspace
 
     def locate(self, folders: Sequence[str]) -> Location:
@@ -139,8 +133,16 @@ class WorkspaceLoader:
     def forget_changed(self) -> None:
         """Have each taxonomy run again whose files have changed. A process that outlives an edit must call this."""
         for location, files in list(self._read_by.items()):
-            if files.changed(files.needs.current.questions()):
+            if not files.is_current():
                 del self._loaded[location], self._read_by[location]
+
+
+def check_require(require: Sequence[str], root: str) -> None:
+    """Refuse a ``require`` that requires nothing: every check of it would pass."""
+    if require and not any(matches_anything(entry, root) for entry in require):
+        raise TaxonomyError(
+            f"require matches no file or folder: {listing(require)}; spell its paths from the project root, {root}"
+        )
 
 
 def open_workspace(options: Options, paths: Sequence[str] = ()) -> Workspace:

@@ -134,7 +134,7 @@ class Evaluator:
 
     def keep(self, key: object, work: Callable[[], T]) -> T:
         """Like ``once``, but the result also goes into the cache for later runs, so it must be JSON."""
-        return self.files.keep(key, os.path.dirname(self.source.path), work, self.is_steady)
+        return self.files.keep(key, os.path.dirname(self.source.path), lambda: self.once(key, work), self.is_steady)
 
     def foreign_name(self, node: ast.expr, context: Context) -> str:
         """Return ``"pytest.skip"`` or the like if an expression names something outside the project, or else ``""``."""
@@ -156,6 +156,14 @@ class Evaluator:
             return [each for each in modules if each], self.imports.unreadable_star(self.top, self.top.origin)
 
         return self.budget.run(find, None) or ([], _lost(self.top.origin))
+
+    def star_names(self, module: Ref) -> Collection[str] | None:
+        """Return the names that the checked file's ``from module import *`` binds, or None if there may be more."""
+        file = self.imports.module_file(module)
+        scope = self.imports.module_scope(file) if file else None
+        if scope is None or self._in(scope, lambda: self.imports.unreadable_star(scope, scope.origin), True):
+            return None
+        return self.public_names(scope)
 
     def public_names(self, module: Scope) -> Collection[str] | None:
         """Return the names that ``import *`` takes from a module, or None if a limit is reached."""

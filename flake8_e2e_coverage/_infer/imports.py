@@ -170,4 +170,5 @@ class Imports:
         return ""
 
     def _dotted(self, folder: str, parts: tuple[str, ...]) -> str:
-        return os.path.relpath(os.path.join(folder, *parts), self.files.package_base(folder)).replace(os.sep, ".")
+        package = folder.removeprefix(self.files.package_base(folder)).split(os.sep)
+        return ".".join(part for part in (*package, *parts) if part)

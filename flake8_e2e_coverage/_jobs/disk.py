@@ -28,3 +28,8 @@ class Disk:
         start = "" if os.path.isabs(pattern) else os.path.join(self.root, "")
         matches = self.files.glob(glob.escape(start) + pattern, deep=deep)
         return sorted(match.removeprefix(start).replace(os.sep, "/") for match in matches if match != start)
+
+    def listing(self, folder: str) -> list[str]:
+        """Return the absolute paths of what a folder holds."""
+        start = glob.escape(os.path.join(self.root, folder, ""))
+        return [*self.files.glob(start + "*"), *self.files.glob(start + ".*")]

@@ -15,7 +15,7 @@ from typing import NamedTuple
 from .._config.pytest_arguments import Arguments, parse_arguments
 from .._config.pytest_settings import PYTEST_FILES, PytestConfig, SettingsFile, settings_file, settings_in
 from .._model.declarations import UNKNOWN
-from .._support.paths import upward, walk
+from .._support.paths import upward
 from .._support.words import quote
 from .commands import PROJECT, Command
 from .disk import Disk
@@ -88,7 +88,6 @@ class Resolver:
         self._disk = disk
         # Many commands start from the same few folders.
         self._settings_in = functools.cache(self._read_settings_in)
-        self._holds_tests = functools.cache(_holds_tests)
 
     def resolve(self, command: Command) -> Selection:
         if command.kind == "runner":
@@ -121,7 +120,7 @@ class Resolver:
         selection = _with_doubt(selection, arguments, words)
         if selection.doubt:
             return selection
-        selection = selection._replace(missing=[s.word for s in starts if s not in found and _is_gone(s.path)])
+        selection = selection._replace(missing=[s.word for s in starts if s not in found and self._is_gone(s.path)])
         if command.kind == "file" and found and not _STARTS_ITSELF.search(self._disk.text(found[0].path)):
             return selection._replace(starts=(), idle_file=found[0])
         return selection
@@ -158,12 +157,12 @@ class Resolver:
         working = self._existing(command, ".") or self._disk.root
         words = [word.partition("::")[0] for word in (*arguments.paths, *arguments.possible_paths)]
         paths = [path for word in words if (path := self._existing(command, word))]
-        folders = [path if os.path.isdir(path) else os.path.dirname(path) for path in paths] or [working]
+        folders = [path if self._disk.kind(path) == "folder" else os.path.dirname(path) for path in paths] or [working]
         common = os.path.commonpath(folders)
         file = self._nearest_settings([common])
         rootdir = file and os.path.dirname(file.path)
         for name in "pyproject.toml", "setup.py":
-            rootdir = rootdir or next((f for f in upward(common) if os.path.isfile(os.path.join(f, name))), None)
+            rootdir = rootdir or next((f for f in upward(common) if self._disk.kind(os.path.join(f, name))), None)
         if not rootdir and (file := self._nearest_settings(folders)):
             rootdir = os.path.dirname(file.path)
         if (given := arguments.last("--config-file")) and (path := self._existing(command, given)):
@@ -220,18 +219,26 @@ class Resolver:
         testpaths = [path for path in config.testpaths if self._disk.kind(path)]
         if working == config.folder and testpaths:
             return [Start(path) for path in testpaths]
-        return [Start(working)] if working and (UNKNOWN in working or os.path.isdir(working)) else []
+        return [Start(working)] if working and (UNKNOWN in working or self._disk.kind(working) == "folder") else []
 
+    def _holds_tests(self, path: str, python_files: tuple[str, ...]) -> bool:
+        config = PytestConfig(python_files)
+        seen = set()
+        pending = [path]
+        for folder in pending:
+            if os.path.realpath(folder) in seen:  # links to folders can form a loop
+                continue
+            seen.add(os.path.realpath(folder))
+            inside = self._disk.listing(folder)
+            if any(map(config.is_test_file, inside)):
+                return True
+            pending += [each for each in inside if self._disk.kind(each) == "folder" and not config.skips_folder(each)]
+        return False
 
-def _holds_tests(folder: str, python_files: tuple[str, ...]) -> bool:
-    config = PytestConfig(python_files)
-    return any(config.is_test_file(each.path) for each in walk(folder, lambda each: not config.skips_folder(each.path)))
-
-
-def _is_gone(path: str) -> bool:
-    """An empty folder is a submodule that is not checked out, or a place that CI fills."""
-    above = next(folder for folder in upward(path, stop_at_git=False) if os.path.exists(folder))
-    return not os.path.isdir(above) or bool(os.listdir(above))
+    def _is_gone(self, path: str) -> bool:
+        """An empty folder is a submodule that is not checked out, or a place that CI fills."""
+        above = next(folder for folder in upward(path, stop_at_git=False) if self._disk.kind(folder))
+        return self._disk.kind(above) == "file" or bool(self._disk.listing(above))
 
 
 def _with_contained_in_doubt(starts: Sequence[Start]) -> list[Start]:

@@ -22,6 +22,8 @@ class Finding:
     value: str = ""
     test: str = ""
     fix: Edit | None = None
+    # The words that the message offers in place of the wrong one: the value, or for COV002 the dimension.
+    hints: tuple[str, ...] = ()
     # For COV008, the claims that it calls into question: each a `dimension=value`, or a whole `dimension`.
     about: tuple[str, ...] = ()
     # For a finding about a job, the file and line of its command, and the jobs that have it.

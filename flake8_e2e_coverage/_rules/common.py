@@ -24,11 +24,12 @@ def finding(
     test: str = "",
     fix: Edit | None = None,
     about: tuple[str, ...] = (),
+    hints: tuple[str, ...] = (),
 ) -> Finding:
     # Imported late, so that a clean file does not load attrs.
     from .._model.findings import Finding
 
-    return Finding(code, message, *position, dimension, shorten(value, 200), test, fix, about)
+    return Finding(code, message, *position, dimension, shorten(value, 200), test, fix, hints=hints, about=about)
 
 
 def job_finding(code: str, fault: JobFault, message: str, value: str) -> Finding:

@@ -43,7 +43,7 @@ def check(reading: Reading, taxonomy: Taxonomy) -> Iterator[Finding]:
             if meant and name.position not in beside_unreadable and _is_safe_to_rename(name.text, meant, taxonomy):
                 fix = replacement(name, 0, name.text, meant)
             message = f"{quote(name.text)} is not a dimension of {mark.name}; {_advice(name.text, meant, taxonomy)}"
-            yield finding(CODE, name.at(0), message, name.text, fix=fix)
+            yield finding(CODE, name.at(0), message, name.text, fix=fix, hints=(meant,) if meant else ())
 
 
 def _advice(name: str, meant: str | None, taxonomy: Taxonomy) -> str:

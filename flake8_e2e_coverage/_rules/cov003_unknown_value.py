@@ -39,6 +39,7 @@ CODE = "COV003"
 NAME = "unknown-value"
 
 _MAX_SUGGESTIONS = 4
+_MAX_LISTED = 6
 
 
 def check(reading: Reading, taxonomy: Taxonomy) -> Iterator[Finding]:
@@ -53,7 +54,8 @@ def check(reading: Reading, taxonomy: Taxonomy) -> Iterator[Finding]:
         if meant := taxonomy.meant_by_mark(mark.name, reading.registered):
             name = taxonomy.dimensions_of_mark(meant)[0]
             message = f"the mark {quote(mark.name)} is not a value of {name}; did you mean {quote(meant)}?"
-            yield finding(CODE, mark.position, f"{message} If not, declare it in pytest's markers", name, mark.name)
+            message += " If not, declare it in pytest's markers"
+            yield finding(CODE, mark.position, message, name, mark.name, hints=(meant,))
     for case in reading.cases:
         for name, part in case.labels.unknown_name_parts:
             advice = _advice(part, (taxonomy.dimensions[name],), taxonomy)
@@ -95,13 +97,15 @@ def _report(
     subject = f"{quote(text)} on {shorten(target, 160)}" if target else quote(text)
     names = " or ".join(dimension.name for dimension in expected)
     message = f"{subject} is not a value of {names}; {advice.text}"
-    return finding(CODE, string.at(offset), message, expected[0].name, text, fix=fix)
+    return finding(CODE, string.at(offset), message, expected[0].name, text, fix=fix, hints=advice.hints)
 
 
 class _Advice(NamedTuple):
     text: str
     # The value to write instead, if that cannot be wrong.
     correction: str | None = None
+    # The values that the text names.
+    hints: tuple[str, ...] = ()
 
 
 @functools.lru_cache(maxsize=1024)
@@ -114,27 +118,27 @@ def _advice(text: str, expected: Sequence[Dimension], taxonomy: Taxonomy) -> _Ad
     if len(respellings) == 1:
         return _Advice(f"write {quote(respellings[0])}", respellings[0])
     if respellings:
-        return _Advice(f"write {' or '.join(quote(value) for value in respellings)}")
+        return _Advice(f"write {' or '.join(quote(value) for value in respellings)}", hints=tuple(respellings))
     similar_old_values = [old for old in renamed if normalize(old) == normalize(text)]
     if len(similar_old_values) == 1:
         return _rename_advice(renamed[similar_old_values[0]])
-    return _Advice(_hint(text, expected, taxonomy))
+    return _hint(text, expected, taxonomy)
 
 
 def _rename_advice(new: str | None) -> _Advice:
     return _Advice("it is retired, so remove it" if new is None else f"it is now called {quote(new)}", new)
 
 
-def _hint(text: str, expected: Sequence[Dimension], taxonomy: Taxonomy) -> str:
+def _hint(text: str, expected: Sequence[Dimension], taxonomy: Taxonomy) -> _Advice:
     """Give advice that may be wrong, and so comes with no fix."""
     owners = [name for name, other in taxonomy.dimensions.items() if other not in expected and other.respellings(text)]
     if owners:
-        return f"it belongs to {' or '.join(owners[:3])}"
+        return _Advice(f"it belongs to {' or '.join(owners[:3])}")
     values = [value for dimension in expected for value in dimension.values or ()]
     if not values:
-        return "add it to the taxonomy"
-    if near := nearest(text, values):
-        return f"did you mean {quote(near)}?"
-    if related := overlapping(text, values):
-        return f"did you mean {' or '.join(quote(value) for value in related[:_MAX_SUGGESTIONS])}?"
-    return f"add it to the taxonomy, or use one of {listing(values, 6)}"
+        return _Advice("add it to the taxonomy")
+    near = nearest(text, values)
+    if meant := [near] if near else overlapping(text, values)[:_MAX_SUGGESTIONS]:
+        return _Advice(f"did you mean {' or '.join(quote(value) for value in meant)}?", hints=tuple(meant))
+    advice = f"add it to the taxonomy, or use one of {listing(values, _MAX_LISTED)}"
+    return _Advice(advice, hints=tuple(values[:_MAX_LISTED]))

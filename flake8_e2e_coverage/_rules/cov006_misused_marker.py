@@ -61,7 +61,7 @@ def check(reading: Reading, taxonomy: Taxonomy) -> Iterator[Finding]:
             yield from _misuses(mark, taxonomy)
         elif taxonomy.keywords and taxonomy.misspells_marker(mark.name, reading.registered):
             message = f"{quote(mark.name)} is not a known mark; did you mean {quote(taxonomy.marker)}?"
-            yield finding(CODE, mark.position, message, value=mark.name)
+            yield finding(CODE, mark.position, message, value=mark.name, hints=(taxonomy.marker,))
     for label in reading.dead_labels:
         message = f"{label.names[0]} has no effect {shorten(label.why, 300)}"
         yield finding(CODE, label.position, message, value="misplaced")

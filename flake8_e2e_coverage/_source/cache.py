@@ -1,7 +1,7 @@
 """What was learnt of a project, kept from one run to the next.
 
 An entry holds a value and the questions that were put to the disk for it, with a digest of each answer. It is good for
-as long as they get the same answers. Content is compared, never a time or a size.
+as long as they get the same answers. A file whose stamp is as it was is not read; see contents.py.
 
 Entries share most of their questions. So each save writes the new ones as a *page*, and an entry has, for each page, a
 number with one bit for each question that it needs.
@@ -16,6 +16,7 @@ from typing import Any, NamedTuple, TypeVar, cast
 
 from .._support.graphs import leaves_first
 from .._support.store import Store, digest
+from .contents import stamp_of
 from .files import Files
 from .needs import Need, Topic
 
@@ -25,8 +26,11 @@ T = TypeVar("T")
 class _Page:
     """Questions from the database. Each of the numbers has a bit for each question."""
 
-    def __init__(self, questions: list[tuple[Topic, str, str]]) -> None:
+    def __init__(self, name: str, questions: list[tuple[Topic, str, str]], stamps: dict[str, str]) -> None:
+        self.name = name
         self.questions = questions
+        # For each Python file among the questions, its stamp when it last gave that answer.
+        self.stamps = stamps
         self.asked_again = 0
         self.changed = 0
         self.unparsable = sum(1 << number for number, each in enumerate(questions) if each[0] == "unparsable")
@@ -64,7 +68,8 @@ class Cache:
         self._warns = warns
         self._files = files
         self._store = Store(json.dumps(context))
-        self._page = functools.cache(lambda name: _Page(self._store.load(name) or []))
+        self._page = functools.cache(lambda name: _Page(name, *self._store.load(name) or ([], {})))
+        self._restamped: set[_Page] = set()
         self._answer = functools.cache(self._ask)
         self._unsaved: dict[str, tuple[object, Need]] = {}
         # For each need, a bit for each question that it leads to. For each page written, its first bit and its length.
@@ -88,12 +93,25 @@ class Cache:
             if not page.questions:  # it has made room for newer rows
                 return None
             for bit, topic, name, answer in page.among(mask & ~page.asked_again):
-                page.changed |= bit * (self._answer(topic, self._absolute(name)) != answer)
+                page.changed |= bit * self._has_changed(page, topic, name, answer)
             page.asked_again |= mask
             if mask & page.changed:
                 return None
             entry.unparsable.update(self._absolute(name) for _, _, name, _ in page.among(mask & page.unparsable))
         return None if value is None else entry
+
+    def _has_changed(self, page: _Page, topic: Topic, name: str, answer: str) -> bool:
+        path = self._absolute(name)
+        if topic != "text":
+            return self._answer(topic, path) != answer
+        if page.stamps.get(name) and page.stamps[name] == stamp_of(path):
+            return False
+        if self._answer(topic, path) != answer:
+            return True
+        if stamp := self._files.content(path).stamp:  # as after a checkout, which changes only the times
+            page.stamps[name] = stamp
+            self._restamped.add(page)
+        return False
 
     def put(self, key: object, value: object, need: Need) -> None:
         self._unsaved[digest_under(self._files.root, key)] = value, need
@@ -119,10 +137,13 @@ class Cache:
     def save(self) -> None:
         """Write what is new, and let go of the database."""
         entries, self._unsaved = self._unsaved, {}
-        rows: dict[str, object] = {}
+        rows: dict[str, object] = {each.name: (each.questions, each.stamps) for each in self._restamped}
+        self._restamped.clear()
         if questions := self._update_masks([need for _, need in entries.values()]):
             page = [(topic, self._saved_name(path), self._answer(topic, path)) for topic, path in questions]
-            rows[name := digest(repr(page))] = page
+            read = [path for topic, path in questions if topic == "text"]
+            stamps = {self._saved_name(path): self._files.content(path).stamp for path in read}
+            rows[name := digest(repr(page))] = page, stamps
             self._pages[name] = self._next_bit - len(page), len(page)
         for key, (value, need) in entries.items():
             rows[key] = value, list(self._by_page(self._masks[need]))

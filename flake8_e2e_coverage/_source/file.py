@@ -182,7 +182,7 @@ class Source:
         # A module has no position of its own.
         return self._position(getattr(node, "lineno", 1), getattr(node, "col_offset", 0))
 
-    def end(self, node: ast.expr) -> Position:
+    def end(self, node: ast.expr | ast.keyword) -> Position:
         return self._position(node.end_lineno or 1, node.end_col_offset or 0)
 
     def _position(self, line: int, offset: int) -> Position:

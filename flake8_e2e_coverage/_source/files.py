@@ -6,12 +6,13 @@ import contextlib
 import functools
 import glob
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import Any, Literal, Protocol, TypeVar
 
 from .._config.pytest_settings import PytestConfig, config_in
 from .._support.errors import UserError
-from .._support.paths import is_inside, is_visible, read_config, through_root, upward, walk
+from .._support.paths import is_file, is_folder, is_inside, is_visible, read_config, through_root, upward, walk
+from .contents import Content
 from .file import Source, Unparsable, as_text, read_content
 from .needs import Needs, Question, Topic
 from .shortcuts import ALL_SHORTCUTS, Shortcuts
@@ -35,12 +36,11 @@ class Files:
         self.cache: Keeper | None = None
         self.conftests = self.needs.cached(self._find_conftests)
         self.search_path = self.needs.cached(self._find_search_path)
-        self._contents: dict[str, bytes | None] = {}
+        self._contents: dict[str, Content] = {}
+        self._earlier_contents: dict[str, Content] = {}
         self._answers: dict[Question, Any] = {}
-        self._texts: dict[str, str | None] = {}
         self._sources: dict[str, Source | None] = {}
         self._modules: dict[str, dict[str, Kind]] = {}
-        self._entries: dict[str, dict[str, os.DirEntry[str]]] = {}
         self._configs: dict[str, PytestConfig | None] = {}
         self._default_config = functools.cache(lambda top: PytestConfig(folder=_nearest_package_root(top)))
         self._up_to_root: dict[str, tuple[str, ...]] = {}
@@ -54,20 +54,21 @@ class Files:
 
         return self.cache.keep((key, self.search_path(folder)), along_search_path, is_lasting) if self.cache else work()
 
-    def content(self, path: str) -> bytes | None:
+    def renewed(self) -> Files:
+        """Return the files as they are now. One that has not changed is not read or parsed again."""
+        now = Files(self.root, self.shortcuts)
+        now._earlier_contents = {**self._earlier_contents, **self._contents}
+        return now
+
+    def content(self, path: str) -> Content:
         if path not in self._contents:
-            try:
-                self._contents[path] = read_content(path)
-            except (Unparsable, UserError):
-                self._contents[path] = None
+            earlier = self._earlier_contents.get(path)
+            self._contents[path] = earlier.renewed() if earlier else Content(path)
         return self._contents[path]
 
     def text(self, path: str) -> str | None:
         self.needs.ask("text", path)
-        if path not in self._texts:
-            content = self.content(path)
-            self._texts[path] = None if content is None else as_text(content)
-        return self._texts[path]
+        return self.content(path).text
 
     def config(self, path: str) -> str:
         """Return the text of a file that is not Python, such as a workflow, or nothing if it is not there."""
@@ -92,7 +93,7 @@ class Files:
         """Return the searchable text of each Python file of the project."""
 
         def read_all(root: str) -> dict[str, str]:
-            paths = [each.path for each in walk(root, is_visible) if each.name.endswith(".py") and os.path.isfile(each)]
+            paths = [each.path for each in walk(root, is_visible) if each.name.endswith(".py") and is_file(each)]
             with self.needs.under():
                 return {path: searchable(self.text(path) or "") for path in paths}
 
@@ -101,7 +102,7 @@ class Files:
     def answer(self, topic: Topic, path: str) -> object:
         """Return this run's answer to a question, in a form that can be compared with another run's."""
         if topic in ("text", "unparsable"):
-            return self.content(path)
+            return self.content(path).data
         # To ask again is no need of the work in hand. What cannot be read is reported where it is needed.
         with self.needs.under(), contextlib.suppress(UserError):
             match topic:
@@ -121,10 +122,10 @@ class Files:
             return self.glob(path, deep=topic == "deep glob")
         return None
 
-    def changed(self, questions: Iterable[Question]) -> list[Question]:
-        """Return those of this run's questions that the disk now answers otherwise."""
-        now = Files(self.root)
-        return [question for question in questions if now.answer(*question) != self.answer(*question)]
+    def is_current(self) -> bool:
+        """Tell whether the disk still answers each of this run's questions in the same way."""
+        now = self.renewed()
+        return all(now.answer(*question) == self.answer(*question) for question in self.needs.all_questions())
 
     def source(self, path: str) -> Source | None:
         """Parse a module that others import, and keep it for the rest of the run."""
@@ -132,7 +133,9 @@ class Files:
         if path not in self._sources:
             with self.needs.under(self.needs.of(path)):
                 try:
-                    self._sources[path] = self.checked_source(path)
+                    self.needs.ask("text", path)
+                    content = self.content(path)
+                    self._sources[path] = content.source = content.source or self.checked_source(path)
                 except Unparsable as error:
                     self._sources[path] = None
                     self.failures[path] = error
@@ -142,7 +145,7 @@ class Files:
     def checked_source(self, path: str) -> Source:
         """Parse a file in order to check it. Its tree is not kept, since most test files are needed only once."""
         text = self.text(path)
-        if kept := self._sources.get(path):
+        if kept := self.content(path).source:
             return Source(path, kept.text, kept.tree, self.shortcuts)
         try:
             # To read it again raises the error that says why it cannot be read.
@@ -150,34 +153,22 @@ class Files:
         except UserError as error:
             raise Unparsable(str(error)) from None
 
-    def entries(self, folder: str) -> dict[str, os.DirEntry[str]]:
-        """Return all that a folder holds, by name. This is no need: what a module depends on is ``modules_in``."""
-        if folder not in self._entries:
-            try:
-                self._entries[folder] = {entry.name: entry for entry in os.scandir(folder)}
-            except (OSError, ValueError):  # nothing can be imported from it either
-                self._entries[folder] = {}
-        return self._entries[folder]
-
     def modules_in(self, folder: str) -> dict[str, Kind]:
         """Return the names in a folder that an import can lead to: Python files, and folders."""
         self.needs.ask("names", folder)
         if folder not in self._modules:
             found: dict[str, Kind] = {}
-            for name, entry in self.entries(folder).items():
-                if name.endswith(".py") and os.path.isfile(entry):
+            for entry in _entries(folder):
+                name = entry.name
+                if name.endswith(".py") and is_file(entry):
                     found[name] = "file"
-                elif name.isidentifier() and name != "__pycache__" and os.path.isdir(entry):
+                elif name.isidentifier() and name != "__pycache__" and is_folder(entry):
                     found[name] = "folder"
             self._modules[folder] = found
         return self._modules[folder]
 
     def has_module(self, folder: str, file_name: str) -> bool:
         return self.modules_in(folder).get(file_name) == "file"
-
-    def has_file(self, folder: str, name: str) -> bool:
-        entry = self.entries(folder).get(name)
-        return entry is not None and os.path.isfile(entry)
 
     def is_test_file(self, path: str) -> bool:
         return self.pytest(os.path.dirname(path)).is_test_file(path)
@@ -226,6 +217,13 @@ class Files:
         while self.has_module(folder, "__init__.py") and os.path.basename(folder).isidentifier():
             folder = os.path.dirname(folder)
         return folder
+
+
+def _entries(folder: str) -> list[os.DirEntry[str]]:
+    try:
+        return list(os.scandir(folder))
+    except (OSError, ValueError):  # nothing can be imported from it either
+        return []
 
 
 def _kind(path: str) -> str:

@@ -7,6 +7,7 @@ from there to other files only by imports, and to other statements only by names
 from __future__ import annotations
 
 import ast
+import copy
 import functools
 import keyword
 import os
@@ -28,8 +29,8 @@ from .modules import (
     possible_imports,
 )
 from .needs import Need
-from .syntax import Body, first_line, last_line
-from .words import any_between, line_numbers, searchable, words_by_line
+from .syntax import Body, Function, first_line, last_line
+from .words import any_between, line_numbers, normalized, searchable, words_by_line
 
 # A package that is handed around may be asked for any submodule. If its own tests counted, all that uses the package
 # would seem to have labels. They are left out, and code that does ask for them is searched like code that says pytest.
@@ -160,10 +161,11 @@ class LabelSearch:
 
     def _used_by(self, written: WrittenImport, text: str) -> list[_Export]:
         """Return what a text may take from the project's modules by one import."""
-        _, name, imported = written
+        _, name, imported, _ = written
         uses = [imported]
         if name and self._is_module(imported):
-            uses = [Import(imported.parts + each, imported.folder) for each in _attributes_taken(name, text)]
+            taken = dict.fromkeys(use.attributes for use in uses_of(name, text))
+            uses = [Import(imported.parts + each, imported.folder) for each in taken]
         return [reach for use in uses for reach in self._behind(use)]
 
     def _is_module(self, imported: Import) -> bool:
@@ -183,15 +185,33 @@ class LabelSearch:
         return {each.name for each in possible_imports(self._text(file), file)}
 
 
+class Use(NamedTuple):
+    """``name.a.b(...)`` has the attributes ``("a", "b")``, and is called."""
+
+    attributes: tuple[str, ...]
+    is_called: bool
+
+
 @functools.lru_cache(maxsize=REMEMBERED_TEXTS)
-def _attributes_taken(module: str, text: str) -> list[tuple[str, ...]]:
-    """Return ``("a", "b")`` if a text has ``module.a.b``, and likewise for the name alone."""
-    found: dict[tuple[str, ...], None] = {}
-    for use in re.finditer(rf"{module}\b((?:\s*\.[^\W\d]\w*)*)", text):
-        attributes = tuple(part.strip() for part in use[1].split(".")[1:])
-        if attributes not in found and _may_be_variable(text, use.start()):
-            found[attributes] = None
-    return list(found)
+def uses_of(name: str, text: str) -> dict[Use, list[int]]:
+    """Return each way in which a text may use an imported name, with the offsets at which it does."""
+    by_spelling: dict[str, list[int]] = {}
+    for match in re.finditer(rf"{name}\b(?<!\w{name})(?:\s*\.[^\W\d]\w*)*\(?", text):
+        offsets = by_spelling.setdefault(match[0], [])
+        if offsets or _may_be_variable(text, match.start()):
+            offsets.append(match.start())
+    found: dict[Use, list[int]] = {}
+    for spelling, offsets in by_spelling.items():
+        if offsets:
+            attributes = tuple(part.strip() for part in spelling.removesuffix("(").split(".")[1:])
+            found.setdefault(Use(attributes, spelling.endswith("(")), []).extend(offsets)
+    return found
+
+
+def forget_texts() -> None:
+    """Let go of what is remembered by a file's whole text. In an editor each keystroke makes a new one."""
+    for remembering in uses_of, possible_imports, normalized:
+        remembering.cache_clear()
 
 
 def _may_be_variable(text: str, offset: int) -> bool:
@@ -202,45 +222,49 @@ def _may_be_variable(text: str, offset: int) -> bool:
 
 
 class LabelledLines:
-    """Tells which lines of one file may have to do with a label."""
+    """Tells which lines of a module, or of a function in it, may have to do with a label.
 
-    def __init__(self, source: Source, makers: LabelMakers, may_bring_label: Callable[[WrittenImport], bool]) -> None:
-        text = searchable(source.text)
-        imported = [each.offset for each in possible_imports(text, source.path) if may_bring_label(each)]
-        self._entry_lines = line_numbers([*makers.made_in(text), *imported], text)
-        self._words = words_by_line(text)
-        # The names that may hold a label, in the module and in the functions that have been opened.
-        self._carriers: set[str] = set()
-        self._everywhere = False
-        self.add_carriers(source, source.tree)
+    ``entries`` are the lines on which a label may be made or imported. None stands for all.
+    """
+
+    def __init__(self, source: Source, entries: list[int] | None) -> None:
+        self._source = source
+        self._entries = entries
+        self._words = words_by_line(searchable(source.text)) if entries else []
+        # The names that may hold a label, for the module and for each function around these lines.
+        self._carriers: list[set[str]] = []
+        self._add_carriers(source.tree)
+
+    def inside(self, function: Function) -> LabelledLines:
+        inner = copy.copy(self)
+        inner._add_carriers(function)
+        return inner
 
     def touch(self, first: int, last: int) -> bool:
-        if self._everywhere or any_between(self._entry_lines, first, last):
+        if self._entries is None or any_between(self._entries, first, last):
             return True
-        return not all(map(self._carriers.isdisjoint, self._words[first - 1 : last]))
+        words = self._words[first - 1 : last]
+        return not all(all(map(carriers.isdisjoint, words)) for carriers in self._carriers if carriers)
 
-    def add_carriers(self, source: Source, outermost: Body) -> None:
+    def _add_carriers(self, outermost: Body) -> None:
         """A name carries a label if a statement that binds or changes it has to do with one."""
+        if not self._entries:
+            return
         pending: list[tuple[str, ast.stmt]] = []
         bodies = [outermost]
         for body in bodies:
-            bindings = source.bindings(body)
+            bindings = self._source.bindings(body)
             bodies += [inner for inner in bindings.definitions if isinstance(inner, ast.ClassDef)]
             for name, events in bindings.events.items():
                 pending += [(name, event.step.statement) for event in events]
-            # A star import does not spell the names that it binds.
-            if any(self._touches(star.step.statement) for star in bindings.star_imports):
-                self._everywhere = True
-                return
+        carriers: set[str] = set()
+        self._carriers = [*self._carriers, carriers]
         count = -1
-        while count < len(self._carriers):
-            count = len(self._carriers)
-            for carrier, statement in pending:
-                if carrier not in self._carriers and self._touches(statement):
-                    self._carriers.add(carrier)
-
-    def _touches(self, statement: ast.stmt) -> bool:
-        return self.touch(first_line(statement), last_line(statement))
+        while count < len(carriers):
+            count = len(carriers)
+            for name, statement in pending:
+                if name not in carriers and self.touch(first_line(statement), last_line(statement)):
+                    carriers.add(name)
 
 
 class LabelMakers:
@@ -302,11 +326,15 @@ def _has_node_on(lines: list[int], text: str, is_wanted: Callable[[ast.AST], boo
     pending: list[ast.AST] = [parse(text)] if lines else []
     while pending:
         node = pending.pop()
-        if isinstance(node, ast.stmt) and not any_between(lines, first_line(node), last_line(node)):
-            continue
-        if isinstance(node, ast.expr) and not any_between(lines, node.lineno, last_line(node)):
-            continue
-        if is_wanted(node):
-            return True
-        pending += ast.iter_child_nodes(node)
+        if is_on(lines, node):
+            if is_wanted(node):
+                return True
+            pending += ast.iter_child_nodes(node)
     return False
+
+
+def is_on(lines: list[int], node: ast.AST) -> bool:
+    """Tell whether a node may reach one of some lines."""
+    if isinstance(node, ast.stmt):
+        return any_between(lines, first_line(node), last_line(node))
+    return not isinstance(node, ast.expr) or any_between(lines, node.lineno, last_line(node))

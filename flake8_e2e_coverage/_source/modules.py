@@ -48,6 +48,7 @@ class WrittenImport(NamedTuple):
     # The name that it binds. A star, and a call that loads a module, have none.
     name: str
     imported: Import
+    is_star: bool = False
 
 
 _TOP = Module("", ())
@@ -186,7 +187,8 @@ def possible_imports(text: str, path: str) -> list[WrittenImport]:
     while offset >= 0:
         for statement in _statements_at(text, offset):
             found += [
-                WrittenImport(offset, bound_name(each), imported_by(each, statement, path)) for each in statement.names
+                WrittenImport(offset, bound_name(each), imported_by(each, statement, path), each.name == "*")
+                for each in statement.names
             ]
         offset = text.find("import", offset + 1)
     return found + [WrittenImport(offset, "", Import(tuple(name.split(".")))) for offset, name in _loaded_names(text)]

@@ -61,6 +61,9 @@ class Needs:
         need.question = topic, path
         return need
 
+    def all_questions(self) -> list[Question]:
+        return [need.question for need in self._named.values() if need.question]
+
     def ask(self, topic: Topic, path: str) -> None:
         self.add(self.question(topic, path))
 

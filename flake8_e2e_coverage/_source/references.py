@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterator
 
 from .._support.paths import through_root
+from .contents import Content
 from .file import Source, Unparsable
 from .files import Files
 from .syntax import last_name
@@ -61,7 +62,11 @@ class Uses:
 class ProjectSearch:
     def __init__(self, files: Files) -> None:
         self._files = files
-        self._uses: dict[str, Uses | None] = {}
+        self._uses: dict[str, tuple[Content, Uses | None]] = {}
+
+    def renew(self) -> None:
+        """Look at the disk again at the next search. To watch every file of a project would slow each edit."""
+        self._files = self._files.renewed()
 
     def uses_in_other_files(self, word: str, checked: Source) -> Iterator[Uses | None]:
         """Yield the uses in each other file that spells a word. None stands for one that cannot be parsed."""
@@ -71,12 +76,13 @@ class ProjectSearch:
                 yield self._uses_in(path)
 
     def _uses_in(self, path: str) -> Uses | None:
-        if path not in self._uses:
+        content = self._files.content(path)
+        if path not in self._uses or self._uses[path][0] is not content:
             try:
-                self._uses[path] = Uses(self._files.checked_source(path).tree)
+                self._uses[path] = content, Uses(self._files.checked_source(path).tree)
             except Unparsable:
-                self._uses[path] = None
-        return self._uses[path]
+                self._uses[path] = content, None
+        return self._uses[path][1]
 
     def is_spelt(self, name: str, but_in: str) -> bool:
         """Tell whether a name stands as a whole word in any file but one."""

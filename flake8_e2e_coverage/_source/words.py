@@ -15,11 +15,11 @@ _PUNCTUATION_TO_SPACES = bytes.maketrans(_PUNCTUATION, b" " * len(_PUNCTUATION))
 
 def searchable(text: str) -> str:
     """Return the text with its names spelt as the parser reads them: to Python, the ligature in ``ﬁle`` is ``fi``."""
-    return text if text.isascii() else _normalized(text)
+    return text if text.isascii() else normalized(text)
 
 
 @functools.lru_cache(maxsize=4096)
-def _normalized(text: str) -> str:
+def normalized(text: str) -> str:
     return unicodedata.normalize("NFKC", text)
 
 

@@ -81,13 +81,17 @@ def walk(
             continue
         if folder == start or not any(entry.name in ENVIRONMENT_FILES for entry in entries):
             yield from entries
-            inner = [entry for entry in entries if _is_folder(entry) and enters(entry)]
+            inner = [entry for entry in entries if is_folder(entry) and enters(entry)]
             folders += [entry.path for entry in inner if not entry.is_symlink() or is_new(entry)]
 
 
-def _is_folder(entry: os.DirEntry[str]) -> bool:
+def is_folder(entry: os.DirEntry[str]) -> bool:
     """``is_dir`` is quick, but raises for a link that leads to itself."""
     return os.path.isdir(entry) if entry.is_symlink() else entry.is_dir()
+
+
+def is_file(entry: os.DirEntry[str]) -> bool:
+    return os.path.isfile(entry) if entry.is_symlink() else entry.is_file()
 
 
 def is_visible(entry: os.DirEntry[str]) -> bool:

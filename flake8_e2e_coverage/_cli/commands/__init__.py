@@ -7,7 +7,7 @@ import importlib
 from typing import Protocol, cast
 
 # In the order of the help.
-NAMES = ("check", "jobs", "list", "matrix", "gaps", "report", "diff", "label", "probes", "init")
+NAMES = ("check", "jobs", "list", "matrix", "gaps", "report", "diff", "label", "probes", "init", "server")
 
 
 class Subcommand(Protocol):

@@ -8,14 +8,14 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from ..._infer import Context, Evaluator, Scope
-from ..._infer.values import Defined, MarkValue, Value, is_class, present, walk
+from ..._infer.values import Defined, MarkValue, Value, present, walk
 from ..._model.declarations import Mark
 from ..._source.label_search import LabelledLines
 from ..._source.steps import loops_in
-from ..._source.syntax import LAMBDA_NAME, Definition, Function, first_line, last_line, own_expressions
+from ..._source.syntax import LAMBDA_NAME, Definition, first_line, last_line, own_expressions
 from .collectable import applied_to, is_fixture
 from .dead_labels import DeadLabelFinder
-from .imported import ImportedMarks
+from .imported import entry_lines
 from .marks import MarkReader
 
 if TYPE_CHECKING:
@@ -36,65 +36,63 @@ class _MarkFinder:
         self._reader = reader
         self._evaluator = evaluator
         self._pytest = reader.files.pytest(os.path.dirname(evaluator.source.path))
-        self._labelled: LabelledLines | None = None
-        if reader.files.shortcuts.unlabelled_statements:
-            makers = reader.label_search(evaluator.source.path).makers
-            self._labelled = LabelledLines(evaluator.source, makers, ImportedMarks(reader, evaluator).may_come_by)
-        self._scopes: list[Scope] = [evaluator.top]
+        entries = entry_lines(reader, evaluator) if reader.files.shortcuts.unlabelled_statements else None
+        self._scopes = [(evaluator.top, LabelledLines(evaluator.source, entries))]
         self._seen: dict[int, Value] = {}
         self._opened_lambdas: set[ast.AST] = set()
         self._found: list[MarkValue] = []
 
     def run(self) -> tuple[Mark, ...]:
         while self._scopes:
-            self._visit(self._scopes.pop())
+            self._visit(*self._scopes.pop())
         applied = [mark for mark in self._found if mark.applied]
         used = {mark.identity for mark in applied}
         unapplied = [mark for mark in self._found if mark.identity not in used]
         return tuple(map(MarkReader(self._reader, self._evaluator).convert, [*applied, *unapplied]))
 
-    def _may_be_labelled(self, first: int, last: int) -> bool:
-        return self._labelled is None or self._labelled.touch(first, last)
-
-    def _visit(self, scope: Scope) -> None:
-        if self._labelled and isinstance(scope.body, Function):
-            self._labelled.add_carriers(scope.source, scope.body)
+    def _visit(self, scope: Scope, labelled: LabelledLines) -> None:
         for step in scope.bindings.steps:
             statement, context = step.statement, scope.before(step)
-            if not self._may_be_labelled(first_line(statement), last_line(statement)):
+            if not labelled.touch(first_line(statement), last_line(statement)):
                 continue
-            values = self._values_of(statement, context)
+            values = self._values_of(statement, context, labelled)
             if isinstance(statement, Definition):
-                self._visit_definition(Defined(context.origin(statement), statement, context), values)
+                self._visit_definition(Defined(context.origin(statement), statement, context), values, labelled)
             elif self._dead and values:
                 self._dead.check_statement(statement, values[0], context)
             # Few loops make marks, so only those are gone through pass by pass.
             if loops_in(step.block) and any(map(self._is_checked, walk(values))):
-                values = [each for run in self._evaluator.runs(scope, step) for each in self._values_of(statement, run)]
+                values = [
+                    each
+                    for run in self._evaluator.runs(scope, step)
+                    for each in self._values_of(statement, run, labelled)
+                ]
             self._note(values)
         for event in scope.bindings.events.get("pytestmark", ()):
             after = None if loops_in(event.step.block) else event.step.after()
             self._note(present(self._evaluator.member(scope, "pytestmark", after)))
 
-    def _values_of(self, statement: ast.stmt, context: Context) -> list[Value]:
+    def _values_of(self, statement: ast.stmt, context: Context, labelled: LabelledLines) -> list[Value]:
         if not isinstance(statement, Definition):
             return [self._evaluator.value(node, context, follow=False) for node in own_expressions(statement)]
-        if statement.decorator_list and self._may_be_labelled(first_line(statement), statement.lineno):
+        if statement.decorator_list and labelled.touch(first_line(statement), statement.lineno):
             return applied_to(Defined(context.origin(statement), statement, context))
         return []
 
-    def _visit_definition(self, defined: Defined, applied: list[Value]) -> None:
+    def _visit_definition(self, defined: Defined, applied: list[Value], labelled: LabelledLines) -> None:
         node = defined.node
         if applied and self._dead:
             self._dead.check_definition(defined)
-        if is_class(defined):
-            self._scopes.append(self._evaluator.inside(defined))
-        elif self._may_be_labelled(first_line(node.body[0]), last_line(node)):
+        if isinstance(node, ast.ClassDef):
+            self._scopes.append((self._evaluator.inside(defined), labelled))
+        elif labelled.touch(first_line(node.body[0]), last_line(node)):
             # pytest supplies the arguments of these, so no call will come at which to judge them.
             is_called_by_pytest = (
                 node.name.startswith("pytest_") or self._pytest.names_function(node.name) or is_fixture(defined)
             )
-            self._scopes.append(self._evaluator.inside(defined, pending=not is_called_by_pytest))
+            self._scopes.append(
+                (self._evaluator.inside(defined, pending=not is_called_by_pytest), labelled.inside(node))
+            )
 
     def _is_checked(self, value: Value) -> bool:
         return isinstance(value, MarkValue) and self._reader.is_checked(value.name)
@@ -109,4 +107,6 @@ class _MarkFinder:
     def _visit_lambda(self, function: Defined) -> None:
         if function.origin.source is self._evaluator.source and function.node not in self._opened_lambdas:
             self._opened_lambdas.add(function.node)
-            self._scopes.append(self._evaluator.inside(function, pending=True))
+            self._scopes.append(
+                (self._evaluator.inside(function, pending=True), LabelledLines(function.origin.source, None))
+            )

@@ -23,18 +23,17 @@ class Skipping:
         self._files = reader.files
         # The files of a folder all ask about the same folders above them.
         self._conftest_list = functools.cache(functools.partial(_ignored_paths, reader))
-        self._is_folder = functools.cache(os.path.isdir)
         self._is_skipped_anyway = functools.cache(self._is_environment_or_listed)
 
     def skips(self, place: str, config: PytestConfig) -> bool:
         """Tell whether pytest, on meeting a file or a folder in its walk, leaves it out."""
-        if config.ignores(place) or (self._is_folder(place) and config.skips_folder(place)):
+        if config.ignores(place) or (config.skips_folder(place) and self._files.kind(place) == "folder"):
             return True
         return self._is_skipped_anyway(place)
 
     def _is_environment_or_listed(self, place: str) -> bool:
         parent = os.path.dirname(place)
-        if self._is_folder(place) and not ENVIRONMENT_FILES.isdisjoint(self._files.entries(place)):
+        if not place.endswith(".py") and any(self._files.kind(os.path.join(place, name)) for name in ENVIRONMENT_FILES):
             return True
         if place in self._nearest_list(parent, "collect_ignore"):
             return True

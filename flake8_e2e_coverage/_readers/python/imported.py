@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 import functools
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from ..._infer import Evaluator, Scope
@@ -23,9 +23,10 @@ from ..._infer.values import (
     definitions_in,
     is_class,
 )
-from ..._source.modules import WrittenImport
+from ..._source.label_search import Use, is_on, uses_of
+from ..._source.modules import possible_imports
 from ..._source.syntax import dotted_parts
-from ..._source.words import searchable
+from ..._source.words import line_numbers, searchable
 from . import collectable
 
 if TYPE_CHECKING:
@@ -81,43 +82,60 @@ def _acts(value: Value | None, evaluator: Evaluator) -> bool:
     )
 
 
-class ImportedMarks:
-    """Tells for each import of the checked file whether the way in which the file uses it can give a mark."""
-
-    def __init__(self, reader: PythonReader, evaluator: Evaluator) -> None:
-        self._reader = reader
-        self._evaluator = evaluator
-        self._text = searchable(evaluator.source.text)
-
-    def may_come_by(self, written: WrittenImport) -> bool:
-        evaluator, path = self._evaluator, self._evaluator.source.path
+def entry_lines(reader: PythonReader, evaluator: Evaluator) -> list[int] | None:
+    """Return the lines of the checked file on which a label may be made or imported. None stands for all."""
+    source = evaluator.source
+    text, search = searchable(source.text), reader.label_search(source.path)
+    offsets = list(search.makers.made_in(text))
+    names: dict[str, list[Ref]] = {}
+    for written in possible_imports(text, source.path):
         imported = Ref(evaluator.top.origin, *written.imported)
+        if written.is_star and imported.parts == ("pytest",):
+            return None
         if not _is_in_project(imported, evaluator):
-            return False
-        searches = evaluator.files.shortcuts.unlabelled_files
-        if searches and not self._reader.label_search(path).may_bring_label(written, path, self._text):
-            return False
-        if not written.name:  # a star, or a call that loads a module
-            return True
-        for attributes, is_called in self._uses.get(written.name, ()):
-            ref = imported._replace(parts=imported.parts + attributes)
-            work = functools.partial(_may_give_mark, ref, evaluator, is_called=is_called)
-            if evaluator.keep(("marks", ref.target, is_called), work):
+            continue
+        if evaluator.files.shortcuts.unlabelled_files and not search.may_bring_label(written, source.path, text):
+            continue
+        if written.name:
+            names.setdefault(written.name, []).append(imported)
+        elif not written.is_star:  # a call that loads a module
+            offsets.append(written.offset)
+        elif (starred := evaluator.star_names(imported)) is None:
+            return None
+        else:
+            for name in source.words.intersection(starred):
+                names.setdefault(name, []).append(imported._replace(parts=(*imported.parts, name)))
+    return sorted([*line_numbers(offsets, text), *_lines_that_may_give_marks(names, text, evaluator)])
+
+
+def _lines_that_may_give_marks(names: Mapping[str, Sequence[Ref]], text: str, evaluator: Evaluator) -> Iterator[int]:
+    """Yield the lines with a use of an imported name that can give a mark.
+
+    The text rules out nearly every line, so that little of the tree is walked.
+    """
+
+    @functools.cache
+    def may_give_mark(name: str, use: Use) -> bool:
+        for imported in names.get(name, ()):
+            ref = imported._replace(parts=imported.parts + use.attributes)
+            work = functools.partial(_may_give_mark, ref, evaluator, is_called=use.is_called)
+            if evaluator.keep(("marks", ref.target, use.is_called), work):
                 return True
         return False
 
-    @functools.cached_property
-    def _uses(self) -> dict[str, dict[tuple[tuple[str, ...], bool], None]]:
-        """For each name, the attributes that are taken from it, and whether the last is called."""
-        found: dict[str, dict[tuple[tuple[str, ...], bool], None]] = {}
-        pending: list[tuple[ast.AST, bool]] = [(self._evaluator.source.tree, False)]
-        for node, is_called in pending:
-            if isinstance(node, ast.Name | ast.Attribute) and (parts := dotted_parts(node)):
-                found.setdefault(parts[0], {})[parts[1:], is_called] = None
-            elif not isinstance(node, ast.Constant):
-                callee = node.func if isinstance(node, ast.Call) else None
-                pending += [(inner, inner is callee) for inner in ast.iter_child_nodes(node)]
-        return found
+    spelt = [(name, use, offsets) for name in sorted(names) for use, offsets in uses_of(name, text).items()]
+    lines = line_numbers((each for name, use, offsets in spelt if may_give_mark(name, use) for each in offsets), text)
+    pending: list[tuple[ast.AST, bool]] = [(evaluator.source.tree, False)] if lines else []
+    for node, is_called in pending:
+        if isinstance(node, ast.Name | ast.Attribute) and (parts := dotted_parts(node)):
+            if may_give_mark(parts[0], Use(parts[1:], is_called)):
+                yield node.lineno
+        else:
+            callee = node.func if isinstance(node, ast.Call) else None
+            # No mark is looked for in an annotation.
+            annotations = getattr(node, "annotation", None), getattr(node, "returns", None)
+            inside = [each for each in ast.iter_child_nodes(node) if each not in annotations]
+            pending += [(each, each is callee) for each in inside if is_on(lines, each)]
 
 
 def _may_give_mark(ref: Ref, evaluator: Evaluator, *, is_called: bool) -> bool:
@@ -149,8 +167,7 @@ def _within_reach(value: Value, evaluator: Evaluator) -> Sequence[Value] | None:
         return [value.value]
     if isinstance(value, Ref):
         end = evaluator.resolved(value)
-        is_open = isinstance(end, Ref) and (end.parts[:1] in _MARK_SOURCES or _is_in_project(end, evaluator))
-        return None if is_open else [end]
+        return None if isinstance(end, Ref) and _may_have_marks_as_attributes(end, evaluator) else [end]
     if not isinstance(value, Defined):
         return children(value)
     if not is_class(value):
@@ -160,6 +177,12 @@ def _within_reach(value: Value, evaluator: Evaluator) -> Sequence[Value] | None:
     if any(definitions_in(member) for name, member in members.items() if not name.startswith("__")):
         return None
     return [*value.marks, *(member for member in members.values() if member)]
+
+
+def _may_have_marks_as_attributes(end: Ref, evaluator: Evaluator) -> bool:
+    """A name that its module does not bind, such as one that a ``__getattr__`` serves, leads no further."""
+    is_module = len(evaluator.imports.modules_along(end)) > len(end.parts)
+    return is_module or end.parts[:1] in _MARK_SOURCES
 
 
 def _may_return_value(function: Defined) -> bool:

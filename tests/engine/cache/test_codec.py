@@ -47,6 +47,7 @@ def full_finding(root):
         "混合",
         "test_a",
         fix,
+        hints=("moe",),
         about=("arch",),
         command=("ci.yml", 1),
         jobs=("push",),

@@ -1,6 +1,7 @@
 """Whatever is edited, flake8 and the commands say the same with the cache as without it."""
 
 import os
+import time
 from random import Random
 
 import pytest
@@ -29,11 +30,12 @@ def compare(project, arguments, edits, cwd="."):
     return fresh
 
 
-def edit_and_compare(project, random, rounds):
+def edit_and_compare(project, random, rounds, pause=0):
     editor = Editor(project, random)
     edits = []
     statuses = set()
     for _ in range(rounds):
+        time.sleep(pause)
         compare(project, random.choice(OTHER_COMMANDS), edits)
         compare(project, ["check"], edits, cwd=random.choice([".", ".", "tests"]))
         statuses.add(compare(project, LIST, edits).status)
@@ -44,6 +46,11 @@ def edit_and_compare(project, random, rounds):
 @pytest.mark.parametrize("seed", SEEDS)
 def test_in_one_process(scratch, seed):
     edit_and_compare(scratch, Random(seed), rounds=10)
+
+
+@pytest.mark.parametrize("seed", SEEDS[::3])
+def test_with_stamps_that_are_trusted(scratch, settling_quickly, seed):
+    edit_and_compare(scratch, Random(f"stamps {seed}"), rounds=10, pause=settling_quickly)
 
 
 @pytest.mark.parametrize("seed", SEEDS[::3])

@@ -1,0 +1,1 @@
+"""The language server. Only protocol.py knows the protocol; the rest works on text and offsets."""

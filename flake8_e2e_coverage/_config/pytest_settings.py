@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import fnmatch
+import functools
 import glob
 import os
 import re
@@ -61,11 +62,21 @@ class PytestConfig(NamedTuple):
         return _matches_prefix_or_glob(name, self.python_functions)
 
 
-def _matches_path(path: str, globs: Iterable[str]) -> bool:
-    name = os.path.basename(path)
-    return any(
-        fnmatch.fnmatch(path, os.path.join("*", each)) if "/" in each else fnmatch.fnmatch(name, each) for each in globs
-    )
+def _matches_path(path: str, globs: tuple[str, ...]) -> bool:
+    for_name, for_path = _compiled(globs)
+    path = os.path.normcase(path)
+    return bool(for_name.match(os.path.basename(path)) or for_path.match(path))
+
+
+@functools.lru_cache(maxsize=32)
+def _compiled(globs: tuple[str, ...]) -> tuple[re.Pattern[str], re.Pattern[str]]:
+    """Return one pattern for the globs that go by a name, and one for those with a slash."""
+
+    def any_of(chosen: Iterable[str]) -> re.Pattern[str]:
+        return re.compile("|".join(fnmatch.translate(os.path.normcase(each)) for each in chosen) or "(?!)")
+
+    with_slash = [os.path.join("*", each) for each in globs if "/" in each]
+    return any_of(each for each in globs if "/" not in each), any_of(with_slash)
 
 
 def _matches_prefix_or_glob(name: str, patterns: tuple[str, ...]) -> bool:

@@ -18,7 +18,7 @@ from .._support.graphs import leaves_first
 from .._support.store import Store, digest
 from .contents import stamp_of
 from .files import Files
-from .needs import Need, Topic
+from .needs import Need, Question, Topic
 
 T = TypeVar("T")
 
@@ -70,7 +70,8 @@ class Cache:
         self._store = Store(json.dumps(context))
         self._page = functools.cache(lambda name: _Page(name, *self._store.load(name) or ([], {})))
         self._restamped: set[_Page] = set()
-        self._answer = functools.cache(self._ask)
+        # The digest of each answer so far, and for a Python file its stamp.
+        self._answers: dict[Question, tuple[str, str]] = {}
         self._unsaved: dict[str, tuple[object, Need]] = {}
         # For each need, a bit for each question that it leads to. For each page written, its first bit and its length.
         self._masks: dict[Need, int] = {}
@@ -102,16 +103,14 @@ class Cache:
 
     def _has_changed(self, page: _Page, topic: Topic, name: str, answer: str) -> bool:
         path = self._absolute(name)
-        if topic != "text":
-            return self._answer(topic, path) != answer
-        if page.stamps.get(name) and page.stamps[name] == stamp_of(path):
-            return False
-        if self._answer(topic, path) != answer:
-            return True
-        if stamp := self._files.content(path).stamp:  # as after a checkout, which changes only the times
+        old_stamp = page.stamps.get(name, "") if topic == "text" else ""
+        if old_stamp and (topic, path) not in self._answers and old_stamp == stamp_of(path):
+            self._answers[topic, path] = answer, old_stamp
+        answer_now, stamp = self._answer(topic, path)
+        if answer_now == answer and stamp != old_stamp:  # as after a checkout, which changes only the times
             page.stamps[name] = stamp
             self._restamped.add(page)
-        return False
+        return answer_now != answer
 
     def put(self, key: object, value: object, need: Need) -> None:
         self._unsaved[digest_under(self._files.root, key)] = value, need
@@ -130,9 +129,14 @@ class Cache:
             self.put(key, [value], need)
         return value
 
-    def _ask(self, topic: Topic, path: str) -> str:
-        answer = self._files.answer(topic, path)
-        return digest(answer) if isinstance(answer, bytes) else digest_under(self._files.root, answer)
+    def _answer(self, topic: Topic, path: str) -> tuple[str, str]:
+        if (topic, path) not in self._answers:
+            answer = self._files.answer(topic, path)
+            self._answers[topic, path] = (
+                digest(answer) if isinstance(answer, bytes) else digest_under(self._files.root, answer),
+                self._files.content(path).stamp if topic == "text" else "",
+            )
+        return self._answers[topic, path]
 
     def save(self) -> None:
         """Write what is new, and let go of the database."""
@@ -140,9 +144,8 @@ class Cache:
         rows: dict[str, object] = {each.name: (each.questions, each.stamps) for each in self._restamped}
         self._restamped.clear()
         if questions := self._update_masks([need for _, need in entries.values()]):
-            page = [(topic, self._saved_name(path), self._answer(topic, path)) for topic, path in questions]
-            read = [path for topic, path in questions if topic == "text"]
-            stamps = {self._saved_name(path): self._files.content(path).stamp for path in read}
+            page = [(topic, self._saved_name(path), self._answer(topic, path)[0]) for topic, path in questions]
+            stamps = {self._saved_name(each[1]): stamp for each in questions if (stamp := self._answer(*each)[1])}
             rows[name := digest(repr(page))] = page, stamps
             self._pages[name] = self._next_bit - len(page), len(page)
         for key, (value, need) in entries.items():

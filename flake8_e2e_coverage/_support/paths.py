@@ -104,7 +104,7 @@ def is_glob(text: str) -> bool:
 
 def is_inside(path: str, folder: str) -> bool:
     path, folder = os.path.normcase(path), os.path.normcase(folder)  # Windows ignores case, and takes either slash
-    return path == folder or path.startswith(os.path.join(folder, ""))
+    return path == folder or path.startswith(folder if folder.endswith(os.sep) else folder + os.sep)
 
 
 def through_root(path: str, root: str) -> str:
@@ -120,14 +120,15 @@ def through_root(path: str, root: str) -> str:
 
 def relative(path: str, root: str) -> str:
     """Make an absolute path relative to the root, with forward slashes."""
-    path = through_root(path, root)
-    if not is_inside(path, root):
+    if not is_inside(path, root) and not is_inside(path := through_root(path, root), root):
         path, root = os.path.realpath(path), os.path.realpath(root)
     return relative_as_spelt(path, root)
 
 
 def relative_as_spelt(path: str, root: str) -> str:
     """Like ``relative``, but resolve no link."""
+    if path.startswith(root + os.sep) and path == os.path.normpath(path):  # `relpath` is ten times slower
+        return path[len(root) + 1 :].replace(os.sep, "/")
     with contextlib.suppress(ValueError):  # on another Windows drive, it stays absolute
         path = os.path.relpath(path, root)
     return path.replace(os.sep, "/")

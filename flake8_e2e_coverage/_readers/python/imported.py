@@ -132,9 +132,11 @@ def _lines_that_may_give_marks(names: Mapping[str, Sequence[Ref]], text: str, ev
                 yield node.lineno
         else:
             callee = node.func if isinstance(node, ast.Call) else None
-            # No mark is looked for in an annotation.
-            annotations = getattr(node, "annotation", None), getattr(node, "returns", None)
-            inside = [each for each in ast.iter_child_nodes(node) if each not in annotations]
+            # No mark comes out of an annotation, or of the types that `isinstance` is asked about.
+            types = [getattr(node, "annotation", None), getattr(node, "returns", None)]
+            if isinstance(node, ast.Call) and dotted_parts(node.func) == ("isinstance",):
+                types += node.args[1:]
+            inside = [each for each in ast.iter_child_nodes(node) if each not in types]
             pending += [(each, each is callee) for each in inside if is_on(lines, each)]
 
 
@@ -172,11 +174,13 @@ def _within_reach(value: Value, evaluator: Evaluator) -> Sequence[Value] | None:
         return children(value)
     if not is_class(value):
         return None if evaluator.mentions(value, _is_mark) else [*value.marks, *value.attributes.values()]
-    members = {name: evaluator.member(value, name) for name in collectable.attribute_holders(value)}
-    # To search all that a class's methods lead to would cost more than to read the statements that name it.
-    if any(definitions_in(member) for name, member in members.items() if not name.startswith("__")):
-        return None
-    return [*value.marks, *(member for member in members.values() if member)]
+    members = []
+    for name in collectable.attribute_holders(value):
+        members.append(member := evaluator.member(value, name))
+        # To search all that a class's methods lead to would cost more than to read the statements that name it.
+        if definitions_in(member) and not name.startswith("__"):
+            return None
+    return [*value.marks, *(member for member in members if member)]
 
 
 def _may_have_marks_as_attributes(end: Ref, evaluator: Evaluator) -> bool:

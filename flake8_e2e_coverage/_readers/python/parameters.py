@@ -76,6 +76,7 @@ class ParameterReader:
         self._evaluator = marks.evaluator
         self.providers = Providers(marks.reader, marks.evaluator)
         self._always_used = self._evaluator.files.pytest(os.path.dirname(self._evaluator.source.path)).usefixtures
+        self._found_attributes: dict[object, list[Value]] = {}
 
     def read(self, function: Defined, classes: Sequence[Defined], applied: Sequence[Value]) -> Parameters:
         """``applied`` has the marks of all the test's levels, in pytest's order."""
@@ -212,7 +213,7 @@ class ParameterReader:
     ) -> Iterator[Mark]:
         for provider, hook in self._hooks_that_fill(providers, used):
             # A hook often takes its rows from an attribute of the test's class or module.
-            hiding = [each for each in self._attributes(hook.names_spelt, classes) if self._marks.may_hide_marks(each)]
+            hiding = self._attributes_with_marks(hook.names_spelt, classes)
             if hook.may_hide_marks or hiding:
                 defined = provider.definition_of(hook)
                 cause = "pytest_generate_tests may give it parameters with marks"
@@ -226,12 +227,13 @@ class ParameterReader:
                 if not used.keys().isdisjoint(hook.filled or used.keys() - {"request"}):
                     yield provider, hook
 
-    def _attributes(self, names: Sequence[str], classes: Sequence[Defined]) -> Iterator[Value]:
-        holders: list[Scope | Defined] = [self._evaluator.top, *classes]
-        for name in names:
-            for holder in holders:
-                if name != "pytestmark" and (value := self._evaluator.member(holder, name)):
-                    yield value
+    def _attributes_with_marks(self, names: Sequence[str], classes: Sequence[Defined]) -> list[Value]:
+        key = tuple(names), tuple(each.node for each in classes)
+        if key not in self._found_attributes:
+            holders: list[Scope | Defined] = [self._evaluator.top, *classes]
+            values = [self._evaluator.member(each, name) for name in names if name != "pytestmark" for each in holders]
+            self._found_attributes[key] = [each for each in values if each and self._marks.may_hide_marks(each)]
+        return self._found_attributes[key]
 
 
 def _chooses_fixtures(mark: str) -> bool:

@@ -72,6 +72,8 @@ class Cache:
         self._restamped: set[_Page] = set()
         # The digest of each answer so far, and for a Python file its stamp.
         self._answers: dict[Question, tuple[str, str]] = {}
+        # What `keep` has taken from the database. An entry can have thousands of questions.
+        self._taken: dict[str, tuple[object, Need]] = {}
         self._unsaved: dict[str, tuple[object, Need]] = {}
         # For each need, a bit for each question that it leads to. For each page written, its first bit and its length.
         self._masks: dict[Need, int] = {}
@@ -117,11 +119,15 @@ class Cache:
 
     def keep(self, key: object, work: Callable[[], T], is_lasting: Callable[[], bool]) -> T:
         """Do some work whose result is JSON, unless that result is here."""
-        kept = self.get(key)
-        if kept and not (self._warns and kept.unparsable):
-            for _, topic, name, _ in [each for page, mask in kept.masks for each in page.among(mask)]:
-                self._files.needs.ask(topic, self._absolute(name))
-            return cast(T, kept.value[0])
+        name = repr(key)
+        if name not in self._taken and (kept := self.get(key)) and not (self._warns and kept.unparsable):
+            with self._files.needs.under() as need:
+                for _, topic, path, _ in [each for page, mask in kept.masks for each in page.among(mask)]:
+                    self._files.needs.ask(topic, self._absolute(path))
+            self._taken[name] = kept.value[0], need
+        if name in self._taken:
+            self._files.needs.add(self._taken[name][1])
+            return cast(T, self._taken[name][0])
         with self._files.needs.under() as need:
             value = work()
         self._files.needs.add(need)

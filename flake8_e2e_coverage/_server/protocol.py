@@ -41,7 +41,7 @@ class _Document(NamedTuple):
     lines: list[str]
 
 
-class _Found(NamedTuple):
+class _WordAtCursor(NamedTuple):
     """The word at the cursor, and all that it may be."""
 
     choices: Sequence[Choice]
@@ -166,7 +166,7 @@ class _Server(LanguageServer):
         lines = explanation(choice, found.taxonomy)
         return types.Hover(types.MarkupContent(types.MarkupKind.PlainText, "\n".join(lines)), found.range)
 
-    def _choices(self, uri: str, position: types.Position) -> _Found | None:
+    def _choices(self, uri: str, position: types.Position) -> _WordAtCursor | None:
         document = self._document(uri)
         if document is None or position.line >= len(document.lines):
             return None
@@ -182,7 +182,7 @@ class _Server(LanguageServer):
             return None
         start, end = (Position(path, 1, 1).after(text[:offset]) for offset in (word.start, word.stop))
         where = self._range(start, end, lines)
-        return _Found(choices, text[word.start : word.stop], where, text.startswith("=", word.stop), reader.taxonomy)
+        return _WordAtCursor(choices, text[word.start : word.stop], where, text.startswith("=", word.stop), reader.taxonomy)
 
 
 def serve() -> None:

@@ -11,6 +11,7 @@ from support import TAXONOMY, Scratch, marked
 
 from flake8_e2e_coverage import load_taxonomy
 from flake8_e2e_coverage._engine.lint import Linter
+from flake8_e2e_coverage._infer import Evaluator
 from flake8_e2e_coverage._source.shortcuts import ALL_SHORTCUTS, NO_SHORTCUTS
 
 ORIGINS = [
@@ -272,3 +273,15 @@ def test_a_list_of_requirements_makes_no_label(project):
     linter = Linter(load_taxonomy("taxonomy", project.root))
     paths = [str(project.write(f"use_{name}.py", f"from {name} import NEEDS")) for name in ("versions", "loads")]
     assert [linter.must_parse(path, cases=False) for path in paths] == [False, True]
+
+
+@pytest.mark.parametrize("imports", ["import kit, kit as T", "from kit import *\nimport kit as T"])
+def test_a_kernel_is_not_evaluated_for_marks_elsewhere_in_its_package(project, monkeypatch, imports):
+    project.write("kit/__init__.py", "from . import testing\nclass Node:\n    def visit(self): ...\n")
+    project.write("kit/testing.py", "import pytest\ncover = pytest.mark.e2e_coverage\n")
+    kernel = "@T.lazy\ndef kernel(a: T.Node):\n    for i in range(9):\n        a[i] = isinstance(a, T.Node)\n"
+    project.write("test_a.py", f"{imports}\n{kernel}@T.testing.cover(arch='meo')\ndef test_a(): a = kernel()\n")
+    evaluated, value = [], Evaluator.value
+    monkeypatch.setattr(Evaluator, "value", lambda *a, **k: evaluated.append(a[1].lineno) or value(*a, **k))
+    assert project.cli("check", "--no-cache").codes == ["COV003"]
+    assert not [line for line in evaluated if line - imports.count("\n") in (4, 5)]

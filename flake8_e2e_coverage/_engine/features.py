@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 # Each feature's package, with its tables. The package's `taxonomy.extension` reads them.
 FEATURES = {
     "_jobs": ("CI_FILES", "CI_JOBS"),
-    "_evidence": ("VALUE_EVIDENCE", "IGNORED_EVIDENCE", "INFERRED_DIMS", "DATA_CASES"),
+    "_evidence": ("VALUE_EVIDENCE", "IGNORED_EVIDENCE", "INFERRED_DIMS", "TEST_HELPERS", "DATA_CASES"),
 }
 
 

@@ -53,7 +53,7 @@ class Stages:
             return [(each.test, None) for each in collected]
         from .._evidence.reader import FileEvidence
 
-        return FileEvidence(self._rules, evaluator, is_wanted=wants_evidence).read(collected)
+        return FileEvidence(self._reader.taxonomy, evaluator, is_wanted=wants_evidence).read(collected)
 
     @property
     def not_implied(self) -> Mapping[Position | None, Container[str]]:

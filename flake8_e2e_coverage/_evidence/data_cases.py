@@ -19,11 +19,13 @@ from .._support.errors import UserError
 from .._support.paths import relative_as_spelt
 from .._support.typos import hint
 from .._support.words import quote
-from .._support.yaml_files import MAX_CHARACTERS, MAX_NESTING, PYYAML_CONSTANTS, load_documents
+from .._support.yaml_files import MAX_CHARACTERS, MAX_NESTING, as_pyyaml_does, load_documents
 from .._taxonomy import shapes
 from .verdicts import DataCase
 
 _KEYS = ("files", "each")
+# A name that is spelt with escapes is never found, and to search the whole file for each would take long.
+_MAX_CASE_LENGTH = 100_000
 
 
 def read_data_cases(table: object, files: Files) -> dict[str, list[DataCase]]:
@@ -76,20 +78,23 @@ def _cases_in(path: str, each: str, files: Files) -> Iterator[DataCase]:
     if not isinstance(data, dict | list):
         raise UserError(f"{quote(each) if each else 'it'} holds no list or mapping")
     items = [(stem, data)] if not each else data.items() if isinstance(data, dict) else [(stem, item) for item in data]
-    start, digest = 0, zlib.crc32(text.encode(errors="replace"))
+    digest = zlib.crc32(text.encode(errors="replace"))
+    start, start_line = 0, 1
     for key, item in items:
         name = item.get("name") if isinstance(item, dict) else None
-        name = str(name if isinstance(name, str | int) and name != "" else key)
-        # Only YAML's values know their lines. Elsewhere, look for the name.
+        is_named = isinstance(name, str | int) and name != ""
+        name = str(name if is_named else key)
+        # Only YAML's values know their lines. Elsewhere, look for the name a little further on.
         line = getattr(key, "line", None) or getattr(item, "line", None)
-        if line is None:
-            start = max(text.find(name, start + 1), start) if each else 0
-        yield DataCase(name, Position(path, line or text.count("\n", 0, start) + 1, 1), item, digest)
+        if line is None and each and (is_named or isinstance(data, dict)):
+            found = max(text.find(name, start + 1, start + _MAX_CASE_LENGTH), start)
+            start, start_line = found, start_line + text.count("\n", start, found)
+        yield DataCase(name, Position(path, line or start_line, 1), item, digest)
 
 
 def _parse(path: str, text: str) -> Any:
     if path.endswith((".yaml", ".yml")):
-        documents = load_documents(text, PYYAML_CONSTANTS)
+        documents = load_documents(text, as_pyyaml_does)
         if len(documents) > 1:
             raise UserError("it has several documents")
         return documents[0] if documents else None

@@ -23,7 +23,6 @@ from .._taxonomy.schema import Taxonomy
 from .layout import Indentation, decorator_text, name_for_pytest
 from .reader import FileEvidence
 from .stage import each_parameter
-from .taxonomy import rules_of
 from .verdicts import Evidence, TestEvidence
 
 
@@ -58,7 +57,7 @@ class Planner:
         self._evidence: dict[str, list[Evidence]] = {}
 
     def plan(self) -> Plan:
-        read = FileEvidence(rules_of(self._taxonomy), self._evaluator).read(collect(self._reader, self._evaluator))
+        read = FileEvidence(self._taxonomy, self._evaluator).read(collect(self._reader, self._evaluator))
         tests, self._found = [test for test, _ in read], {test.id: found for test, found in read}
         functions = {test.id: definitions_of(test, self._evaluator) for test in tests}
         # One `def` is several tests if it is inherited or has an alias.

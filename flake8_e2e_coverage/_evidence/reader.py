@@ -4,19 +4,21 @@ from __future__ import annotations
 
 import functools
 import itertools
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from .._infer import Evaluator
 from .._infer.values import Fixture, MarkValue
-from .._model.declarations import Test
+from .._model.declarations import Mark, Test
 from .._readers.python.collection import Collected
 from .._readers.python.fixtures import Offered
 from .._readers.python.parameters import Parameters
+from .._readers.variants import VariantReader
 from .._support.errors import TaxonomyError
 from .._support.paths import relative
 from .._support.words import quote
-from .taxonomy import EvidenceRules
+from .._taxonomy.schema import Taxonomy
+from .taxonomy import rules_of
 from .verdicts import CaseArguments, Evidence, TestCode, TestEvidence
 
 if TYPE_CHECKING:
@@ -26,8 +28,9 @@ if TYPE_CHECKING:
 class FileEvidence:
     """Serves one checked file. Unless ``is_wanted``, a test's code is read only if a label of it may be false."""
 
-    def __init__(self, rules: EvidenceRules, evaluator: Evaluator, *, is_wanted: bool = True) -> None:
-        self._rules = rules
+    def __init__(self, taxonomy: Taxonomy, evaluator: Evaluator, *, is_wanted: bool = True) -> None:
+        self._taxonomy = taxonomy
+        self._rules = rules_of(taxonomy)
         self._evaluator = evaluator
         self._shortcuts = evaluator.files.shortcuts
         self._is_wanted = is_wanted or not self._shortcuts.unwritten_values
@@ -36,7 +39,7 @@ class FileEvidence:
     def _reader(self) -> EvidenceReader:
         from .tracing.cases import EvidenceReader  # an editor waits for this, and most lints trace nothing
 
-        return EvidenceReader(self._rules, self._evaluator.running())
+        return EvidenceReader(self._rules, self._evaluator)
 
     def read(self, tests: Sequence[Collected]) -> list[tuple[Test, TestEvidence]]:
         """The evidence of a data case is read at once, and that of a row when it is asked for."""
@@ -49,27 +52,38 @@ class FileEvidence:
     def _read(self, collected: Collected) -> tuple[Test, TestEvidence]:
         test, function, classes, applied, parameters = collected
         data = self._rules.data_cases.get(test.id, ())
+        own_rows = {}
         if data:  # they take the place of the test's parameters
-            test = test._replace(tables=(), row_skip=None, named_by="hook")
+            own_rows = _skips_by_suffix(test, self._taxonomy)
+            test = test._replace(tables=(), row_skip=None, deselected=(), named_by="hook")
         if not (self._rules.clues or self._rules.inferred) or not (self._is_wanted or self._writes_value(test)):
-            return test, TestEvidence(data=[(each, None) for each in data])
+            return test, TestEvidence(data=[(each, None) for each in data], own_rows=own_rows)
         marks = [each for each in applied if isinstance(each, MarkValue)]
         visible = functools.cache(lambda: _Fixtures(parameters.visible_fixtures()))
         code = TestCode(function, classes, marks, dict(_Fixtures(parameters.fixtures)), visible)
-        shows_nothing = functools.cache(lambda rows: self._reader.shows_nothing(code, _row(parameters, rows)))
+
+        def row(rows: Sequence[int | None]) -> Callable[[Evaluator], CaseArguments]:
+            return functools.partial(_row, parameters, rows)
+
+        if_nothing_shows = functools.cache(lambda rows: self._reader.if_nothing_shows(code, row(rows)))
+
+        if_nothing_is_spelt = functools.cache(lambda: self._reader.if_nothing_is_spelt(code))
 
         def of_rows(rows: Sequence[int | None]) -> Evidence:
+            if self._shortcuts.unspelt_clues and (evidence := if_nothing_is_spelt()):
+                return evidence
             if self._shortcuts.numeric_rows:
-                listed = zip(parameters.listings, rows, strict=False)
+                listed = zip((each.read_by(self._reader.evaluator) for each in parameters.listings), rows, strict=False)
                 vague = tuple(None if listing.has_only_numbers else row for listing, row in listed)
-                if vague != tuple(rows) and shows_nothing(vague):
-                    return Evidence()
-            return self._reader.of_case(code, _row(parameters, rows))
+                if vague != tuple(rows) and (evidence := if_nothing_shows(vague)):
+                    return evidence
+            return self._reader.of_case(code, row(rows))
 
         if not data:
             return test, TestEvidence(of_rows)
         of_code = of_rows([])
-        return test, TestEvidence(data=[(each, self._reader.with_data(of_code, each, code)) for each in data])
+        read = [(each, self._reader.with_data(of_code, each, code)) for each in data]
+        return test, TestEvidence(data=read, own_rows=own_rows)
 
     def _writes_value(self, test: Test) -> bool:
         """Tell whether the text of a value with clues stands anywhere in a test's labels."""
@@ -82,9 +96,21 @@ class FileEvidence:
         return any(value in labels for _, value in self._rules.clues)
 
 
-def _row(parameters: Parameters, rows: Sequence[int | None]) -> CaseArguments:
+def _skips_by_suffix(test: Test, taxonomy: Taxonomy) -> dict[str, tuple[Mark, ...]]:
+    """Return the marks that switch off each of a test's own parameters, by the ``[...]`` of its id."""
+    found: dict[str, tuple[Mark, ...]] = {}
+    for variant in VariantReader(taxonomy).variants(test):
+        skips = tuple(mark for mark in variant.marks if mark.skips and mark.certain)
+        # Ids that cannot be read look alike, and one parameter that runs is enough.
+        found |= {suffix: found.get(suffix, skips) and skips for suffix in variant.suffixes()}
+    return found
+
+
+def _row(parameters: Parameters, rows: Sequence[int | None], evaluator: Evaluator) -> CaseArguments:
     each_row = itertools.zip_longest(parameters.listings, rows)
-    values = {name: value for listing, row in each_row for name, value in listing.values(row).items()}
+    values = {
+        name: value for listing, row in each_row for name, value in listing.read_by(evaluator).values(row).items()
+    }
     direct = {name: value for name, value in values.items() if name in parameters.direct}
     return CaseArguments(direct, {name: value for name, value in values.items() if name not in direct})
 

@@ -29,7 +29,8 @@ def with_evidence(cases: Sequence[Case], found: TestEvidence, taxonomy: Taxonomy
     for variant, written, evidence in traced:
         for case, shown in itertools.product(written, evidence.claims if evidence else [{}]):
             unsupported = tuple(pair for pair in _absent(case, evidence, taxonomy) if pair not in found.supported)
-            code = CodeFacts((), _from_root(shown, taxonomy), unsupported, case.code.data)
+            may_need_helpers = bool(unsupported and evidence and evidence.calls_product)
+            code = CodeFacts((), _from_root(shown, taxonomy), unsupported, case.code.data, may_need_helpers)
             case = case._replace(code=code, making=case.making._replace(variant=variant))
             result.append(_with_inferred(case, shown, evidence, taxonomy))
     return result
@@ -46,12 +47,21 @@ def each_parameter(
 
 
 def _by_data(cases: Sequence[Case], found: TestEvidence, taxonomy: Taxonomy) -> Iterator[_Traced]:
-    """Each data case counts as a test of its own."""
+    """Each data case counts as a test of its own. It is skipped with the parameter of its name, or with all."""
+    rows = found.own_rows
+    skipping_all = next(iter(rows.values())) if rows and all(rows.values()) else ()
     for data, evidence in found.data:
         code = CodeFacts(data=(relative(data.position.path, taxonomy.root), data.position.line))
+        suffix = f"[{data.name}]"
+        skips = rows.get(suffix, skipping_all)
         for variant, written in by_variant(cases):
-            named = [case._replace(test=f"{case.test}[{data.name}]", code=code) for case in written]
-            yield variant._replace(name=""), named, evidence
+            named = [case._replace(test=case.test + suffix, code=code) for case in written]
+            if skips:
+                named = [case._replace(status="skipped") for case in named]
+            variant = variant._replace(name="", marks=variant.marks + skips)
+            if variant.test.suffix is None:
+                variant = variant._replace(only_suffixes=[suffix], may_have_other_id=suffix not in rows)
+            yield variant, named, evidence
 
 
 def _by_rows(cases: Sequence[Case], found: TestEvidence, taxonomy: Taxonomy) -> list[_Traced]:

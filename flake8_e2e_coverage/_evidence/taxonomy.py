@@ -1,13 +1,18 @@
-"""The feature's names in a taxonomy: ``VALUE_EVIDENCE``, ``IGNORED_EVIDENCE``, ``INFERRED_DIMS`` and ``DATA_CASES``."""
+"""The feature's tables in a taxonomy, such as ``VALUE_EVIDENCE`` and ``INFERRED_DIMS``."""
 
 from __future__ import annotations
 
+import glob
+import os
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
+from .._config.entries import parse_entry
 from .._model.declarations import Pair
 from .._source.files import Files
 from .._support.errors import UserError
+from .._support.paths import is_glob
+from .._support.words import quote
 from .._taxonomy import shapes
 from .._taxonomy.extension import Extension
 from .._taxonomy.formulas import Term
@@ -23,11 +28,20 @@ if TYPE_CHECKING:
 def extension(tables: Mapping[str, object], files: Files | None) -> EvidenceRules:
     """A snapshot's taxonomy comes without ``files``. Its data cases are among its tests."""
     rules = EvidenceRules()
+    with entry("TEST_HELPERS"):
+        for path in shapes.paths(tables.get("TEST_HELPERS", ())):
+            if files and not files.glob(os.path.join(glob.escape(files.root), _anywhere(parse_entry(path))), deep=True):
+                raise UserError(f"{quote(path)} matches no file or folder; spell it from the project root")
     if files and "DATA_CASES" in tables:
         from .data_cases import read_data_cases  # it imports the parsers
 
         rules.data_cases = read_data_cases(tables["DATA_CASES"], files)
     return rules
+
+
+def _anywhere(path: str) -> str:
+    """As for ``require``, a glob without a slash applies at any depth."""
+    return f"**/{path}" if is_glob(path) and "/" not in path else path
 
 
 def rules_of(taxonomy: Taxonomy) -> EvidenceRules:
@@ -40,6 +54,8 @@ class EvidenceRules(Extension):
         self.ignored: Sequence[Name] = ()
         # The dimensions that a test need not write.
         self.inferred: Sequence[str] = ()
+        # The paths of the test code that lies outside the tests' folders.
+        self.test_helpers: Sequence[str] = ()
         # The cases that DATA_CASES gives each test.
         self.data_cases: Mapping[str, Sequence[DataCase]] = {}
         self._by_part: dict[Name, list[tuple[Pair, Clue]]] = {}
@@ -50,6 +66,8 @@ class EvidenceRules(Extension):
                 self.clues.setdefault(_value_of(key, draft), []).extend(_clues(written))
         with entry("IGNORED_EVIDENCE"):
             self.ignored = [parse_name(text) for text in shapes.strings(draft.tables.get("IGNORED_EVIDENCE", ()))]
+        with entry("TEST_HELPERS"):
+            self.test_helpers = [parse_entry(path) for path in shapes.paths(draft.tables.get("TEST_HELPERS", ()))]
         with entry("INFERRED_DIMS"):
             for name in _inferred_dimensions(draft):
                 draft.dimensions[name].is_inferred = True
@@ -70,6 +88,7 @@ class EvidenceRules(Extension):
             "VALUE_EVIDENCE": {"=".join(pair): [clue.text for clue in clues] for pair, clues in self.clues.items()},
             "IGNORED_EVIDENCE": [".".join(name) for name in self.ignored],
             "INFERRED_DIMS": list(self.inferred),
+            "TEST_HELPERS": list(self.test_helpers),
         }
         return {name: table for name, table in tables.items() if table}
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from .._infer.values import Defined, Fixture, MarkValue, Value
 from .._model.cases import Sighting
-from .._model.declarations import Pair, Position
+from .._model.declarations import Mark, Pair, Position
 
 
 class Evidence(NamedTuple):
@@ -19,6 +19,7 @@ class Evidence(NamedTuple):
     possible: frozenset[Pair] = frozenset()
     # Why every value is unsure, if a limit was reached.
     limit: str = ""
+    calls_product: bool = False
 
     def may_hold(self, pair: Pair) -> bool:
         return pair in self.unsure or pair in self.possible
@@ -61,5 +62,7 @@ class TestEvidence(NamedTuple):
     of_rows: Callable[[Sequence[int | None]], Evidence] | None = None
     # If the test's cases are in data files, each with its evidence.
     data: Sequence[tuple[DataCase, Evidence | None]] = ()
+    # For such a test, the suffix of each parameter that it has itself, with the marks that switch that off.
+    own_rows: Mapping[str, tuple[Mark, ...]] = {}
     # If the test is a single item of pytest's, the values that are not absent in the other items.
     supported: frozenset[Pair] = frozenset()

@@ -8,10 +8,9 @@ from __future__ import annotations
 
 import ast
 import contextlib
-import functools
 import os
 import weakref
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterator, Mapping, Sequence
 from typing import NamedTuple, TypeVar
 
 from .._model.declarations import Pair
@@ -30,6 +29,8 @@ from .values import Defined, Map, MarkValue, Origin, Ref, Seq, Unknown, Value, i
 
 T = TypeVar("T")
 U = TypeVar("U")
+# Nearly all files need only two or three. The one that was used longest ago makes room.
+_MAX_POOLS = 16
 
 
 class Watch(NamedTuple):
@@ -49,8 +50,8 @@ class Evaluator:
     source: Source
     top: Scope
     budget: Budget
-    # Returns an evaluator for the same file that follows the code as a test would run it.
-    running: Callable[[], Evaluator]
+    # Opens an evaluator for the same file with other semantics, once for each key.
+    _sibling: Callable[[Hashable, Callable[[], Semantics]], Evaluator]
 
     def __init__(self, finder: ModuleFinder, watch: Watch, semantics: Semantics) -> None:
         self.files = finder.files
@@ -64,6 +65,16 @@ class Evaluator:
         self._done = Memo(self.files.needs)
         self.shared_scopes: list[Scope] = []
         self.temporary_scopes: list[Scope] = []
+
+    def running(self) -> Evaluator:
+        """Return an evaluator for the same file that follows the code as a test would run it."""
+        from .running.semantics import RunningSemantics
+
+        return self._sibling(RunningSemantics, RunningSemantics)
+
+    def with_semantics(self, key: Hashable, make: Callable[[], Semantics]) -> Evaluator:
+        """Return an evaluator for the same file. What it learns serves the files that ask with an equal key."""
+        return self._sibling(key, make)
 
     def value(self, node: ast.expr, context: Context, *, follow: bool = True) -> Value:
         """Infer an expression. Without ``follow``, a module is read only if the value depends on it."""
@@ -275,13 +286,13 @@ class Evaluators:
         self._watch = watch
         self._semantics = semantics or Semantics()
         self._idle: list[Evaluator] = []
+        # What is remembered of a module depends on the semantics, so those evaluators are kept apart.
+        self._other_pools: dict[Hashable, Evaluators] = {}
 
-    @functools.cached_property
-    def _running(self) -> Evaluators:
-        """What is remembered of a module depends on the semantics, so these evaluators are kept apart."""
-        from .running.semantics import RunningSemantics
-
-        return Evaluators(self.files, Watch(self._watch.marker), RunningSemantics())
+    def _pool(self, key: Hashable, make: Callable[[], Semantics]) -> Evaluators:
+        pool = self._other_pools.pop(key, None) or Evaluators(self.files, Watch(self._watch.marker), make())
+        self._other_pools = dict([*self._other_pools.items(), (key, pool)][-_MAX_POOLS:])
+        return pool
 
     @contextlib.contextmanager
     def open(self, source: Source) -> Iterator[Evaluator]:
@@ -289,8 +300,15 @@ class Evaluators:
         evaluator.source = source
         evaluator.budget = Budget(len(source.text))
         evaluator.top = self._semantics.scope_class(evaluator, source, source.tree)
+        siblings: dict[Hashable, Evaluator] = {}
+
+        def sibling(key: Hashable, make: Callable[[], Semantics]) -> Evaluator:
+            if key not in siblings:
+                siblings[key] = opened.enter_context(self._pool(key, make).open(source))
+            return siblings[key]
+
         with contextlib.ExitStack() as opened:
-            evaluator.running = functools.cache(lambda: opened.enter_context(self._running.open(source)))
+            evaluator._sibling = sibling
             yield evaluator
         _free(evaluator.temporary_scopes)
         if not evaluator.is_steady() or not self.files.shortcuts.shared_modules:

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 
 from . import calls, changes, expressions, helpers
 from .scope import Scope
-from .values import Origin, Unknown, Value, unknown
+from .values import Defined, Origin, Unknown, Value, unknown
 
 if TYPE_CHECKING:
     from .context import Context
@@ -30,6 +30,10 @@ class Semantics:
     def call(self, callee: Value, node: ast.Call, context: Context) -> Value:
         """Return what a call gives that is neither pytest's nor a probe's."""
         return calls.call_helper(callee, node, context)
+
+    def follows(self, function: Defined) -> bool:
+        """Tell whether the body of one of the project's functions may be read."""
+        return True
 
     def attribute(self, owner: Value, name: str, origin: Origin, evaluator: Evaluator) -> Value | None:
         """Return an attribute of an object that the rules in ``expressions`` do not know."""

@@ -37,6 +37,9 @@ class Const(NamedTuple):
 
     origin: Origin
     value: object
+    # For evidence: the values that it was put together from, and the parameter or entry that it was read from.
+    made_of: tuple[Const | Unknown, ...] = ()
+    setting: tuple[str, ...] = ()
 
 
 class PathText(str):
@@ -219,6 +222,8 @@ class Unknown(NamedTuple):
     text: str = ""
     # The call that gives it.
     call: Call | None = None
+    # For evidence, the values that its text was put together from.
+    made_of: tuple[Const | Unknown, ...] = ()
 
 
 class Statement(NamedTuple):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
 from collections.abc import Iterator, Sequence
 
@@ -44,7 +45,7 @@ class JobStage:
         """Yield the parameters that the same jobs select, with their part if they are active, and their cases."""
         test, marks = variant.test, variant.all_marks()
         skips = {mark.name for mark in marks if mark.skips and mark.certain}
-        for part, doubt in self._selector.parts_of(test, marks, cases, variant.suffixes):
+        for part, doubt in self._parts(variant, cases):
             # A job can select a deselected case only if it replaces the settings' addopts.
             is_active = not skips or (skips == {DESELECTED} and not part.is_unrun)
             status: Status = "active" if is_active and not (part.is_unrun and self._taxonomy.needs_jobs) else "skipped"
@@ -58,6 +59,15 @@ class JobStage:
                 part if is_active else None,
                 selected,
             )
+
+    def _parts(self, variant: Variant, cases: Sequence[Case]) -> Iterator[tuple[Part, Doubt | None]]:
+        parts_of = functools.partial(self._selector.parts_of, variant.test, variant.all_marks(), cases)
+        for part, doubt in parts_of(variant.suffixes):
+            if variant.may_have_other_id:  # a job that does not pick it by its name may pick it by its real id
+                ((vague, doubt),) = parts_of(lambda: [f"[{UNKNOWN}]"])
+                possible = tuple(name for name in vague.possible_jobs if name not in part.jobs)
+                part, doubt = part._replace(possible_jobs=possible), doubt if possible else None
+            yield part, doubt
 
     def _in_jobs(self, case: Case, part: Part, doubt: Doubt | None) -> Case:
         taxonomy = self._taxonomy

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from .._config.entries import parse_entry
@@ -148,8 +147,7 @@ def _arguments(settings: Mapping[object, object]) -> JobArguments:
 
 
 def _paths(written: object) -> list[str]:
-    members = [written] if isinstance(written, str | os.PathLike) else shapes.collection(written)
-    parts = [shapes.path_text(member).partition("::") for member in members]
+    parts = [path.partition("::") for path in shapes.paths(written)]
     return [parse_entry(path) + colons + node for path, colons, node in parts]
 
 

@@ -160,8 +160,9 @@ class Recorder:
         if not case.doubts.uncertain.isdisjoint(self._taxonomy.gated_dimensions):
             reason = f"{position.path}:{position.line}: it has a skipif whose condition cannot be read in the source"
             case = case._replace(doubts=case.doubts._replace(exact=False, reason=reason, hidden=case.doubts.uncertain))
-        if not is_own(case):
-            return case._replace(position=position, suffix="")
+        if not is_own(case):  # nothing shows that this data case ran
+            status = case.status if self._config.getoption("collectonly") else "skipped"
+            return case._replace(position=position, suffix="", status=status)
         # With --dist=each, one worker may pass a test that another fails.
         also_failed = set(self._outcomes.get(nodeid, {}).values()) == {"passed", "failed"}
         status = self._status(case, nodeid)

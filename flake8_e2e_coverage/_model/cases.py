@@ -98,6 +98,8 @@ class CodeFacts(NamedTuple):
     unsupported: tuple[Pair, ...] = ()
     # For a case in a data file, that file from the root, and the line.
     data: tuple[str, int] = ("", 0)
+    # Whether it has such values and calls into the product, where the setting may be.
+    may_need_helpers: bool = False
 
 
 class Part(NamedTuple):

@@ -32,6 +32,8 @@ class Variant(NamedTuple):
     only_columns: Columns = ()
     only_rows: Sequence[Rows] = ()
     only_suffixes: Sequence[str] = ()
+    # For a case in a data file, whether pytest's id may differ from the one that its name gives it.
+    may_have_other_id: bool = False
 
     def all_marks(self) -> list[Mark]:
         return [*self.marks, *itertools.chain(*self.test.levels)]

@@ -56,8 +56,8 @@ def with_implied(cases: Iterable[Case], taxonomy: Taxonomy) -> list[Case]:
 
 
 def _needs_no_marker(case: Case, taxonomy: Taxonomy) -> bool:
-    required = taxonomy.required_keywords
-    return bool(required) and required <= {*case.labels.derived, *taxonomy.inferred}
+    wanted = taxonomy.required_keywords or taxonomy.keywords.keys()
+    return wanted <= {*case.labels.derived, *taxonomy.inferred}
 
 
 def merged(cases: Sequence[Case]) -> list[Case]:

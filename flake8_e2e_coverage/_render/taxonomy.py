@@ -41,6 +41,11 @@ MULTI_VALUE_DIMS = {{"feature"}}"""
 
 def taxonomy_source(proposal: Proposal, next_steps: Sequence[str], ci_files: Sequence[str], are_readable: bool) -> str:
     tables = ["\n".join(lines) for lines in _tables(proposal)] if proposal.dimensions else [_STARTER]
+    if proposal.helpers:
+        advice = "Your conftests import these, and the project does not ship them. Clues are looked for there too."
+        tables.append(
+            "\n".join([*_comment(advice), f"TEST_HELPERS = [{', '.join(map(python_string, proposal.helpers))}]"])
+        )
     if ci_files:
         is_ready = are_readable and all(each.name != JOB for each in proposal.dimensions)
         tables.append("\n".join(_ci_files(ci_files, is_ready)))

@@ -72,6 +72,8 @@ def _report_unsupported(case: Case, unsupported: Sequence[Pair], taxonomy: Taxon
         clues = " or ".join(quote(clue) for clue in taxonomy.clues[pair])
         faults.append(f"claims {'='.join(pair)}, but its code has no {clues}")
     message = f"{name_of(case)} {'; it also '.join(faults)}; {_ADVICE}"
+    if case.code.may_need_helpers:
+        message += ". If a helper outside the tests' folders gives it, add that to TEST_HELPERS"
     return finding(
         CODE, case.position, message, *unsupported[0], case.function, about=tuple(map("=".join, unsupported))
     )

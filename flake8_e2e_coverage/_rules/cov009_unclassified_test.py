@@ -80,11 +80,8 @@ def _lacking(case: Case, taxonomy: Taxonomy) -> dict[str, str]:
 
 def _keywords_to_write(case: Case, taxonomy: Taxonomy) -> list[str]:
     """Return the keywords to ask for. An inferred one is never asked for."""
-    required = [name for name, dimension in taxonomy.keywords.items() if dimension.required]
-    if not required:
-        return [name for name in taxonomy.keywords if name not in case.labels.derived] or list(taxonomy.keywords)
-    settled_elsewhere = {*case.labels.derived, *taxonomy.inferred}
-    return [name for name in required if name not in settled_elsewhere]
+    wanted = [name for name, dimension in taxonomy.keywords.items() if dimension.required] or taxonomy.keywords
+    return [name for name in wanted if name not in (*case.labels.derived, *taxonomy.inferred)]
 
 
 def _near_jobs(unrun: Part) -> str:

@@ -182,7 +182,9 @@ class _Server(LanguageServer):
             return None
         start, end = (Position(path, 1, 1).after(text[:offset]) for offset in (word.start, word.stop))
         where = self._range(start, end, lines)
-        return _WordAtCursor(choices, text[word.start : word.stop], where, text.startswith("=", word.stop), reader.taxonomy)
+        return _WordAtCursor(
+            choices, text[word.start : word.stop], where, text.startswith("=", word.stop), reader.taxonomy
+        )
 
 
 def serve() -> None:

@@ -122,6 +122,9 @@ class Bindings:
             return False
         return name in self._parameters or any(event.binds for event in self.events.get(name, ()))
 
+    def has_alias(self, name: str) -> bool:
+        return bool(self._aliases.get(name))
+
     def after_changes(self, name: str, step: Step | None) -> Step | None:
         """Return the point after the last change to the object that a name holds at a step."""
         if step is None:

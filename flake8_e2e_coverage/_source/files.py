@@ -36,6 +36,7 @@ class Files:
         self.cache: Keeper | None = None
         self.conftests = self.needs.cached(self._find_conftests)
         self.search_path = self.needs.cached(self._find_search_path)
+        self.packages_in_folders = self.needs.cached(self._find_packages_in_folders)
         self._contents: dict[str, Content] = {}
         self._earlier_contents: dict[str, Content] = {}
         self._answers: dict[Question, Any] = {}
@@ -210,7 +211,23 @@ class Files:
         every = *added_by_pytest, *self.pytest(folder).pythonpath, *roots, *self.up_to_root(folder)
         for each in every:
             self.needs.ask("names", each)
+        self.packages_in_folders()  # any import may end there
         return tuple(dict.fromkeys(every))
+
+    def _find_packages_in_folders(self) -> dict[str, list[str]]:
+        """Return the packages directly inside those folders of the root that are no packages, by name."""
+        found: dict[str, list[str]] = {}
+        for folder in self._subfolders(self.root):
+            if not self.has_module(folder, "__init__.py"):
+                for inner in self._subfolders(folder):
+                    if self.kind(os.path.join(inner, "__init__.py")) == "file":
+                        found.setdefault(os.path.basename(inner), []).append(inner)
+        return found
+
+    def _subfolders(self, folder: str) -> list[str]:
+        return [
+            os.path.join(folder, name) for name, kind in sorted(self.modules_in(folder).items()) if kind == "folder"
+        ]
 
     def package_base(self, folder: str) -> str:
         """Return the folder that pytest puts on ``sys.path`` for a file in this one."""

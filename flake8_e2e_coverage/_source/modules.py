@@ -148,7 +148,12 @@ class ModuleFinder:
             return None
         if name in sys.stdlib_module_names:  # only what pytest puts first on the path can hide it
             return self._find(name, search_path[:1])
-        return self._find(name, search_path)
+        return self._find(name, search_path) or self._only_package_in_a_folder(name)
+
+    def _only_package_in_a_folder(self, name: str) -> Module | None:
+        """Find ``python/NAME``. A project with much C++ keeps its package there, and installs it from there."""
+        found = self.files.packages_in_folders().get(name, ())
+        return self._package(found[0]) if len(found) == 1 else None
 
     def _find_in_folders(self, name: str, folders: tuple[str, ...]) -> Module | None:
         portions: list[str] = []

@@ -21,6 +21,8 @@ class Shortcuts(NamedTuple):
     plain_imports: bool = True
     # A label can be false only if it spells a value that has clues, so a lint need not trace any other test.
     unwritten_values: bool = True
+    # A clue can hold only if the code that a test can reach spells its words, or pieces that can make one.
+    unspelt_clues: bool = True
     # If a case shows nothing and has no doubt while its numbers are unknown, it shows nothing whatever they are.
     numeric_rows: bool = True
     # A function's trace depends only on its arguments and on the variables around it.

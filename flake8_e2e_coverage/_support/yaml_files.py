@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import yaml
@@ -19,9 +19,28 @@ MAX_NESTING = 60
 MAX_ALIASED_VALUES = 1_000_000
 # As in YAML 1.2, `on` and `no` are text.
 _CONSTANTS = {"true": True, "false": False, "null": None, "~": None, "": None}
-# What a test that loads a file with PyYAML gets.
-PYYAML_CONSTANTS = {**_CONSTANTS, "yes": True, "on": True, "no": False, "off": False}
 _NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,17})(\.[0-9]+)?")
+# Longer digits are slow to convert, and no setting has them.
+_MAX_DIGITS = 100
+_PYYAML = yaml.SafeLoader("")
+_PLAIN_TAGS = [f"tag:yaml.org,2002:{name}" for name in ("bool", "float", "int", "null")]
+
+
+def _as_ci_does(text: str) -> object:
+    if number := _NUMBER.fullmatch(text):
+        return float(text) if number[2] else int(text)
+    return _CONSTANTS.get(text.lower(), text)
+
+
+def as_pyyaml_does(text: str) -> object:
+    """Return what a test that loads a file with PyYAML gets for an unquoted word, such as ``32_768`` or ``on``."""
+    tag = _PYYAML.resolve(yaml.ScalarNode, text, (True, False))
+    if tag not in _PLAIN_TAGS or len(text) > _MAX_DIGITS:
+        return text
+    try:
+        return _PYYAML.yaml_constructors[tag](_PYYAML, yaml.ScalarNode(tag, text))
+    except ValueError:  # `0x_`
+        return text
 
 
 class Text(str):
@@ -34,12 +53,12 @@ class YamlMapping(dict[Any, Any]):
     line: int
 
 
-def load_documents(text: str, constants: Mapping[str, object] = _CONSTANTS) -> list[Any]:
+def load_documents(text: str, read_word: Callable[[str], object] = _as_ci_does) -> list[Any]:
     """Strings and mappings know their lines. An error gives the cause, and the caller names the file."""
     if len(text) > MAX_CHARACTERS:
         raise UserError(f"it has more than {MAX_CHARACTERS:,} characters")
     try:
-        return _Builder(yaml.parse(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader)), constants).documents()
+        return _Builder(yaml.parse(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader)), read_word).documents()
     except yaml.MarkedYAMLError as error:
         where = f"line {error.problem_mark.line + 1}: " if error.problem_mark else ""
         raise UserError(f"{where}{error.problem}") from None
@@ -50,9 +69,9 @@ def load_documents(text: str, constants: Mapping[str, object] = _CONSTANTS) -> l
 class _Builder:
     """Works from the parser's events, because PyYAML's composer has no limits, and in C overflows the stack."""
 
-    def __init__(self, events: Iterator[Any], constants: Mapping[str, object]) -> None:
+    def __init__(self, events: Iterator[Any], read_word: Callable[[str], object]) -> None:
         self.events = events
-        self.constants = constants
+        self.read_word = read_word
         # Each anchor's value, and how many values that stands for.
         self.anchors: dict[str, tuple[Any, int]] = {}
         self.written = self.aliased = 0
@@ -75,7 +94,7 @@ class _Builder:
         before = self.written + self.aliased
         self.written += 1
         if isinstance(event, yaml.ScalarEvent):
-            value = _scalar(event, line, self.constants)
+            value = _scalar(event, line, self.read_word)
         else:
             inner = itertools.takewhile(lambda each: not isinstance(each, yaml.CollectionEndEvent), self.events)
             items = [self._value(each, depth + 1) for each in inner]
@@ -85,11 +104,9 @@ class _Builder:
         return value
 
 
-def _scalar(event: Any, line: int, constants: Mapping[str, object]) -> Any:
-    if event.implicit[0] and event.value.lower() in constants:
-        return constants[event.value.lower()]
-    if event.implicit[0] and (number := _NUMBER.fullmatch(event.value)):
-        return float(event.value) if number[2] else int(event.value)
+def _scalar(event: Any, line: int, read_word: Callable[[str], object]) -> Any:
+    if event.implicit[0] and not isinstance(value := read_word(event.value), str):
+        return value
     text = Text(event.value)
     text.line = line + (event.style in ("|", ">"))
     text.last_line = max(text.line, event.end_mark.line + bool(event.end_mark.column))

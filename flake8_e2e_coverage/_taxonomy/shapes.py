@@ -81,6 +81,11 @@ def scalar(value: object) -> str:
     return text.strip()
 
 
+def paths(written: object) -> list[str]:
+    """Return one path, or a collection of them."""
+    return [path_text(each) for each in ([written] if isinstance(written, str | os.PathLike) else collection(written))]
+
+
 def path_text(value: object) -> str:
     return string(os.fspath(value) if isinstance(value, os.PathLike) else value).strip()
 

@@ -11,8 +11,8 @@ VALUE_EVIDENCE = {"parallel=TP": "tp > 1", "mode=eager": "eager"}
 """
 INFERRING = TAXONOMY + "INFERRED_DIMS = {'parallel', 'mode'}\n"
 ROWS = """
-import pytest
-def start(tp=1, eager=False): assert not eager
+import pytest, unittest.mock
+def start(tp=1, eager=False): assert unittest.mock.Mock()(tp, eager) and not eager
 @pytest.mark.parametrize("n, flag", {rows})
 def test_a(n, flag): start(n, flag)
 """
@@ -90,7 +90,7 @@ def test_each_item_of_a_file_is_a_test(scratch, kind, encoding):
     assert "2 tests, 2 classified" in scratch.cli("list").err + scratch.cli("list").out and scratch.flake8().codes == []
 
 
-@pytest.mark.parametrize(("cases", "small", "big"), [("other", "active", "active"), ("small x", "failed", "active")])
+@pytest.mark.parametrize(("cases", "small", "big"), [("other", "skipped", "skipped"), ("small x", "failed", "skipped")])
 def test_a_data_case_borrows_no_outcome(scratch, cases, small, big):
     with_data(scratch, "yaml").pytest("--e2e-coverage-json=run.json", env={"CASES": cases})
     run = entries(scratch, "--from=snapshot", "run.json")

@@ -21,7 +21,7 @@ VALUE_EVIDENCE = {
 }
 """
 EAGER = '@pytest.mark.e2e_coverage(parallel="", mode="eager")\n'
-TEST = "def test_a():\n    dict(eager=True)\n"
+TEST = "def test_a():\n    start(eager=True)\n"
 RECORDER = """
 import json, pathlib
 
@@ -66,15 +66,15 @@ def test_the_patch_is_what_write_does_and_a_second_run_changes_nothing(suite):
 def test_it_writes_only_what_it_knows(suite):
     suite.configure(TAXONOMY + 'DIM_DEFAULTS = {"test_default.py": {"parallel": "TP"}}')
     suite.write("test_default.py", TEST)
-    suite.write("library.py", "import os\ndef start():\n    if os.name: dict(experts=True)")
+    suite.write("library.py", "import os\ndef start():\n    if os.name: start(experts=True)")
     source = """
         import os, library
-        def test_all(): dict(tensor=2, experts=True, graph=True, model="m-w8a8")
-        def test_several(): dict(tensor=2, eager=True, graph=True)
-        def test_only_several(): dict(eager=True, graph=True)
-        def test_unsure(): dict(eager=True, tensor=os.cpu_count())
-        def test_possible(): library.start(), dict(eager=True)
-        def test_nothing(): dict(tensor=1)
+        def test_all(): start(tensor=2, experts=True, graph=True, model="m-w8a8")
+        def test_several(): start(tensor=2, eager=True, graph=True)
+        def test_only_several(): start(eager=True, graph=True)
+        def test_unsure(): start(eager=True, tensor=os.cpu_count())
+        def test_possible(): library.start(), start(eager=True)
+        def test_nothing(): start(tensor=1)
     """
     suite.write("test_a.py", source)
     assert "test_only_several is not labelled, since its code shows several" in label(suite).err
@@ -94,20 +94,20 @@ def test_pytest_sees_the_marker_on_every_kind_of_test(suite):
         def renamed(function):
             def wrapper(): function()
             return wrapper
-        async def test_async(): dict(eager=True)
+        async def test_async(): start(eager=True)
         @(
             renamed
         )
-        def test_wrapped(): dict(eager=True)
+        def test_wrapped(): start(eager=True)
         class Mixin:
-            def test_inherited(self): dict(eager=True)
+            def test_inherited(self): start(eager=True)
         class TestOne(Mixin):
             @staticmethod
-            def test_static(): dict(eager=True)
+            def test_static(): start(eager=True)
             @classmethod
-            def test_class(cls): dict(eager=True)
+            def test_class(cls): start(eager=True)
             class TestInner:
-                def test_method(self): dict(eager=True)
+                def test_method(self): start(eager=True)
         class TestTwo(Mixin): ...
     """
     suite.write("test_a.py", source)
@@ -124,7 +124,7 @@ def test_the_marker_goes_below_a_decorator_that_drops_marks(suite):
 
 
 def test_what_may_have_a_marker_or_other_users_is_left_alone(suite):
-    base = "class TestBase:\n    N = 2\n    def test_a(self): dict(tensor=self.N)\n"
+    base = "class TestBase:\n    N = 2\n    def test_a(self): start(tensor=self.N)\n"
     files = {
         "test_module.py": f"pytestmark = {EAGER[1:]}{TEST}",
         "test_misspelt.py": EAGER.replace("coverage", "coverag") + TEST,
@@ -178,7 +178,7 @@ def test_the_rest_of_the_file_is_kept(suite, encoding, line_end):
         header = {"latin-1": "# coding: latin-1\n"}.get(encoding, "")
         return (header + text).replace("\n", line_end).encode(encoding)
 
-    method = "\tdef test_a(self):\n\t\tdict(eager='é')"
+    method = "\tdef test_a(self):\n\t\tstart(eager='é')"
     path = suite.write("test_a.py", encoded("class TestA:\n" + method))
     path.chmod(0o750)
     label(suite)
@@ -191,8 +191,8 @@ def test_ruff_would_change_nothing(suite):
     values = ["it's", 'say "a"', "back\\slash", "宽" * 12]
     clues = {f"note={value}": [f"n == {index}"] for index, value in enumerate(values)}
     suite.configure(f"{TAXONOMY}\nALLOWED_VALUES['note'] = {values}\nVALUE_EVIDENCE.update({clues})")
-    methods = [f"    def test_{n}(self):\n        dict(n={n}, tensor=2, graph=True)\n" for n in range(len(values))]
-    lone = "    def test_lone(self):\n        dict(n=3, tensor=id(1), graph=id(1))\n"
+    methods = [f"    def test_{n}(self):\n        start(n={n}, tensor=2, graph=True)\n" for n in range(len(values))]
+    lone = "    def test_lone(self):\n        start(n=3, tensor=id(1), graph=id(1))\n"
     styles = {
         "default": "",
         "narrow": "line-length = 38\nindent-width = 2",

@@ -76,11 +76,11 @@ def verdict(suite, source, value="parallel=TP"):
     [
         ("Runner(tp_size=2)", "shown"),
         ("Runner('m', 2)", "shown"),
-        ("Case('m', 2)", "shown"),
+        ("Case('m', 2)", "open"),
         ("Runner(**FOUR)", "shown"),
         ("Runner(**CASES['big'])", "shown"),
-        ("config = {}; config['tp_size'] = 2", "shown"),
-        ("config = {}; config.update(tp_size=2)", "shown"),
+        ("config = {}; config['tp_size'] = 2", "open"),
+        ("config = {}; config.update(tp_size=2)", "open"),
         ("os.run(['--tp-size', '2'])", "shown"),
         ("os.run(['--tp-size', str(2), '--other'])", "shown"),
         ("n = 2; os.run([f'--tp-size={n}'])", "shown"),
@@ -168,7 +168,10 @@ def test_settings_in_the_body(suite, body, expected):
         ("@pytest.mark.parametrize('c', [{'n': 1}, {'n': 2}])\ndef test_a(c): Runner(tp_size=c['n'])", "shown"),
         ("@pytest.mark.parametrize('c', CASES.values())\ndef test_a(c): start(c)", "shown"),
         ("@pytest.fixture\ndef n(): yield 2\ndef test_a(n): Runner(tp_size=n)", "shown"),
-        ("@pytest.fixture(autouse=True, params=[FOUR])\ndef f(request): ...\ndef test_a(): ...", "shown"),
+        (
+            "@pytest.fixture(autouse=True, params=[FOUR])\ndef f(request): start(request.param)\ndef test_a(): ...",
+            "shown",
+        ),
         ("def run(n): Runner(tp_size=n)\ndef via(n): run(n)\ndef test_a(): via(1); via(2)", "shown"),
         ("class TestA:\n N = 2\n def run(self): Runner(tp_size=self.N)\n def test_a(self): self.run()", "shown"),
         ("class TestA(unittest.TestCase):\n def setUp(self): Runner(tp_size=2)\n def test_a(self): ...", "shown"),
@@ -187,7 +190,7 @@ def test_settings_in_the_body(suite, body, expected):
         ("class Base:\n def test_b(self): wide(self.N)\nclass TestA(Base):\n N = 2\n test_a = Base.test_b", "shown"),
         ("class TestA(os.Base):\n tp_size = 2\n def test_a(self): ...", "shown"),
         (
-            "def f(): return [Case('m', 2)]\n@pytest.mark.parametrize('c', f())\ndef test_a(c): ...",
+            "def f(): return [Case('m', 2)]\n@pytest.mark.parametrize('c', f())\ndef test_a(c): os.run(c)",
             "shown",
         ),
         (
@@ -212,7 +215,7 @@ def test_what_is_a_tests_code(suite, source, expected):
     [
         ("def test_a(): Runner(experts={'enabled': 1})", "parallel=EP", "shown"),
         ("def test_a(): Runner(experts=os.Config(enabled=True))", "parallel=EP", "shown"),
-        ("def test_a(): experts = dict(enabled=True)", "parallel=EP", "shown"),
+        ("def test_a(): experts = dict(enabled=True); os.run(experts)", "parallel=EP", "shown"),
         ("def test_a(): Runner(experts=os.config)", "parallel=EP", "open"),
         ("def test_a(): Runner(cache={'enabled': True})", "parallel=EP", "absent"),
         ("def test_a(): os.run(['--eager', *os.more])", "mode=eager", "shown"),

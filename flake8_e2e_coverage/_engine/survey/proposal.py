@@ -85,6 +85,8 @@ class Proposal:
     tests: int
     # The marks of pytest's plugins that the suite uses.
     left_out: list[str]
+    # For TEST_HELPERS.
+    helpers: list[str]
 
 
 def propose(survey: Survey) -> Proposal:
@@ -109,7 +111,7 @@ def propose(survey: Survey) -> Proposal:
     for dimension in *keywords, *tags:
         if not dimension.why_open:
             dimension.typos = _typos(dimension.values, dimension.users_by_value)
-    return Proposal(marker, dimensions, len(survey.tests), left_out)
+    return Proposal(marker, dimensions, len(survey.tests), left_out, sorted(survey.helpers))
 
 
 def _find_marker(marks: Mapping[str, Sequence[Mark]]) -> str:

@@ -11,6 +11,7 @@ import attrs
 from ..._config.pytest_settings import mark_descriptions
 from ..._config.settings import DEFAULT_MARKER, Settings
 from ..._config.silence import Silencer
+from ..._evidence.boundary import Boundary
 from ..._infer import Evaluator, Evaluators, Watch
 from ..._model.cases import Case
 from ..._model.declarations import Mark, Test
@@ -21,8 +22,9 @@ from ..._readers.python.declarations import declared_marks
 from ..._readers.python.reader import PythonReader
 from ..._source.file import Unparsable, is_build_file
 from ..._source.files import Files
+from ..._source.modules import ModuleFinder, possible_imports
 from ..._support.errors import UserError
-from ..._support.paths import display_path, upward
+from ..._support.paths import display_path, is_inside, relative, upward
 from ..._taxonomy.schema import Taxonomy
 from ..._taxonomy.validate import validate
 from ..discover import find_files
@@ -47,6 +49,8 @@ class Survey:
     targets: list[Case] = attrs.Factory(list)
     # The marks in pytest's `markers` setting.
     descriptions: dict[str, str] = attrs.Factory(dict)
+    # The packages that conftests import from, and that are neither test code nor shipped. Each is a path from the root.
+    helpers: set[str] = attrs.Factory(set)
     unparsable: list[Finding] = attrs.Factory(list)
 
 
@@ -99,16 +103,33 @@ class _Surveyor:
         self._taxonomy = taxonomy
         self._files = Files(survey.root)
         self._reader = _EveryMarkReader(taxonomy, self._files)
+        self._boundary = Boundary(self._files)
         self._reach = Reach(self._reader, [*settings.paths, *settings.require], settings.given)
 
     def read(self, path: str) -> None:
-        if self._reach.is_foreign(path) or not self._may_have_labels(path):
+        if self._reach.is_foreign(path):
+            return
+        if os.path.basename(path) == "conftest.py":
+            self._note_helpers(path)
+        if not self._may_have_labels(path):
             return
         with self._reader.evaluators.open(self._files.checked_source(path)) as evaluator:
             if is_build_file(path):
                 self._read_build(evaluator)
             else:
                 self._read_python(evaluator)
+
+    def _note_helpers(self, conftest: str) -> None:
+        files = self._files
+        finder = ModuleFinder(files, files.search_path(os.path.dirname(conftest)))
+        for written in possible_imports(files.text(conftest) or "", conftest):
+            modules = finder.along(*written.imported)
+            if written.imported.folder or not modules[-1].file or not modules[1].folders:
+                continue
+            package = modules[1].folders[0]
+            is_known = self._boundary.is_test_code(modules[-1].file) or self._boundary.is_shipped(package)
+            if not is_known and is_inside(package, files.root):
+                self._survey.helpers.add(relative(package, files.root))
 
     def _has_tests(self, path: str) -> bool:
         return self._reach.is_test_file(path) and not self._reach.pytest_passes_over(path)

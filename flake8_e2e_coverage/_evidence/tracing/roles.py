@@ -15,8 +15,9 @@ Role = Literal[
     "adds",  # puts them in the environment, a list or a dict, which never splits a case
     "value",  # makes another value of them, which counts where that ends up
     "settings",  # the same, and that value is an object with the keywords in it
-    "message",  # shows or compares them
-    "ends",  # the same, and the test goes no further
+    "message",  # shows, compares, declares or expects them
+    "seeming message",  # is named as if it did
+    "ends",  # shows them, and the test goes no further
 ]
 
 
@@ -29,10 +30,13 @@ _MESSAGES = _names("""
     count critical debug endswith error exception find importorskip info isinstance len log pprint print raises skipIf
     skipUnless skipif startswith subTest warn warning warns
 """)
+_MESSAGE_MODULES = ("builtins", "logging", "pprint", "pytest", "unittest", "warnings")
+# These declare a flag, or expect a call.
+_DECLARES = re.compile(r"add_argument|addoption|assert_(any_|has_|not_)?(call|await)(ed|s)?(_once)?(_with)?")
 _ADDS = _names("add append extend insert object patch putenv setattr setdefault setenv setitem update")
 _VALUES = _names("""
-    as_posix decode dumps encode format get getenv items join joinpath keys loads lower lstrip replace resolve rstrip
-    split strip upper values
+    as_posix decode dumps encode format get getenv index items join joinpath keys loads lower lstrip replace resolve
+    rstrip split strip upper values
 """)
 _VALUE_MODULES = ("builtins", "copy", "dataclasses", "functools", "itertools", "pathlib", "shlex", "textwrap", "types")
 
@@ -47,8 +51,13 @@ def role_of(node: ast.Call, callee: Value | None) -> Role:
 def _role(name: str, dotted: tuple[str, ...], module: str, has_keywords: bool) -> Role:
     if name in ENDS and (module in ("pytest", "sys", "builtins") or dotted[:1] == ("self",)):
         return "ends"
-    if name in _MESSAGES or module == "re" or re.match(r"assert|.*(Error|Exception|Warning)$", name):
+    if module == "re":
+        return "value" if name in ("sub", "split") else "message"
+    if _DECLARES.fullmatch(name) or dotted[-2:] == ("mock", "call") or dotted[-2:] == ("click", "option"):
         return "message"
+    if name in _MESSAGES or re.match(r"assert|.*(Error|Exception|Warning)$", name):
+        is_known = module in _MESSAGE_MODULES or name.endswith("swith") or re.match(r"assert[A-Z]", name)
+        return "message" if is_known else "seeming message"
     if name in _ADDS or dotted[-2:] == ("patch", "dict"):
         return "adds"
     if re.fullmatch(r"[A-Z]\w*(Args|Arguments|Config|Options|Params|Settings)", name):

@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import ast
-import json
 import re
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from ..._infer.containers import template_of
 from ..._infer.evaluator import Evaluator
@@ -14,7 +12,6 @@ from ..._infer.running.objects import as_dict
 from ..._infer.values import (
     Const,
     Either,
-    Entry,
     Instance,
     Map,
     Member,
@@ -31,6 +28,7 @@ from ..._model.declarations import UNKNOWN
 from ..clues import Clue, Name, ends_with, name_from
 from ..taxonomy import EvidenceRules
 from .roles import role_of
+from .texts import as_value, from_json, place_of, strings_given, strings_in
 from .trace import Hit, Stage, Trace
 
 # With a space before another flag, it is a whole command line.
@@ -38,6 +36,7 @@ _FLAG = re.compile(r"--([A-Za-z][\w.-]*)(?:=(?!.*\s--)(.*))?", re.DOTALL)
 _FLAG_IN_COMMAND = re.compile(r"(?<!\S)--[A-Za-z]")
 # A comment in a command line, and a backslash that joins two lines.
 _NO_WORDS = re.compile(r"(?m)^\s*#.*|\\\n")
+_NAME = re.compile(r"[^\W\d][\w-]*")
 _SHELL_VARIABLE = re.compile(r"\$(\{[^{}]*\}|\w+)")
 # Stand for a value that is given but is no constant, one that is not given, one that cannot be read, and a flag that
 # may have a value.
@@ -81,9 +80,10 @@ class ValueScanner:
         if names[0] and (candidates := self._rules.clues_with_part(names[0][-1:])):
             readings = list(self._readings(value))
             # The test's own line says more than that of a helper which only passes the value on.
-            if value.origin.source is self._evaluator.source is not origin.source:
-                origin = value.origin
-            is_ignored = any(ends_with(name, ignored) for name in names for ignored in self._rules.ignored)
+            written = _original(value).origin
+            if written.source is self._evaluator.source is not origin.source:
+                origin = written
+            is_ignored = self._is_ignored(names)
             if self._stage == "arrives" and all(isinstance(each, tuple) for each in readings):
                 self.trace.arrived.add(names[0][-1])
             for pair, clue in () if is_ignored else candidates:
@@ -91,6 +91,35 @@ class ValueScanner:
                 hit = Hit(origin, clue, self._stage, next(filter(None, words), ""))
                 self._note(pair, hit, {_judge(clue, names, each) for each in readings})
         return self.value(value, names) if inside else self.trace
+
+    def _is_ignored(self, names: Names) -> bool:
+        return any(ends_with(name, ignored) for name in names for ignored in self._rules.ignored)
+
+    def _place_of_name(self, key: Value, name: Name) -> Origin:
+        if not self._rules.clues_with_part(name[-1:]):
+            return key.origin
+        return place_of(key, lambda text: name[-1] in text.replace("-", "_"))
+
+    def _carried(self, value: Const | Unknown, holders: Names) -> None:
+        """Note the parameters and entries whose values went into this one, unless it has their name itself."""
+        pending = [(value, {name[-1] for name in holders if name})]
+        seen: set[int] = set()
+        for part, spelt in pending:
+            if isinstance(part, Const) and part.setting and part.setting[-1] not in spelt:
+                self.setting([part.setting], part.origin, part, inside=False)
+            inner = [each for each in part.made_of if id(each) not in seen and each.made_of]
+            if inner:
+                seen.update(map(id, inner))
+                words = spelt.union(re.findall(r"\w+", re.sub(r"(?<=\w)-", "_", template_of(part))))
+                pending += [(each, words) for each in inner]
+
+    def doubt_names_in(self, texts: Iterable[str], origin: Origin, file: str) -> Trace:
+        """A string that spells a setting has gone through code that is not followed, so that may have any value."""
+        for name in {name_from(word) for text in texts for word in _NAME.findall(text)}:
+            for pair, clue in self._rules.clues_with_part(name):
+                if clue.name[-1:] == name:
+                    self.trace.doubts.setdefault((pair, file), Hit(origin, clue))
+        return self.trace
 
     def _note(self, pair: tuple[str, str], hit: Hit, truths: set[bool | None]) -> None:
         if truths == {True}:
@@ -108,7 +137,9 @@ class ValueScanner:
                 yield (arm.name, *(each.value for each in [arm.value] if isinstance(each, Const)))
             elif isinstance(arm, Seq):
                 texts = [each.value for each in arm.items if isinstance(each, Const) and isinstance(each.value, str)]
-                yield (_SOMETHING, *texts)
+                yield (_SOMETHING, *texts) if arm.items else ("",)
+            elif isinstance(arm, Map) and not arm.entries:
+                yield _UNREADABLE if arm.rest else ("",)
             elif is_missing(arm):
                 yield _MISSING
             elif isinstance(arm, Unknown | Ref | Either):
@@ -120,8 +151,11 @@ class ValueScanner:
     def value(self, value: Value, holders: Names = ((),)) -> Trace:
         self._evaluator.budget.spend(1)
         value = self._evaluator.imports.follow(value)
+        is_handed_on = self._stage == "arrives"
+        if isinstance(value, Const | Unknown) and value.made_of and is_handed_on and not self._is_ignored(holders):
+            self._carried(value, holders)
         if isinstance(value, Const) and isinstance(value.value, str):
-            self._string(value.value, value.origin, holders)
+            self._string(value, holders)
         elif isinstance(value, Map):
             self._entries(value, holders)
         elif isinstance(value, Seq):
@@ -140,25 +174,35 @@ class ValueScanner:
         """What cannot be read still has its strings and its keywords."""
         if value.text:
             self.trace.has_open_text = True
-            self._string(value.text, value.origin, holders)
+            self._string(value, holders)
         if value.call:
             role = role_of(value.call.node, value.callee)
             # A call that the test makes has been seen where it is made.
             if role in ("value", "settings") or (role == "call" and not value.call.context.scope.is_in_test):
                 for part in (*value.parts, *(value.callee.parts if isinstance(value.callee, Unknown) else ())):
                     self.value(part, holders)
+            # What a library's call gives is as a rule a result, and seldom its arguments again.
+            if self._stage == "arrives" and role != "settings":
+                self.doubt_names_in(strings_given(value), value.origin, self._file if role == "value" else "")
             return
         for part in value.parts:
             if isinstance(part, Const | Unknown) or (value.text and isinstance(part, Either)):
                 self.value(part, holders)
             else:  # some item of it is picked, or it is changed
                 self.trace.add_perhaps(self.alone(part, holders), self._file)
+                if isinstance(part, Seq) and self._stage == "arrives":
+                    self.doubt_names_in(strings_in(part), value.origin, "")
 
     def _entries(self, entries: Map, holders: Names) -> None:
+        # A dict that is handed on is also the value of the parameter or variable that held it.
+        for name in entries.holders if self._stage == "arrives" and not self._is_ignored(holders) else ():
+            if not any(each[-1:] == name[-1:] for each in holders):
+                self.setting([name], entries.origin, entries, inside=False)
         holders = list(dict.fromkeys([*holders, *entries.holders]))
         for key, value in entries.entries.values():
             if isinstance(key.value, str):
-                self.setting([holder + name_from(key.value) for holder in holders], key.origin, value)
+                name = name_from(key.value)
+                self.setting([holder + name for holder in holders], self._place_of_name(key, name), value)
             else:
                 self.value(value, holders)
         if entries.rest:
@@ -177,7 +221,7 @@ class ValueScanner:
                 continue
             flags = [_FLAG.fullmatch(template_of(arm)) for arm in arms_of(item)]
             if any(flags):
-                arms = [self._flag(flag, item.origin, following, listed.complete) for flag in flags]
+                arms = [self._flag(flag, item, following, listed.complete) for flag in flags]
                 own.trace.add_one_of(arms, self._file)
                 is_taken = all(flag and flag[2] is None for flag in flags) and _is_value(following, listed.complete)
                 taken = following if is_taken else None
@@ -187,15 +231,18 @@ class ValueScanner:
                 own.trace.add(self.alone(item, holders))
         return own.trace
 
-    def _flag(self, flag: re.Match[str] | None, origin: Origin, following: Value | None, is_complete: bool) -> Trace:
+    def _flag(self, flag: re.Match[str] | None, word: Value, following: Value | None, is_complete: bool) -> Trace:
         """Return it as a store, since a later flag of the same name wins."""
         trace = Trace()
         if flag is None:
             return trace
         name = name_from(flag[1])
+        origin = self._place_of_name(word, name)
         value: Value = Const(origin, True)
         if flag[2] is not None:
-            value = _word(flag[2], origin)
+            value = as_value(flag[2], origin)
+            if isinstance(word, Const | Unknown) and self._stage == "arrives" and not self._is_ignored([name]):
+                self._carried(word, [name])
         elif following and _is_value(following, is_complete):
             value = following
         elif isinstance(following, Unknown) and not following.text.startswith("--") and not _possible_ends(following):
@@ -205,14 +252,27 @@ class ValueScanner:
             trace.stores[name_from(flag[1][3:])] = Trace()
         return trace
 
-    def _string(self, text: str, origin: Origin, holders: Names) -> None:
+    def _string(self, string: Const | Unknown, holders: Names) -> None:
+        text, origin = template_of(string), string.origin
         for pair, clue in self._rules.clues_with_part(()):
             if (truth := clue.holds_for(text)) is not False:
-                self._note(pair, Hit(origin, clue, self._stage, clue.word_in(text) or ""), {truth})
+                place = place_of(string, lambda each: bool(clue.holds_for(each)))
+                self._note(pair, Hit(place, clue, self._stage, clue.word_in(text) or ""), {truth})
         if text.lstrip().startswith("{"):
-            self.value(_from_json(text, origin), holders)
+            self.value(from_json(string), holders)
         elif _FLAG_IN_COMMAND.search(text) and (words := _words(text)) != [text]:
-            self.value(Seq(origin, "list", tuple(_word(each, origin) for each in words), UNKNOWN not in words), holders)
+            # Only a flag needs to know where it is from.
+            items = [
+                as_value(each, origin, string) if each.startswith("--") else as_value(each, origin) for each in words
+            ]
+            self.value(Seq(origin, "list", tuple(items), UNKNOWN not in words), holders)
+
+
+def _original(value: Value) -> Value:
+    """Return the literal behind ``str(n)`` or a parameter."""
+    while isinstance(value, Const) and len(value.made_of) == 1:
+        value = value.made_of[0]
+    return value
 
 
 def _judge(clue: Clue, names: Names, reading: object) -> bool | None:
@@ -257,35 +317,3 @@ def _words(command: str) -> list[str]:
         return shlex.split(text) if "'" in text or '"' in text else text.split()
     except ValueError:  # an apostrophe
         return text.split()
-
-
-def _word(text: str, origin: Origin) -> Value:
-    return Unknown(origin, text=text) if UNKNOWN in text else Const(origin, text)
-
-
-def _from_json(text: str, origin: Origin) -> Value:
-    """A template may leave values open, inside quotes or not. Failing that, its keys may have any value."""
-    for attempt in text, re.sub(rf"(?<=[:,[ ]){UNKNOWN}(?=\s*[,}}\]])", f'"{UNKNOWN}"', text):
-        try:
-            return from_data(json.loads(attempt, strict=False), origin)
-        except (ValueError, RecursionError):
-            continue
-    keys = re.findall(r"""["']([\w-]+)["']\s*:""", text)
-    return Map(origin, {key: Entry(Const(origin, key), Unknown(origin)) for key in keys})
-
-
-def from_data(data: object, origin: Origin) -> Value:
-    """Turn what a JSON, YAML or TOML reader gives into a value. A string from YAML knows its line."""
-    if line := getattr(data, "line", None):
-        origin = at_line(origin, line)
-    if isinstance(data, dict):
-        keys = [from_data(key, origin).origin for key in data]
-        pairs = zip(keys, data.items(), strict=True)
-        return Map(origin, {key: Entry(Const(at, key), from_data(inner, at)) for at, (key, inner) in pairs})
-    if isinstance(data, list):
-        return Seq(origin, "list", tuple(from_data(item, origin) for item in data))
-    return _word(str(data), origin) if isinstance(data, str) else Const(origin, data)
-
-
-def at_line(origin: Origin, line: int) -> Origin:
-    return Origin(origin.source, ast.Constant(None, lineno=line, col_offset=0))

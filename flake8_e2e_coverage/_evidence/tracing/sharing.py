@@ -25,6 +25,7 @@ from ..._infer.values import (
 )
 from ..._source.syntax import last_line
 from .roles import role_of
+from .texts import strings_given
 from .trace import Trace
 
 
@@ -68,15 +69,15 @@ class Fingerprint:
         return tuple([self._of(each) for each in values])
 
     def _of(self, value: Value) -> object:
-        if not isinstance(value, Const):
+        if not isinstance(value, Const) or value.made_of:
             # The attributes of an object share most of their parts, so one that comes again is only pointed at.
             if id(value) in self._places:
                 return self._places[id(value)]
             self._places[id(value)] = len(self.origins)
         self.origins.append(value.origin)
         match value:
-            case Const(_, literal):
-                return type(literal), literal
+            case Const(_, literal, made_of, setting):
+                return type(literal), literal, setting, made_of and self._of_all(made_of)
             case Ref():
                 return value.target
             case Defined():
@@ -91,9 +92,15 @@ class Fingerprint:
             case Unknown(call=call) if (
                 call and role_of(call.node, value.callee) == "call" and call.context.scope.is_in_test
             ):
-                return Unknown, isinstance(value.callee, Defined) and value.callee.node
+                # Of its arguments, only the strings still matter.
+                return Unknown, isinstance(value.callee, Defined) and value.callee.node, *strings_given(value)
             case Unknown():
-                return value.text, value.pending, value.call and value.call.node, self._of_all(children(value))
+                return (
+                    value.text,
+                    value.pending,
+                    value.call and value.call.node,
+                    self._of_all((*children(value), *value.made_of)),
+                )
             case Seq(_, kind, items, complete):
                 return Seq, kind, complete, self._of_all(items)
             case Either(_, arms):

@@ -6,19 +6,20 @@ For ``serve(tp=2); serve(eager=True)`` the trace has two claims under the functi
 
 from __future__ import annotations
 
+import ast
 import itertools
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple, TypeVar
 
-from ..._infer.values import Origin
+from ..._infer.values import Origin, Value
 from ..._model.declarations import Pair
-from ..clues import Clue
+from ..clues import Clue, Name
 
 # The calls of several functions multiply. Past this many claims, only what they all show is certain.
 MAX_CLAIMS = 64
 
-# How far a setting has got. It "arrives" when it is passed to a library. While a "parameter" or a variable only "holds"
-# it, the setting may yet be overridden, so it counts only if no setting of the same name arrives.
+# How far a setting has got. It "arrives" when it is handed on: to a library, the product or the environment. A setting
+# that a "parameter" or a variable only "holds" is no more than possible. A string counts wherever it is.
 Stage = Literal["arrives", "parameter", "holds"]
 
 
@@ -33,6 +34,8 @@ class Hit(NamedTuple):
 
 Hits = Mapping[Pair, Hit]
 K = TypeVar("K")
+# The first part of the name under which a variable of the environment is stored.
+ENVIRONMENT = "$"
 
 
 class Trace:
@@ -48,16 +51,26 @@ class Trace:
         # The last parts of the names of the settings that have arrived.
         self.arrived: set[str] = set()
         # The assignments since the last call, by the setting's name. A later assignment replaces an earlier one.
-        self.stores: dict[object, Trace] = {}
+        self.stores: dict[Name, Trace] = {}
+        # The variables of the environment that the code sets before its first call, so that no earlier value is seen.
+        self.replaces: frozenset[Name] = frozenset()
         # Whether the code adds to the environment, a list or a dict.
         self.adds = False
         # Whether the code uses a string that can only be read in part. Such a string adds no doubt.
         self.has_open_text = False
+        # The functions of test code that the code names, and those that were followed. See unevaluated.py.
+        self.named: Mapping[ast.AST, Value] = {}
+        self.followed: frozenset[ast.AST] = frozenset()
+        # The names of the constants and attributes that the code replaces from outside, as with `mock.patch`.
+        self.patched: frozenset[str] = frozenset()
+        self.calls_product = False
+        # Where the evaluator's limits were reached, if they were.
+        self.limit: Origin | None = None
 
     @property
     def is_certain(self) -> bool:
         """Whether the trace would be the same if the unknown numbers in the code were known."""
-        is_open = self.doubts or self.open_arguments or self.has_open_text
+        is_open = self.doubts or self.open_arguments or self.has_open_text or self.limit or self.patched
         return not is_open and all(each.is_certain for each in self.stores.values())
 
     def copy(self) -> Trace:
@@ -86,6 +99,7 @@ class Trace:
 
     def add(self, other: Trace) -> None:
         """Append the trace of the code that runs next."""
+        self._forget_replaced(other.replaces)
         if other.calls:
             self.settle()
         self._add_hits(other.common)
@@ -98,12 +112,27 @@ class Trace:
 
     def add_call(self, function: object, call: Trace) -> None:
         """Append the trace of a call. Each call of one function is a claim of its own."""
+        self._forget_replaced(call.replaces)
         self.settle()
         call = call.copy()
+        self.stores = call.take_environment()
         claims = call.claims()
         self.calls[function] = _distinct([*self.calls.get(function, ()), *claims])
         self._add_doubts(call)
         self.arrived |= call.arrived
+
+    def _forget_replaced(self, names: frozenset[Name]) -> None:
+        for name in names:
+            self.stores.pop(name, None)
+        if names and not self.calls:
+            self.replaces |= names
+
+    def take_environment(self) -> dict[Name, Trace]:
+        """Remove and return the pending assignments to the environment, which outlast a function."""
+        return {name: self.stores.pop(name) for name in list(self.stores) if name[0] == ENVIRONMENT}
+
+    def add_possible(self, other: Trace) -> None:
+        self._doubt(other.copy().settle(), "")
 
     def add_perhaps(self, other: Trace, file: str) -> None:
         self.add_one_of([other, Trace()], file)
@@ -116,11 +145,14 @@ class Trace:
         if not any(arm.common or arm.calls or arm.doubts or arm.open_arguments or arm.stores for arm in arms):
             self.arrived |= set.intersection(*(arm.arrived for arm in arms))
             self.adds |= any(arm.adds for arm in arms)
-            self.has_open_text |= any(arm.has_open_text for arm in arms)
+            for arm in arms:
+                self._add_doubts(arm)
             return
         arms = [arm.copy() for arm in arms]
-        for name in {name for arm in arms for name in arm.stores} & self.stores.keys():
-            self._doubt(self.stores.pop(name).copy().settle(), file)
+        for name in {name for arm in arms for name in (*arm.stores, *arm.replaces)} & self.stores.keys():
+            earlier = self.stores.pop(name)
+            if not all(name in arm.stores or name in arm.replaces for arm in arms):
+                self._doubt(earlier.copy().settle(), file)
         shared = Trace()
         for function in [each for each in arms[0].calls if all(each in arm.calls for arm in arms)]:
             combinations = itertools.islice(itertools.product(*(arm.calls[function] for arm in arms)), MAX_CLAIMS)
@@ -137,7 +169,8 @@ class Trace:
     def _doubt(self, other: Trace, file: str, certain: Iterable[Pair] = ()) -> None:
         for pair, hit in other.hits():
             if pair not in certain:
-                self.doubts.setdefault((pair, file), hit)
+                is_only_held = hit.clue.name and hit.stage != "arrives"
+                self.doubts.setdefault((pair, "" if is_only_held else file), hit)
         self._add_doubts(other)
 
     def _add_hits(self, hits: Hits) -> None:
@@ -146,7 +179,15 @@ class Trace:
                 self.common[pair] = hit
 
     def _add_doubts(self, other: Trace) -> None:
+        """Add all that counts whether or not the other code is sure to run."""
         self.has_open_text |= other.has_open_text
+        self.calls_product |= other.calls_product
+        self.limit = self.limit or other.limit
+        if other.followed:
+            self.followed = self.followed | other.followed if self.followed else other.followed
+        if other.named or other.patched:
+            self.named = {**other.named, **self.named}
+            self.patched |= other.patched
         if other.doubts or other.open_arguments:
             self.doubts = other.doubts | self.doubts
             self.open_arguments = other.open_arguments | self.open_arguments
@@ -154,6 +195,8 @@ class Trace:
     def settle(self) -> Trace:
         """Make the pending assignments count, since a call is about to see them."""
         stores, self.stores = self.stores, {}
+        if stores and not self.calls:
+            self.replaces |= {name for name in stores if name[0] == ENVIRONMENT}
         for each in stores.values():
             self.add(each.copy().settle())
         return self
@@ -177,7 +220,7 @@ class Trace:
         return claims
 
     def claims(self) -> list[Hits]:
-        """Return the finished claims, without the held settings that were overridden."""
+        """Return the finished claims, without the settings that were only held."""
         self.settle()
         arriving = {pair for pair, hit in self.hits() if hit.stage == "arrives"}
 
@@ -185,9 +228,10 @@ class Trace:
             if hit.stage == "arrives" or pair in arriving:
                 return hit.stage == "arrives"
             is_overridden = not self.arrived.isdisjoint(hit.clue.name[-1:])
-            if is_overridden and hit.stage == "parameter":  # it may have been passed on under another name
+            # A parameter may have been handed on in a way that is not followed.
+            if hit.clue.name and (hit.stage == "parameter" or not is_overridden):
                 self.doubts.setdefault((pair, ""), hit)
-            return not is_overridden
+            return not hit.clue.name
 
         def decided(hits: Hits) -> dict[Pair, Hit]:
             return {pair: hit for pair, hit in hits.items() if counts(pair, hit)}
@@ -197,8 +241,10 @@ class Trace:
         return self.products()
 
     def arrive(self) -> None:
-        """Count the settings that are still only held as arrived, because the code passes them to a call."""
+        """Count the strings that are still only held as arrived, so that they belong to this call's claims."""
+        environment = self.take_environment()
         self.claims()
+        self.stores = environment
 
         def arrived(hits: Hits) -> dict[Pair, Hit]:
             return {pair: hit._replace(stage="arrives") for pair, hit in hits.items()}

@@ -29,13 +29,14 @@ from ..._infer.values import (
 from ..._source.syntax import Function, last_name
 from ..._taxonomy.formulas import any_true
 from ..taxonomy import EvidenceRules
-from .calls import CallTracer, is_record, opened_blindly
+from .calls import CallTracer, is_record
 from .roles import role_of
 from .settings import Scanned, ValueScanner
 from .sharing import Fingerprint, Traced
-from .trace import Hit, Stage, Trace
+from .trace import Stage, Trace
+from .unevaluated import opened_blindly
 from .variables import names_used, names_worked_with, runs_of
-from .ways import Ways, go_on, joined
+from .ways import Ways, go_on, joined, one_of
 
 T = TypeVar("T")
 
@@ -56,16 +57,11 @@ class Tracer:
         self.start_fixture: Callable[[str | None], Trace] = lambda _: Trace()
         # Whether the trace in hand depends on more than the fingerprints of its arguments.
         self.is_for_one_call = False
+        # The functions that are being traced with unknown arguments.
+        self.traced_blindly: set[ast.AST] = set()
 
     def scanner(self, context: Context, stage: Stage = "arrives") -> ValueScanner:
         return ValueScanner(self._rules, self._evaluator, context.scope.source.path, stage, self._scanned)
-
-    def anything(self, origin: Origin) -> Trace:
-        """Return the trace of code that cannot be followed at all."""
-        trace = Trace()
-        for pair, clues in self._rules.clues.items():
-            trace.doubts[pair, origin.source.path] = Hit(origin, clues[0]._replace(text=""))
-        return trace
 
     # Functions
 
@@ -81,19 +77,32 @@ class Tracer:
         origins = arguments.origins
         sources = site.scope.source, *[each.source for each in origins]
         key = function.node, function.context.scope, scope.parent, arguments.key, sources, is_inline
-        # What other files do among themselves serves the next checked file too.
-        traced = self._traced if self._evaluator.source in sources else self._between_other_files
-        calls: dict[tuple[Origin, ...], Traced] = traced.setdefault(key, {})
-        earlier = calls.get(tuple(origins)) or next(iter(calls.values()), None)
-        if earlier and (trace := earlier.with_arguments_at(origins)):
-            return trace
-        work = functools.partial(self._body, scope, function, site)
-        found, can_share = self._watched(lambda: self._evaluator.budget.run(work, None))
-        trace = found or self.anything(function.origin)
+        for traced in self._traced, self._between_other_files:
+            calls = traced.get(key, {})
+            earlier = calls.get(tuple(origins)) or next(iter(calls.values()), None)
+            if earlier and (trace := earlier.with_arguments_at(origins)):
+                return trace
+        trace, can_share = self._watched(functools.partial(self._within_limits, scope, function, site))
+        trace.followed |= {function.node}
         if not is_inline:
             trace.drop_empty_calls()
-        if can_share:
+        if can_share and not trace.limit:
+            # What other files do among themselves serves the next checked file too, unless it keeps a scope.
+            is_lasting = self._evaluator.source not in sources and not trace.named
+            calls = (self._between_other_files if is_lasting else self._traced).setdefault(key, {})
             calls[tuple(origins)] = Traced(trace, origins, site.step and site.origin(site.step.statement))
+        return trace
+
+    def _within_limits(self, scope: Scope, function: Defined, site: Context) -> Trace:
+        """What was shown before a limit was reached stays shown."""
+        ways: Ways = {"goes on": Trace()}
+        trace = self._evaluator.budget.run(lambda: self._body(scope, function, site, ways), None)
+        if trace is None:
+            trace = Trace()
+            for way in ways.values():
+                way.stores.clear()  # the rest of the function may have replaced them
+            trace.add_one_of(list(ways.values()) or [Trace()], scope.source.path)
+            trace.limit = trace.limit or function.origin
         return trace
 
     def _watched(self, work: Callable[[], T]) -> tuple[T, bool]:
@@ -104,14 +113,15 @@ class Tracer:
         finally:
             self.is_for_one_call |= was_for_one_call
 
-    def _body(self, scope: Scope, function: Defined, site: Context) -> Trace:
+    def _body(self, scope: Scope, function: Defined, site: Context, ways: Ways) -> Trace:
         assert isinstance(function.node, Function)
         runs = runs_of(function.node, scope.bindings)
-        ways: Ways = {"goes on": Trace()}
         for varies, statements in runs.statements:
             self._run(statements, scope, ways, varies=varies)
         trace = Trace()
-        trace.add_one_of(list(ways.values()) or [Trace()], scope.source.path)
+        trace.add_one_of([way for end, way in ways.items() if end != "raises"] or [Trace()], scope.source.path)
+        if "raises" in ways:  # the case fails, unless a caller catches it
+            trace.add_possible(ways["raises"])
         for node in function.node.decorator_list:
             self.decorator(node, function.context, trace)
         for varies, names in [(True, list(scope.given)), *runs.variables]:
@@ -150,7 +160,7 @@ class Tracer:
             is_parameter = name in scope.given
             if name in ("self", "cls") or (name in used and not is_parameter):
                 continue
-            value = scope.find(name, None) or Unknown(function.origin)
+            value = scope.find(name, None) or scope.given.get(name) or Unknown(function.origin)
             is_default = value.origin.source is not site.scope.source
             where = site if is_parameter and not is_default else end
             names = [() if name in spread else (name,)]
@@ -161,7 +171,7 @@ class Tracer:
                 if is_text or (isinstance(value, Instance) and is_record(value)):
                     trace.add(self.scanner(where, "holds").value(value, names))
             elif is_parameter:
-                trace.add(self.scanner(where).alone(value, names, as_setting=True))
+                trace.add(self.scanner(where, "holds").alone(value, names, as_setting=True))
             elif not isinstance(value, Const):
                 trace.add(self.scanner(where, "holds").alone(value, names))
             elif isinstance(value.value, str):
@@ -219,24 +229,46 @@ class Tracer:
             case ast.Continue() | ast.Break():
                 go_on(ways, [{"continues" if isinstance(statement, ast.Continue) else "breaks": Trace()}], file)
             case ast.Raise():
-                del ways["goes on"]
+                go_on(ways, [{"raises": Trace()}], file)
             case ast.Expr(ast.Call() as call) if role_of(call, context.infer(call.func)) == "ends":
                 del ways["goes on"]
             case _ if hasattr(statement, "finalbody"):  # `try`, with `except` or with `except*`
-                tried = cast(ast.Try, statement)
-                for handled in [
-                    each for handler in tried.handlers for each in self.block(handler.body, scope).values()
-                ]:
-                    trace.add_perhaps(handled, file)
-                go_on(ways, [self.block([*tried.body, *tried.orelse, *tried.finalbody], scope)], file)
+                go_on(ways, [self._try(cast(ast.Try, statement), scope)], file)
             case _:
                 self.calls.simple_statement(statement, context, trace)
+
+    def _try(self, statement: ast.Try, scope: Scope) -> Ways:
+        """A handler that lets the case go on is an arm of its own, in which only the first statement surely ran."""
+        file = scope.source.path
+        arms = [self.block([*statement.body, *statement.orelse], scope)]
+        for handler in statement.handlers:
+            handled = self.block(handler.body, scope)
+            if handled.keys() - {"raises"}:
+                interrupted: Ways = {"goes on": Trace()}
+                if not hasattr(statement.body[0], "body"):
+                    interrupted["goes on"].add_one_of(
+                        list(self.block(statement.body[:1], scope).values()) or [Trace()], file
+                    )
+                go_on(interrupted, [handled], file)
+                arms.append(interrupted)
+                if "raises" in arms[0]:
+                    interrupted[next(iter(handled))].add_perhaps(arms[0]["raises"], file)
+            elif handled:
+                arms.append(handled)
+        ways = one_of(arms, file)
+        if not statement.finalbody:
+            return ways
+        final, finished = self.block(statement.finalbody, scope), []
+        for end, way in ways.items():
+            after: Ways = {"goes on": way}
+            go_on(after, [final], file)
+            finished.append({end if each == "goes on" else each: trace for each, trace in after.items()})
+        return one_of(finished, file)
 
     def _arms(self, statement: ast.If | ast.Match, context: Context, trace: Trace) -> list[Sequence[ast.stmt]]:
         """Return the arms that the case can take."""
         if isinstance(statement, ast.If):
-            is_filter = isinstance(statement.body[-1], ast.Continue | ast.Return)
-            self.calls.expression(statement.test, context, trace, reads=not is_filter)
+            self.calls.expression(statement.test, context, trace)
             arms = {True: statement.body, False: statement.orelse}
             truth = context.scope.decide(statement)
             return [arm for when, arm in arms.items() if truth in (when, None)]
@@ -254,6 +286,8 @@ class Tracer:
         scope, file = context.scope, context.scope.source.path
         ways: Ways = {"goes on": Trace()}
         head = loop.test if isinstance(loop, ast.While) else loop.iter
+        if not any(isinstance(each, ast.Break | ast.Return) for each in ast.walk(loop)):
+            self.calls.consumed.add(head)
         self.calls.expression(head, context, ways["goes on"])
         value = context.infer(head)
         items = None if isinstance(loop, ast.While) else containers.sequence(value, self._evaluator)
@@ -283,9 +317,12 @@ class Tracer:
         for item in statement.items:
             self.calls.expression(item.context_expr, context, ways["goes on"])
             manager = context.infer(item.context_expr)
-            ways["goes on"].add(
-                self.scanner(context, "holds").value(manager) if isinstance(manager, Unknown) else Trace()
-            )
+            if (
+                isinstance(manager, Unknown)
+                and manager.call
+                and role_of(manager.call.node, manager.callee) == "settings"
+            ):
+                ways["goes on"].add(self.scanner(context).value(manager))
             for name in ("__enter__", "__aenter__") if isinstance(manager, Instance) else ():
                 method = expressions.attribute(manager, name, manager.origin, self._evaluator)
                 if scope := objects.open_call(method, (), Map(manager.origin, {}), context):

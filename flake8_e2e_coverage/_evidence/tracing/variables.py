@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ..._source.bindings import CHANGING_METHODS, Bindings
+from ..._source.references import Uses
 from ..._source.syntax import Function, last_name, parameters
 from .roles import ENDS, role_of
 
@@ -81,6 +82,24 @@ def names_worked_with(node: ast.AST) -> set[str]:
         case ast.Compare() | ast.keyword() | ast.If() | ast.Match():
             inside = [each for each in inside if not isinstance(each, ast.Name)]
         case ast.Call() if last_name(node) != "len":
-            is_message = role_of(node, None) == "message" or last_name(node) in ENDS
+            is_message = role_of(node, None).endswith("message") or last_name(node) in ENDS
             inside = [] if is_message else [each for each in inside if not isinstance(each, ast.Name)]
     return set().union(*map(names_worked_with.__wrapped__, inside))
+
+
+@functools.lru_cache(maxsize=1024)
+def is_generator(function: ast.AST) -> bool:
+    pending = list(ast.iter_child_nodes(function))
+    for node in pending:
+        if isinstance(node, ast.Yield | ast.YieldFrom):
+            return True
+        if not isinstance(node, Function | ast.Lambda):
+            pending += ast.iter_child_nodes(node)
+    return False
+
+
+@functools.lru_cache(maxsize=1024)
+def names_spelt(code: ast.AST) -> set[str]:
+    """Return the names of the variables and attributes that some code reads or calls."""
+    uses = Uses(code)
+    return uses.read | uses.called

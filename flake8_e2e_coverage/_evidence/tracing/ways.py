@@ -7,8 +7,8 @@ from typing import Literal
 
 from .trace import Trace
 
-# What happens on each way through some statements. A way on which the case fails or is skipped counts for nothing.
-End = Literal["goes on", "continues", "breaks", "returns"]
+# What happens on each way through some statements. A way on which the case is skipped counts for nothing.
+End = Literal["goes on", "continues", "breaks", "returns", "raises"]
 Ways = dict[End, Trace]
 
 
@@ -19,6 +19,12 @@ def go_on(ways: Ways, arms: Sequence[Ways], file: str) -> None:
         way = before if end == "goes on" else before.copy()
         way.add_one_of([arm[end] for arm in arms if end in arm], file)
         _merge(ways, end, way, file)
+
+
+def one_of(arms: Sequence[Ways], file: str) -> Ways:
+    ways: Ways = {"goes on": Trace()}
+    go_on(ways, arms, file)
+    return ways
 
 
 def _merge(ways: Ways, end: End, way: Trace, file: str) -> None:

@@ -60,6 +60,8 @@ def open_call(callee: Value, positional: Sequence[Value], keywords: Map, caller:
     assert given is not None
     if not isinstance(function, Defined) or not isinstance(function.node, Function):
         return None
+    if not caller.evaluator.semantics.follows(function):
+        return None
     # What a call in a test shows, what it gives and what it changes are all read from one scope.
     named = [(name, identity(entry.value)) for name, entry in given.entries.items()]
     place = caller.step, given.origin, function.node, function.context
@@ -182,7 +184,9 @@ def _super(caller: Context) -> Value | None:
     nodes = [holder.node for holder in holders]
     later = holders[nodes.index(body) + 1 :] if (body := method.context.scope.body) in nodes else []
     found = {name: classes.own_attribute(each, name) for each in reversed(later) for name in classes.own_names(each)}
-    return Instance(instance.origin, None, {name: _bound(value, instance) for name, value in found.items() if value})
+    return Instance(
+        instance.origin, None, {name: bound_method(value, instance) for name, value in found.items() if value}
+    )
 
 
 def new_instance(cls: Defined, positional: Sequence[Value], keywords: Map) -> Instance:
@@ -264,10 +268,10 @@ def attribute(owner: Value, name: str, origin: Origin, evaluator: Evaluator) -> 
         # The call belongs to the checked file, so a module that keeps its result cannot serve the next one.
         evaluator.depends_on_order |= evaluator.source not in (origin.source, owner.origin.source)
         return result(found, owner, evaluator)
-    return _bound(evaluator.imports.follow(found), owner)
+    return bound_method(evaluator.imports.follow(found), owner)
 
 
-def _bound(member: Value, instance: Instance) -> Value:
+def bound_method(member: Value, instance: Value) -> Value:
     if not isinstance(member, Defined) or is_class(member) or has_decorator(member, "staticmethod"):
         return member
     return Bound(member.origin, member, (instance,))  # for a class method, the instance does as well as its class

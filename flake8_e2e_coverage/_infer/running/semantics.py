@@ -28,8 +28,11 @@ class RunningSemantics(Semantics):
         scope, step = context
         key = node, step and step.number
         if (value := scope.inferred.get(key)) is None:
-            value = scope.inferred[key] = _number_or_string(node, context) or super().infer(node, context)
+            value = scope.inferred[key] = self.work_out(node, context)
         return value
+
+    def work_out(self, node: ast.expr, context: Context) -> Value:
+        return _number_or_string(node, context) or super().infer(node, context)
 
     def call(self, callee: Value, node: ast.Call, context: Context) -> Value:
         positional, complete = containers.spread(node.args, context)

@@ -69,9 +69,9 @@ def call_method(receiver: Value, node: ast.Call, origin: Origin, context: Contex
     if None in texts or node.keywords:
         return None
     if name == "split" and len(texts) <= 1 and "" not in texts:
-        return Seq(
-            origin, "list", tuple(Const(receiver.origin, word) for word in text.split(texts[0] if texts else None))
-        )
+        whole = (receiver,) if isinstance(receiver, Const) else ()
+        words = text.split(texts[0] if texts else None)
+        return Seq(origin, "list", tuple(Const(receiver.origin, word, whole) for word in words))
     is_short = len(text) * len("".join(filter(None, texts[1:]))) < MAX_TEXT
     try:
         if name in _METHODS or (name == "replace" and is_short):

@@ -55,10 +55,18 @@ class TableValues:
         self._is_bare = is_bare
         # Whether a `pytest_make_parametrize_id` has a say.
         self._is_hooked = is_hooked
+        self._copies: dict[Evaluator, TableValues] = {}
 
-    @property
+    @functools.cached_property
     def _evaluator(self) -> Evaluator:
         return self._plain.running()
+
+    def read_by(self, evaluator: Evaluator) -> TableValues:
+        """Return the same table as another evaluator sees it."""
+        if evaluator not in self._copies:
+            copy = TableValues(self._plain, self._plain_mark, self.names, is_bare=self._is_bare, is_hooked=True)
+            copy._evaluator, self._copies[evaluator] = evaluator, copy
+        return self._copies[evaluator]
 
     def _argument(self, keyword: str, index: int) -> Value | None:
         mark = self._evaluator.own_mark(self._plain_mark)

@@ -67,10 +67,8 @@ class FileEvidence:
 
         if_nothing_shows = functools.cache(lambda rows: self._reader.if_nothing_shows(code, row(rows)))
 
-        if_nothing_is_spelt = functools.cache(lambda: self._reader.if_nothing_is_spelt(code))
-
         def of_rows(rows: Sequence[int | None]) -> Evidence:
-            if self._shortcuts.unspelt_clues and (evidence := if_nothing_is_spelt()):
+            if evidence := self._reader.if_nothing_is_spelt(code):
                 return evidence
             if self._shortcuts.numeric_rows:
                 listed = zip((each.read_by(self._reader.evaluator) for each in parameters.listings), rows, strict=False)

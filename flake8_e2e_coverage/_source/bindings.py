@@ -123,7 +123,8 @@ class Bindings:
         return name in self._parameters or any(event.binds for event in self.events.get(name, ()))
 
     def has_alias(self, name: str) -> bool:
-        return bool(self._aliases.get(name))
+        """Tell whether a variable gets its object from another by a plain ``a = b``."""
+        return any(each.kind == "assign" and isinstance(each.node, ast.Name) for each in self.events.get(name, ()))
 
     def after_changes(self, name: str, step: Step | None) -> Step | None:
         """Return the point after the last change to the object that a name holds at a step."""

@@ -6,6 +6,11 @@ import re
 
 import pytest
 
+from flake8_e2e_coverage import load_taxonomy
+from flake8_e2e_coverage._engine.lint import Linter
+from flake8_e2e_coverage._source.file import Source
+from flake8_e2e_coverage._source.shortcuts import ALL_SHORTCUTS, NO_SHORTCUTS
+
 TAXONOMY = """
 ALLOWED_VALUES = {"feature": ["TP", "eager", "W8A8"]}
 MULTI_VALUE_DIMS = INFERRED_DIMS = {"feature"}
@@ -145,7 +150,8 @@ def test_what_is_shown_was_passed_and_what_was_passed_is_not_absent(scratch, tmp
         passed[name].update(values)
     for name, (shown, is_exact) in claimed.items():
         number = int(name.partition("[")[0].rpartition("_")[2])
-        assert set(shown) <= passed[name], f"{name}\n{tests[number]}"
+        # A string need not be handed on.
+        assert set(shown) - ({"W8A8"} if number % 2 else set()) <= passed[name], f"{name}\n{tests[number]}"
         if number % 2 == 0:
             assert set(shown) == passed[name] if is_exact else "os." in tests[number], f"{name}\n{tests[number]}"
     # Each parameter becomes a test of its own, labelled with all that it passed. No such label may be called false.
@@ -158,3 +164,38 @@ def test_what_is_shown_was_passed_and_what_was_passed_is_not_absent(scratch, tmp
     scratch.write("test_a.py", "import json" + HEADER + "".join(labelled))
     lines = scratch.read("test_a.py").split("\n")
     assert [lines[line - 3 : line + 6] for _, line, *_ in scratch.cli("check", "test_a.py").findings] == []
+
+
+# These bear on no clue, or only through what they are given.
+FILLERS = [
+    "size = os.getpid() * 2",
+    "for step in range(2): os.getpid()",
+    "engine.start('plain')",
+    "serve('plain', {})",
+    "spare = settings",
+    "print(len(settings))",
+    "model = model.replace('b', 'b-w') + ('8a8' if n == 2 else '')",
+    "settings['t' + 'p'] = n",
+    "os.environ['eager'] = str(n - 1)",
+    "if n == 1: return",
+]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_shortcuts_change_no_claim(scratch, seed):
+    rng, tests = random.Random(seed), []
+    for number in range(100):
+        statements = re.split(r"\n    (?!else|except|finally)", random_test(rng, number).rstrip())
+        for _ in range(rng.randrange(4)):
+            statements.insert(rng.randint(2, len(statements)), rng.choice(FILLERS))
+        tests.append("\n    ".join(statements) + "\n")
+    source = "import json" + HEADER + "".join(tests)
+    path = str(scratch.configure(TAXONOMY).write("test_a.py", source))
+    taxonomy = load_taxonomy("taxonomy", scratch.root)
+    on, off = (
+        Linter(taxonomy, shortcuts=each).lint(Source(path, source), cases=True).cases
+        for each in (ALL_SHORTCUTS, NO_SHORTCUTS)
+    )
+    for quick, slow in zip(on, off, strict=True):
+        text = tests[int(quick.test.rpartition("_")[2])]
+        assert (quick.id, quick.values, quick.exact) == (slow.id, slow.values, slow.exact), text

@@ -123,3 +123,28 @@ def test_the_cache_diff_and_jobs_follow_the_files(scratch):
 def test_a_wrong_entry_or_file_is_named(scratch, kind, text, test, words):
     assert with_data(scratch, kind, text, test).cli("check").refused("COV010", words)
     assert scratch.flake8("test_a.py").codes == ["COV010"]
+
+
+def test_numbers_are_pyyamls_and_a_flag_has_its_own_line(scratch):
+    text = "suite:\n  cases:\n  - {name: a, tp: 1_6}\n  - {name: b, tp: .9, eager: 0x0}\n  - name: c\n    run: >\n"
+    tests = with_data(scratch, "yaml", text + "      serve\n      --eager\n").json("list")["tests"]
+    shown = [[(each["value"], each["line"]) for each in test.get("evidence", ())] for test in tests]
+    assert shown == [[("TP", 3)], [], [("eager", 8)]]
+
+
+@pytest.mark.parametrize(
+    ("rows", "command", "unrun", "unsure", "small", "big"),
+    [
+        ("['small', 'big']", "pytest 'test_a.py::test_a[small]'", ["big"], [], "active", "active"),
+        ("['one', 'two']", "pytest -k small", [], ["big"], "active", "active"),
+        ("['small', pytest.param('big', marks=pytest.mark.skip)]", "pytest", [], [], "active", "skipped"),
+        ("[]", "pytest", [], [], "skipped", "skipped"),
+    ],
+)
+def test_a_data_case_goes_by_its_id_and_is_skipped_with_its_test(scratch, rows, command, unrun, unsure, small, big):
+    with_data(scratch, "yaml").write(".buildkite/ci.yml", json.dumps({"steps": [{"command": command}]}))
+    scratch.write("test_a.py", f"import pytest\n@pytest.mark.parametrize('name', {rows})\ndef test_a(name): ...")
+    assert entries(scratch) == {"test_a[small]": ("mode", small), "test_a[big]": ("parallel", big)}
+    found = json.loads(scratch.cli("jobs", "--format=json").out)
+    for key, names in {"unrun": unrun, "unsure": unsure}.items():
+        assert found[key] == [f"test_a.py::test_a[{name}]" for name in names]

@@ -63,6 +63,6 @@ def test_only_the_code_of_a_test_that_writes_a_value_is_read(scratch, monkeypatc
         return of_case(reader, code, row)
 
     monkeypatch.setattr(EvidenceReader, "of_case", note)
-    source = "import pytest\ndef test_a(): ...\n@pytest.mark.e2e_coverage(parallel='TP')\ndef test_b(): ..."
+    source = "import pytest\ndef test_a(): f(tp=1)\n@pytest.mark.e2e_coverage(parallel='TP')\ndef test_b(): f(tp=1)"
     findings = check_source(source, load_taxonomy("taxonomy", scratch.configure(TAXONOMY).root), "test_a.py")
     assert ([each.code for each in findings], read) == (["COV008"], ["test_b"])

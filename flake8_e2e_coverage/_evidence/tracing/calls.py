@@ -15,7 +15,6 @@ from ..._infer.values import (
     Bound,
     Const,
     Defined,
-    Either,
     Entry,
     Instance,
     Map,
@@ -28,6 +27,7 @@ from ..._infer.values import (
     arms_of,
     children,
     is_class,
+    is_missing,
     text_of,
     truth_of,
     walk,
@@ -36,7 +36,7 @@ from ..._model.declarations import UNKNOWN
 from ..._source.syntax import last_name, root_name
 from ..clues import Name, name_from
 from . import product, unevaluated
-from .roles import role_of
+from .roles import is_patch, role_of
 from .semantics import name_of
 from .settings import may_hold_anything
 from .trace import ENVIRONMENT, Trace
@@ -48,7 +48,6 @@ if TYPE_CHECKING:
 # These go through all of a generator that they are given.
 _CONSUMERS = ("dict", "extend", "frozenset", "join", "list", "max", "min", "set", "sorted", "sum", "tuple")
 _MESSAGE_KEYWORDS = ("reason", "msg", "match", "err_msg", "id", "marks")
-_PATCHERS = ("dict", "multiple", "object", "patch", "setattr", "setitem")
 _SETTERS = ("setenv", "putenv", "setdefault", "setattr", "setitem", "object")
 
 
@@ -258,18 +257,21 @@ class CallTracer:
             elif name:
                 keywords = keywords._replace(holders=(*keywords.holders, name))
         keywords = keywords._replace(entries=entries)
-        arms = [Trace() for _ in callee.arms] if isinstance(callee, Either) else [trace]
+        arms = [Trace() for _ in arms_of(callee)]
         for arm, own in zip(arms_of(callee), arms, strict=True):
             call = objects.unbound(arm, positional, keywords, self._evaluator)
             function = call.function
+            if is_missing(function) and len(arms) > 1:  # see TracingSemantics.work_out
+                continue
             if not isinstance(function, Defined):
                 self._hand_on(node, call, context, own, holder)
             elif not self._evaluator.semantics.follows(function):
                 self._call_product(node, product.with_named_arguments(call) if complete else call, context, own, holder)
             elif not (complete and self._follow(call, context, own, is_consumed=node in self.consumed)):
                 self._call_not_followed(node, call, context, own, holder)
-        if isinstance(callee, Either):
-            trace.add_one_of(arms, origin.source.path)
+        if progress := self._tracer.progress:
+            progress.note_call(node, arms)
+        trace.add_one_of(arms, origin.source.path)
 
     def _call_product(self, node: ast.Call, call: Bound, context: Context, trace: Trace, holder: Name) -> None:
         """The product is given the arguments as a library is. A literal in the function's own text is possible."""
@@ -281,7 +283,6 @@ class CallTracer:
             for literal in product.literals_in(function):
                 scanner.value(literal)
             (possible := Trace()).add_possible(scanner.trace)
-            possible.calls_product = True
             return possible
 
         trace.add(self._evaluator.once((literals.__name__, function.node), literals))
@@ -341,6 +342,7 @@ class CallTracer:
             trace.add_perhaps(body, context.scope.source.path)
         else:
             self._tracer.include(function.node, body, trace)
+            trace.has_idle_result = body.has_idle_result
         return True
 
     def _spread(self, keywords: Map, context: Context, holder: Name) -> Trace:
@@ -363,7 +365,7 @@ class CallTracer:
         if name in ("delenv", "pop") and positional and (key := text_of(positional[0])):
             path = name_of(receiver, context) if receiver and name == "pop" else ("environ",)
             trace.stores[_stored_as(path, name_from(key))] = Trace()
-        if name in _PATCHERS and node.args and positional and (receiver or name != "dict"):
+        if is_patch(node) and positional:
             self._note_patch(node, positional, context, trace)
         if name == "partial" or role in ("message", "ends"):
             return

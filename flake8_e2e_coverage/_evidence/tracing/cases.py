@@ -19,7 +19,7 @@ from ..taxonomy import EvidenceRules
 from ..verdicts import CaseArguments, DataCase, Evidence, TestCode
 from . import unevaluated
 from .semantics import TracingSemantics
-from .summaries import Code, Summaries, Summary
+from .summaries import Code, Search, Summaries, Summary
 from .texts import at_line, from_data
 from .trace import Hit, Stage, Trace
 from .tracer import Tracer
@@ -43,20 +43,30 @@ class EvidenceReader:
     def __init__(self, rules: EvidenceRules, plain: Evaluator, patched: frozenset[str] = frozenset()) -> None:
         self._rules = rules
         self.evaluator = plain.with_semantics((rules, patched), lambda: TracingSemantics(rules, plain.files, patched))
-        self._tracer = Tracer(rules, self.evaluator)
         self._summaries = Summaries(rules, self.evaluator)
+        self._tracer = Tracer(rules, self.evaluator, self._summaries)
+        self._summary_of: dict[int, tuple[TestCode, Summary, Search | None]] = {}
         self._patched = patched
         self._with_patched = functools.cache(functools.partial(EvidenceReader, rules, plain))
         self._data_sources: dict[str, Source] = {}
 
     def if_nothing_is_spelt(self, code: TestCode) -> Evidence | None:
         """Return the evidence of all a test's cases, if none of the code that it can reach spells a clue."""
-        own_files = {code.function.origin.source.path, self.evaluator.source.path}
-        with self.evaluator.budget.apart():
-            summary = self.evaluator.budget.run(lambda: self._summary(code), None)
-        if summary is None or self._summaries.may_show(summary, own_files):
-            return None
-        return Evidence(calls_product=summary.calls_product)
+        summary, search = self._search(code)
+        return Evidence(calls_product=summary.calls_product) if search and not search.finds(summary) else None
+
+    def _search(self, code: TestCode) -> tuple[Summary, Search | None]:
+        """Summarise a test's code, and say what would count as a trace of a clue in it."""
+        if id(code) not in self._summary_of:
+            with self.evaluator.budget.apart():
+                summary = self.evaluator.budget.run(lambda: self._summary(code), None)
+            search = None
+            if summary and self.evaluator.files.shortcuts.unspelt_clues:
+                words = self._summaries.words
+                pieces = words.first_pieces(summary.spans) if summary.builds_strings else frozenset()
+                search = Search(frozenset([code.function.origin.source.path, self.evaluator.source.path]), pieces)
+            self._summary_of[id(code)] = code, summary or Summary(), search
+        return self._summary_of[id(code)][1:]
 
     def _summary(self, code: TestCode) -> Summary:
         evaluator, top = self.evaluator, self.evaluator.top
@@ -69,15 +79,21 @@ class EvidenceReader:
         return self._summaries.of_all(starts, calls)
 
     def of_case(self, code: TestCode, row: Row) -> Evidence:
-        return self._evidence(self._trace(code, row), {code.function.origin.source.path, self.evaluator.source.path})
+        found = self._evidence(self._trace(code, row), {code.function.origin.source.path, self.evaluator.source.path})
+        return found._replace(calls_product=self._search(code)[0].calls_product)
 
     def if_nothing_shows(self, code: TestCode, row: Row) -> Evidence | None:
         """Return the evidence if nothing is shown or in doubt, whatever the numbers that the row leaves unknown."""
         trace = self._trace(code, row)
-        return Evidence(calls_product=trace.calls_product) if not any(trace.claims()) and trace.is_certain else None
+        return (
+            Evidence(calls_product=self._search(code)[0].calls_product)
+            if not any(trace.claims()) and trace.is_certain
+            else None
+        )
 
     def _trace(self, code: TestCode, row: Row) -> Trace:
         arguments = row(self.evaluator)
+        _, self._tracer.search = self._search(code)
         run = _CaseRun(self._tracer, self.evaluator, code, arguments)
         if not self._within_budget(lambda: run.start(self._module)):
             run.trace.stores.clear()
@@ -113,7 +129,7 @@ class EvidenceReader:
             unsure = dict.fromkeys(self._rules.clues, Sighting(trace.limit.position, ""))
         # A setting that one call hands on is also held on its way there, which says nothing about the other calls.
         possible = frozenset(pair for pair, file in trace.doubts if file or not any(pair in each for each in claims))
-        return Evidence(claims, unsure, possible, _LIMIT_REACHED if trace.limit else "", trace.calls_product)
+        return Evidence(claims, unsure, possible, _LIMIT_REACHED if trace.limit else "")
 
     @functools.cached_property
     def _module_steps(self) -> list[Step]:

@@ -65,3 +65,10 @@ def _role(name: str, dotted: tuple[str, ...], module: str, has_keywords: bool) -
     if name in _VALUES and not has_keywords:
         return "value"
     return "value" if module in _VALUE_MODULES or dotted[:2] == ("os", "path") or "download" in name else "call"
+
+
+def is_patch(call: ast.Call) -> bool:
+    """Tell whether a call is named like one of mock's or monkeypatch's that replace something for a while."""
+    name = last_name(call)
+    is_method = name in ("dict", "multiple", "object") and isinstance(call.func, ast.Attribute)
+    return bool(call.args) and (is_method or name in ("patch", "setattr", "setitem"))

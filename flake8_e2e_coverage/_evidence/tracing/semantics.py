@@ -15,12 +15,15 @@ from ..._infer.evaluator import Evaluator
 from ..._infer.running import objects
 from ..._infer.running.semantics import RunningSemantics
 from ..._infer.values import (
+    Bound,
     Call,
     Const,
     Defined,
+    Either,
     Instance,
     Map,
     Origin,
+    Ref,
     Seq,
     Unknown,
     Value,
@@ -36,6 +39,7 @@ from ..boundary import Boundary
 from ..clues import Name, name_from
 from ..taxonomy import EvidenceRules
 from . import product
+from .roles import role_of
 
 
 class TracingSemantics(RunningSemantics):
@@ -59,9 +63,14 @@ class TracingSemantics(RunningSemantics):
         if isinstance(node, ast.Constant):
             return value
         if self._patched and isinstance(node, ast.Name | ast.Attribute) and last_name(node) in self._patched:
-            return either(
-                context.origin(node), [context.evaluator.imports.follow(value), Unknown(context.origin(node))]
-            )
+            old = context.evaluator.imports.follow(value)
+            # What replaces a function is as a rule a mock, which does nothing with its arguments.
+            new = Unknown(context.origin(node), pending=isinstance(old, Defined | Bound))
+            return either(new.origin, [old, new])
+        if isinstance(value, Unknown) and _is_number(node, value):
+            return Unknown(value.origin, pending=value.pending)
+        if isinstance(node, ast.Attribute) and isinstance(value, Unknown | Either):
+            return _without_owner(value, node, context)
         if not isinstance(value, Const) and not (isinstance(value, Unknown) and value.text):
             return value
         if isinstance(value, Const) and (setting := self._setting_read(node, context)):
@@ -103,6 +112,10 @@ class TracingSemantics(RunningSemantics):
             member = classes.find_attribute(owner.callee, name)
             if isinstance(member, Defined) and not objects.has_decorator(member, "property", "cached_property"):
                 return objects.bound_method(member, Unknown(owner.origin))
+        if isinstance(owner, Unknown) and owner.call and role_of(owner.call.node, owner.callee) == "settings":
+            # To hand on one field of a library's settings is not to hand on the others.
+            given = [each.entries[name].value for each in owner.parts if isinstance(each, Map) and name in each.entries]
+            return given[0] if given and not isinstance(given[0], Const) else either(origin, [*given, Unknown(origin)])
         return super().attribute(owner, name, origin, evaluator)
 
 
@@ -116,6 +129,36 @@ def name_of(node: ast.expr, context: Context) -> Name:
         case ast.Subscript(holder, index) if key := text_of(context.infer(index)):
             return name_of(holder, context) + name_from(key)
     return ()
+
+
+def _without_owner(value: Unknown | Either, node: ast.Attribute, context: Context) -> Value:
+    """To hand on an attribute of an object that cannot be read is not to hand on all that the object was made from."""
+    if isinstance(value, Either):
+        arms = [_without_owner(arm, node, context) if isinstance(arm, Unknown) else arm for arm in value.arms]
+        return value._replace(arms=tuple(arms))
+    if value.origin.node is not node:  # it is the attribute's own value
+        return value
+    # The object may be any that it was picked from.
+    candidates: list[Value] = []
+    pending, seen = list(value.parts), set[int]()
+    for part in pending:
+        if isinstance(part, Either | Seq | Map) or (isinstance(part, Unknown) and not part.call):
+            pending += [each for each in children(part) if id(each) not in seen]
+            seen.update(map(id, children(part)))
+        elif isinstance(part, Unknown) and is_class(part.callee):
+            candidates.append(Unknown(part.origin, callee=part.callee, call=part.call))
+        elif isinstance(part, Instance | Defined | Ref):
+            candidates.append(part)
+    return value._replace(parts=tuple(candidates))
+
+
+def _is_number(node: ast.expr, value: Unknown) -> bool:
+    """Tell whether an expression gives a number or a truth value, which hands on none of its operands."""
+    if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Mult):
+        return all(isinstance(part, Unknown | Ref) for part in value.parts)
+    return isinstance(node, ast.Compare) or isinstance(
+        getattr(node, "op", None), ast.Sub | ast.FloorDiv | ast.Pow | ast.MatMult
+    )
 
 
 def _operands(node: ast.expr, context: Context) -> list[Value]:

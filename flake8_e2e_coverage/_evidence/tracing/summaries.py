@@ -7,26 +7,26 @@ may be put together. Each function is summarised once.
 from __future__ import annotations
 
 import ast
-import functools
-from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, NamedTuple, TypeVar
 
 from ..._infer import classes
 from ..._infer.context import Context
 from ..._infer.evaluator import Evaluator
 from ..._infer.mentions import Meaning, NameResolver, lineage
 from ..._infer.values import Call, Defined, Ref, Statement
-from ..._source.syntax import Function, dotted_parts, last_name, parameters
+from ..._source.syntax import Definition, Function, dotted_parts, last_name, parameters
 from ..taxonomy import EvidenceRules
 from . import product
-from .pieces import Span, Words
+from .pieces import ANY_PIECE, Span, Words
 
 # With these, a test can get at code that it does not name.
 _UNNAMED = frozenset({"getfixturevalue", "import_module", "importorskip", "globals"})
 # These take a module only to change it.
 _PATCHERS = frozenset({"object", "multiple", "reload", "setattr", "hasattr", "delattr"})
-_BUILDERS = frozenset({"format", "join", "replace", "dumps"})
+_BUILDERS = frozenset({"format", "join", "replace", "dumps", "lower", "upper", "strip", "removesuffix", "split"})
 
+T = TypeVar("T")
 Code = Defined | Statement
 
 
@@ -42,9 +42,23 @@ class Summary(NamedTuple):
     calls_product: bool = False
 
 
-def _joined(summaries: Iterable[Summary]) -> Summary:
+def joined_summary(summaries: Iterable[Summary]) -> Summary:
     words, builds, spans, spreading, calls = zip(Summary(), *summaries, strict=True)
     return Summary(any(words), any(builds), frozenset().union(*spans), frozenset().union(*spreading), any(calls))
+
+
+class Search(NamedTuple):
+    """What counts as a trace of a clue in one test."""
+
+    # The files in which `**arguments` may hide any setting.
+    own_files: frozenset[str]
+    # The first pieces of the words that the test's strings may be put together into.
+    pieces: frozenset[Span]
+
+    def finds(self, summary: Summary) -> bool:
+        if summary.has_word or not self.own_files.isdisjoint(summary.spreading):
+            return True
+        return summary.builds_strings if ANY_PIECE in self.pieces else not self.pieces.isdisjoint(summary.spans)
 
 
 class Summaries:
@@ -52,48 +66,49 @@ class Summaries:
 
     def __init__(self, rules: EvidenceRules, evaluator: Evaluator) -> None:
         self._evaluator = evaluator
-        self._words = evaluator.once(Words, lambda: Words(rules))
-        self._own: dict[ast.AST, tuple[Summary, list[Code]]] = {}
-        self._whole: dict[ast.AST, Summary] = {}
+        self.words = evaluator.once(Words, lambda: Words(rules))
+        self._known: dict[object, Any] = {}
 
     def of_all(self, codes: Iterable[Code], calls: Iterable[Call]) -> Summary:
         """Summarise what a test starts from. Tests share most of what that names, so it is searched once."""
-        starts = [*map(self._own_summary, codes), *(self._summarise([node], context) for node, context in calls)]
-        if any(own.has_word for own, _ in starts):
-            return Summary(has_word=True)
-        return _joined(each for own, named in starts for each in (own, *map(self._whole_summary, named)))
+        return self._with_named(
+            [*map(self._own, codes), *(self._summarise([node], context) for node, context in calls)]
+        )
 
-    def may_show(self, summary: Summary, own_files: set[str]) -> bool:
-        is_spread = not own_files.isdisjoint(summary.spreading)
-        return summary.has_word or is_spread or (summary.builds_strings and self._words.can_be_built(summary.spans))
+    def of_nodes(self, nodes: Iterable[ast.AST], context: Context) -> Summary:
+        return self._with_named([self._summarise(nodes, context)])
 
-    def _whole_summary(self, start: Code) -> Summary:
-        if start.origin.node not in self._whole:
-            reached, found = {start.origin.node}, []
-            pending = [start]
+    def _with_named(self, starts: Iterable[tuple[Summary, list[Code]]]) -> Summary:
+        return joined_summary(each for own, named in starts for each in (own, *map(self.of_code, named)))
+
+    def of_code(self, start: Code) -> Summary:
+        """Summarise a function, a class or a statement, with all the code that it leads to."""
+
+        def work() -> Summary:
+            reached, pending = {start.origin.node}, [start]
             for code in pending:
-                known = self._whole.get(code.origin.node)
-                own, named = (known, []) if known else self._own_summary(code)
-                found.append(own)
-                if own.has_word:
-                    break
-                new = {each.origin.node: each for each in named if each.origin.node not in reached}
+                new = {each.origin.node: each for each in self._own(code)[1] if each.origin.node not in reached}
                 reached.update(new)
                 pending += new.values()
-            self._whole[start.origin.node] = _joined(found)
-        return self._whole[start.origin.node]
+            return joined_summary(self._own(code)[0] for code in pending)
 
-    def _own_summary(self, code: Code) -> tuple[Summary, list[Code]]:
-        node = code.origin.node
-        if node not in self._own:
-            work = functools.partial(self._summarise_code, code)
-            self._own[node] = work() if code.context.scope.is_temporary else self._evaluator.once((Summary, node), work)
-        return self._own[node]
+        return self.once("whole", start, work)
+
+    def once(self, topic: object, code: Code, work: Callable[[], T]) -> T:
+        """Do some work about a piece of code. If that is in another file, the result serves the next file too."""
+        key = Summaries, topic, code.origin.node
+        if key not in self._known:
+            self._known[key] = work() if code.context.scope.is_temporary else self._evaluator.once(key, work)
+        result: T = self._known[key]
+        return result
+
+    def _own(self, code: Code) -> tuple[Summary, list[Code]]:
+        return self.once("own", code, lambda: self._summarise_code(code))
 
     def _summarise_code(self, code: Code) -> tuple[Summary, list[Code]]:
         if isinstance(code, Statement):
             assert code.context.step is not None
-            return self._summarise([code.context.step.statement], code.context)
+            return self._summarise(own_parts(code.context.step.statement), code.context)
         node = code.node
         if isinstance(node, ast.ClassDef):
             scope = classes.body_scope(code)
@@ -102,22 +117,24 @@ class Summaries:
                 statement, context = step.statement, scope.before(step)
                 if not isinstance(statement, Function | ast.ClassDef):
                     members.append(Statement(context.origin(statement), context))
-                elif not statement.name.startswith("test") or self._is_called(statement):
+                elif not statement.name.startswith("test") or self._is_called(statement, code):
                     members.append(Defined(context.origin(statement), statement, context))
+            if not self._evaluator.semantics.follows(code):
+                return Summary(calls_product=True), members
             own, named = self._summarise(node.decorator_list, code.context)
-            return own._replace(calls_product=not self._evaluator.semantics.follows(code)), [*named, *members]
+            return own, [*named, *members]
         if not self._evaluator.semantics.follows(code):
             return self._of_product(code), []
         return self._summarise([node], code.context.enter(code, {}).before(None))
 
-    def _is_called(self, method: Function | ast.ClassDef) -> bool:
+    def _is_called(self, method: Function | ast.ClassDef, cls: Defined) -> bool:
         """Tell whether another test may call this one. A test is summarised for itself."""
-        return f".{method.name}(" in self._evaluator.source.text
+        return cls.origin.source.may_contain(f".{method.name}(")
 
     def _of_product(self, function: Defined) -> Summary:
         assert isinstance(function.node, Function)
         names = [each.arg for each in parameters(function.node)]
-        has_word = any(map(self._words.has_name, names)) or product.has_literal_word(function, self._words)
+        has_word = any(map(self.words.has_name, names)) or product.has_literal_word(function, self.words)
         return Summary(has_word, calls_product=True)
 
     def _summarise(self, nodes: Iterable[ast.AST], context: Context) -> tuple[Summary, list[Code]]:
@@ -141,6 +158,7 @@ class Summaries:
             if isinstance(node, ast.Call):
                 name = last_name(node)
                 builds |= name in _BUILDERS
+                strings.update(["/"] if name in ("join", "Path") else ())
                 patched.update(node.args[:1] if name in _PATCHERS else ())
             elif isinstance(node, ast.keyword | ast.arg):
                 identifiers.add(node.arg)
@@ -149,21 +167,27 @@ class Summaries:
                 identifiers.add(node.attr)
             elif isinstance(node, ast.BinOp | ast.AugAssign):
                 builds |= isinstance(node.op, ast.Add | ast.Mod | ast.Div)
+                strings.update(["/"] if isinstance(node.op, ast.Div) else ())
             builds |= kind is ast.FormattedValue
             pending += _parts_that_run(node)
-        words = self._words
-        if not _UNNAMED.isdisjoint(identifiers) or words.has_any(identifiers, strings):
-            return Summary(has_word=True), []
+        words = self.words
+        has_word = not _UNNAMED.isdisjoint(identifiers) or words.has_any(identifiers, strings)
         named: list[Code] = []
         resolver = _ModuleNoticingResolver(self._evaluator)
         for parts, is_patched in names.items():
             resolver.has_met_module = False
             if not _is_plain_local(parts[0], context):
                 named += [each for each in resolver.resolve(parts, context) if isinstance(each, Defined | Statement)]
-            if resolver.has_met_module and not is_patched:  # any of its names may be taken from it
-                return Summary(has_word=True), []
+            has_word |= resolver.has_met_module and not is_patched  # any of its names may be taken from it
         spreading = frozenset([context.scope.source.path] if spreads else [])
-        return Summary(False, builds, words.spans_in(strings), spreading), named
+        return Summary(has_word, builds, words.spans_in(strings), spreading), named
+
+
+def own_parts(statement: ast.stmt) -> list[ast.AST]:
+    """Return the parts of a statement, without the blocks that it governs."""
+    if isinstance(statement, Definition) or not hasattr(statement, "body"):
+        return [statement]
+    return [each for each in ast.iter_child_nodes(statement) if not isinstance(each, ast.stmt | ast.excepthandler)]
 
 
 def _parts_that_run(node: ast.AST) -> Iterator[ast.AST]:

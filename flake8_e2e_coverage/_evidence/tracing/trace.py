@@ -63,7 +63,8 @@ class Trace:
         self.followed: frozenset[ast.AST] = frozenset()
         # The names of the constants and attributes that the code replaces from outside, as with `mock.patch`.
         self.patched: frozenset[str] = frozenset()
-        self.calls_product = False
+        # For the trace of one call, whether its result is known to carry no word of a clue. See idle.py.
+        self.has_idle_result = False
         # Where the evaluator's limits were reached, if they were.
         self.limit: Origin | None = None
 
@@ -91,6 +92,7 @@ class Trace:
             return {key: hit._replace(origin=places.get(hit.origin, hit.origin)) for key, hit in hits.items()}
 
         other = self.copy()
+        other.has_idle_result = self.has_idle_result
         other.common, other.doubts = move(self.common), move(self.doubts)
         other.calls = {function: [move(claim) for claim in claims] for function, claims in self.calls.items()}
         other.open_arguments = {file: places.get(origin, origin) for file, origin in self.open_arguments.items()}
@@ -120,6 +122,11 @@ class Trace:
         self.calls[function] = _distinct([*self.calls.get(function, ()), *claims])
         self._add_doubts(call)
         self.arrived |= call.arrived
+
+    def add_idle_call(self) -> None:
+        """Append a call that shows nothing, of a function that is not called otherwise."""
+        self.settle()
+        self.calls.setdefault(None, [{}])
 
     def _forget_replaced(self, names: frozenset[Name]) -> None:
         for name in names:
@@ -181,7 +188,6 @@ class Trace:
     def _add_doubts(self, other: Trace) -> None:
         """Add all that counts whether or not the other code is sure to run."""
         self.has_open_text |= other.has_open_text
-        self.calls_product |= other.calls_product
         self.limit = self.limit or other.limit
         if other.followed:
             self.followed = self.followed | other.followed if self.followed else other.followed

@@ -30,12 +30,14 @@ from ..._source.syntax import Function, last_name
 from ..._taxonomy.formulas import any_true
 from ..taxonomy import EvidenceRules
 from .calls import CallTracer, is_record
+from .idle import IdleFinder, Progress
 from .roles import role_of
 from .settings import Scanned, ValueScanner
 from .sharing import Fingerprint, Traced
+from .summaries import Search, Summaries
 from .trace import Stage, Trace
 from .unevaluated import opened_blindly
-from .variables import names_used, names_worked_with, runs_of
+from .variables import is_generator, names_used, names_worked_with, runs_of
 from .ways import Ways, go_on, joined, one_of
 
 T = TypeVar("T")
@@ -44,7 +46,11 @@ T = TypeVar("T")
 class Tracer:
     """Serves one checked file. A function is traced once for the same arguments."""
 
-    def __init__(self, rules: EvidenceRules, evaluator: Evaluator) -> None:
+    def __init__(self, rules: EvidenceRules, evaluator: Evaluator, summaries: Summaries) -> None:
+        self._idle = IdleFinder(summaries)
+        # What counts as a trace of a clue in the test in hand. Without it, no statement is passed over.
+        self.search: Search | None = None
+        self.progress: Progress | None = None
         self._rules = rules
         self._evaluator = evaluator
         self._shortcuts = evaluator.files.shortcuts
@@ -82,7 +88,7 @@ class Tracer:
             earlier = calls.get(tuple(origins)) or next(iter(calls.values()), None)
             if earlier and (trace := earlier.with_arguments_at(origins)):
                 return trace
-        trace, can_share = self._watched(functools.partial(self._within_limits, scope, function, site))
+        trace, can_share = self._watched(lambda: self._within_limits(scope, function, site, is_inline=is_inline))
         trace.followed |= {function.node}
         if not is_inline:
             trace.drop_empty_calls()
@@ -93,10 +99,29 @@ class Tracer:
             calls[tuple(origins)] = Traced(trace, origins, site.step and site.origin(site.step.statement))
         return trace
 
-    def _within_limits(self, scope: Scope, function: Defined, site: Context) -> Trace:
+    def _within_limits(self, scope: Scope, function: Defined, site: Context, *, is_inline: bool) -> Trace:
         """What was shown before a limit was reached stays shown."""
-        ways: Ways = {"goes on": Trace()}
-        trace = self._evaluator.budget.run(lambda: self._body(scope, function, site, ways), None)
+        ways: Ways = {}
+
+        def work() -> Trace:
+            progress = self.progress = self._idle.start(scope, self.search) if self.search and not is_inline else None
+            minded: set[str] = set()
+            while True:
+                ways.clear()
+                trace = self._body(scope, function, site, ways)
+                # A second call of one function is a claim of its own, even if it shows nothing.
+                if progress is None or progress.passed_over & progress.showing <= minded:
+                    trace.has_idle_result = bool(
+                        progress and not progress.returns_carrier and not is_generator(function.node)
+                    )
+                    return trace
+                minded = set(progress.showing)
+
+        outer_progress = self.progress
+        try:
+            trace = self._evaluator.budget.run(work, None)
+        finally:
+            self.progress = outer_progress
         if trace is None:
             trace = Trace()
             for way in ways.values():
@@ -115,6 +140,7 @@ class Tracer:
 
     def _body(self, scope: Scope, function: Defined, site: Context, ways: Ways) -> Trace:
         assert isinstance(function.node, Function)
+        ways["goes on"] = Trace()
         runs = runs_of(function.node, scope.bindings)
         for varies, statements in runs.statements:
             self._run(statements, scope, ways, varies=varies)
@@ -125,8 +151,9 @@ class Tracer:
         for node in function.node.decorator_list:
             self.decorator(node, function.context, trace)
         for varies, names in [(True, list(scope.given)), *runs.variables]:
-            work = functools.partial(self._variables, names, scope, site)
-            trace.add(work() if varies else self._once(names[0], scope, work))
+            wanted = [name for name in names if not self.progress or name in self.progress.carriers]
+            work = functools.partial(self._variables, wanted, scope, site)
+            trace.add(work() if varies or not wanted else self._once(names[0], scope, work))
         if trace.calls:
             trace.arrive()
         return trace
@@ -142,12 +169,15 @@ class Tracer:
 
     def _once(self, part: object, scope: Scope, work: Callable[[], T]) -> T:
         """Do the work for a part of a function that no argument bears on."""
-        key = part, scope.body, scope.parent
+        key = part, scope.body, scope.parent, self.progress and frozenset(self.progress.showing)
         if key in self._for_all_calls:
-            return cast(T, self._for_all_calls[key])
+            result, learnt = cast(tuple[T, Progress | None], self._for_all_calls[key])
+            if self.progress and learnt:
+                self.progress.take_over(learnt)
+            return result
         result, can_share = self._watched(work)
         if can_share:
-            self._for_all_calls[key] = result
+            self._for_all_calls[key] = result, self.progress and self.progress.copy()
         return result
 
     def _variables(self, variables: Sequence[str], scope: Scope, site: Context) -> Trace:
@@ -211,7 +241,13 @@ class Tracer:
     def _next(self, statement: ast.stmt, scope: Scope, ways: Ways) -> None:
         if "goes on" in ways and (step := scope.bindings.step_of.get(statement)):
             self._evaluator.budget.spend(1)
-            self._statement(statement, scope.before(step), ways)
+            context, progress = scope.before(step), self.progress
+            if not progress or not self._idle.pass_over(statement, context, progress, ways["goes on"]):
+                if progress:
+                    progress.note_run(statement)
+                self._statement(statement, context, ways)
+            elif isinstance(statement, ast.Return):
+                go_on(ways, [{"returns": Trace()}], scope.source.path)
 
     def _statement(self, statement: ast.stmt, context: Context, ways: Ways) -> None:
         trace, scope = ways["goes on"], context.scope
@@ -327,7 +363,12 @@ class Tracer:
                 method = expressions.attribute(manager, name, manager.origin, self._evaluator)
                 if scope := objects.open_call(method, (), Map(manager.origin, {}), context):
                     # It is no claim of its own, since each instance has its constructor's.
-                    ways["goes on"].add(self.function(scope, context, is_inline=True))
+                    ways["goes on"].add(entered := self.function(scope, context, is_inline=True))
+                    if self.progress:
+                        callees = [
+                            getattr(key, "name", str(key)) for key, claims in entered.calls.items() if any(claims)
+                        ]
+                        self.progress.showing.update(each.rpartition(".")[2] for each in callees)
         go_on(ways, [self.block(statement.body, context.scope)], context.scope.source.path)
 
 

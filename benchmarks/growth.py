@@ -1,5 +1,6 @@
 """Projects that grow in one way each. A function writes one of a given size, and returns the command to time."""
 
+import json
 import subprocess
 
 import suites
@@ -165,6 +166,14 @@ def data_cases(root, size):
     return LIST
 
 
+def data_cases_in_json(root, size):
+    table = 'DATA_CASES = {"tests/test_it.py::test_it": {"files": "cases.json", "each": "cases"}}\n'
+    write(root, "def test_it(): pass", INFERRED + table)
+    cases = [{"name": f"case{n}", "enable_lora": True, "command": "serve --port 80"} for n in range(size)]
+    (root / "cases.json").write_text(json.dumps({"cases": cases}, indent=2))
+    return LIST
+
+
 def fixes(root, size):
     write(root, lines('@pytest.mark.e2e_coverage(arch="moe", feature="lora;mtp")\ndef test_{n}(): pass', size))
     return ["check", "--diff"]
@@ -238,6 +247,7 @@ WAYS = {
     rows_with_evidence: 60,
     rows_of_a_long_test: 60,
     data_cases: 60,
+    data_cases_in_json: 3000,
     fixes: 500,
     findings_on_a_line: 500,
     values: 500,

@@ -176,7 +176,10 @@ def evidence(options):
         print("check with evidence / list without: not measured, since --evidence names no taxonomy")
         return
     ours = cold(["check", f"--taxonomy={options.evidence}", options.tests], options.root)
-    compare("check with evidence / list without", ours, cold(["list", *options.cli, options.tests], options.root))
+    plain = cold([*growth.LIST, *options.cli, options.tests], options.root)
+    compare("check with evidence / list without", ours, plain)
+    inferring = cold([*growth.LIST, f"--taxonomy={options.evidence}", options.tests], options.root)
+    compare("list with evidence / without", inferring, plain)
 
 
 def pytest(options):

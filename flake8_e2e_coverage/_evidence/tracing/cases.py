@@ -64,7 +64,8 @@ class EvidenceReader:
             if summary and self.evaluator.files.shortcuts.unspelt_clues:
                 words = self._summaries.words
                 pieces = words.first_pieces(summary.spans) if summary.builds_strings else frozenset()
-                search = Search(frozenset([code.function.origin.source.path, self.evaluator.source.path]), pieces)
+                own_files = frozenset([code.function.origin.source.path, self.evaluator.source.path])
+                search = Search(own_files, pieces, summary.methods & summary.telling_methods)
             self._summary_of[id(code)] = code, summary or Summary(), search
         return self._summary_of[id(code)][1:]
 

@@ -18,7 +18,7 @@ from ..._model.declarations import UNKNOWN
 from ..._source.steps import LOOPS, arms_of
 from ..._source.syntax import Definition, dotted_parts, last_name, root_name
 from .roles import ENDS, is_patch, role_of
-from .summaries import Search, Summaries, Summary, joined_summary, own_parts
+from .summaries import Search, Summaries, Summary, joined_summary, own_parts, parts_that_run
 from .texts import strings_given
 from .trace import Trace
 
@@ -135,14 +135,17 @@ class IdleFinder:
 
     def _own_facts(self, statement: ast.stmt, inside: Context) -> _Facts:
         parts = own_parts(statement)
-        nodes = [node for part in parts for node in ast.walk(part)]
+        nodes = list(parts)
+        for node in nodes:
+            nodes += parts_that_run(node)
         taken = {node.value: node.attr for node in nodes if isinstance(node, ast.Attribute)}
         reads = frozenset((node.id, taken.get(node, "")) for node in nodes if isinstance(node, ast.Name))
         calls = [node for node in nodes if isinstance(node, ast.Call)]
         callees = frozenset(map(last_name, calls))
         summary = self._summaries.of_nodes(parts, inside)
         # An inner function sees the variables as they are when it is called.
-        is_late = isinstance(statement, Definition) or any(isinstance(node, ast.Lambda) for node in nodes)
+        messages = [node.value for node in nodes if isinstance(node, ast.keyword) and node.arg == "msg"]
+        is_late = any(isinstance(node, Definition | ast.Lambda) and node not in messages for node in nodes)
         if is_late or not callees.isdisjoint(_ALWAYS_FOLLOWED) or any(_may_patch(node, inside) for node in nodes):
             summary = summary._replace(has_word=True)
         makes_call = any(role_of(call, _static_callee(call, inside)) == "call" for call in calls)

@@ -7,7 +7,7 @@ may be put together. Each function is summarised once.
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 from ..._infer import classes
@@ -40,11 +40,17 @@ class Summary(NamedTuple):
     # The files in which it has `**arguments`.
     spreading: frozenset[str] = frozenset()
     calls_product: bool = False
+    # The methods that it calls, and those of the product's classes in it that spell a word.
+    methods: frozenset[str] = frozenset()
+    telling_methods: frozenset[str] = frozenset()
 
 
 def joined_summary(summaries: Iterable[Summary]) -> Summary:
-    words, builds, spans, spreading, calls = zip(Summary(), *summaries, strict=True)
-    return Summary(any(words), any(builds), frozenset().union(*spans), frozenset().union(*spreading), any(calls))
+    words, builds, spans, spreading, calls, methods, telling = zip(Summary(), *summaries, strict=True)
+    union = frozenset().union
+    return Summary(
+        any(words), any(builds), union(*spans), union(*spreading), any(calls), union(*methods), union(*telling)
+    )
 
 
 class Search(NamedTuple):
@@ -54,9 +60,11 @@ class Search(NamedTuple):
     own_files: frozenset[str]
     # The first pieces of the words that the test's strings may be put together into.
     pieces: frozenset[Span]
+    # The methods of the product's classes that spell a word, and that the test may call.
+    methods: frozenset[str]
 
     def finds(self, summary: Summary) -> bool:
-        if summary.has_word or not self.own_files.isdisjoint(summary.spreading):
+        if summary.has_word or not self.own_files.isdisjoint(summary.spreading) or self.methods & summary.methods:
             return True
         return summary.builds_strings if ANY_PIECE in self.pieces else not self.pieces.isdisjoint(summary.spans)
 
@@ -120,7 +128,7 @@ class Summaries:
                 elif not statement.name.startswith("test") or self._is_called(statement, code):
                     members.append(Defined(context.origin(statement), statement, context))
             if not self._evaluator.semantics.follows(code):
-                return Summary(calls_product=True), members
+                return self._of_product_class(members)
             own, named = self._summarise(node.decorator_list, code.context)
             return own, [*named, *members]
         if not self._evaluator.semantics.follows(code):
@@ -130,6 +138,15 @@ class Summaries:
     def _is_called(self, method: Function | ast.ClassDef, cls: Defined) -> bool:
         """Tell whether another test may call this one. A test is summarised for itself."""
         return cls.origin.source.may_contain(f".{method.name}(")
+
+    def _of_product_class(self, members: Sequence[Code]) -> tuple[Summary, list[Code]]:
+        """The product calls its own methods without showing anything, so only those that test code calls count."""
+        methods = [each for each in members if isinstance(each, Defined) and isinstance(each.node, Function)]
+        plain = {each.node: each for each in methods if not each.node.name.startswith("__")}
+        telling = frozenset(node.name for node, each in plain.items() if self._own(each)[0].has_word)
+        return Summary(calls_product=True, telling_methods=telling), [
+            each for each in members if each.origin.node not in plain
+        ]
 
     def _of_product(self, function: Defined) -> Summary:
         assert isinstance(function.node, Function)
@@ -142,6 +159,7 @@ class Summaries:
         strings: set[str] = set()
         names: dict[tuple[str, ...], bool] = {}
         builds = spreads = False
+        methods: set[str] = set()
         patched: set[ast.AST] = set()
         pending = list(nodes)
         while pending:
@@ -157,6 +175,7 @@ class Summaries:
                 continue
             if isinstance(node, ast.Call):
                 name = last_name(node)
+                methods.add(name)
                 builds |= name in _BUILDERS
                 strings.update(["/"] if name in ("join", "Path") else ())
                 patched.update(node.args[:1] if name in _PATCHERS else ())
@@ -169,7 +188,7 @@ class Summaries:
                 builds |= isinstance(node.op, ast.Add | ast.Mod | ast.Div)
                 strings.update(["/"] if isinstance(node.op, ast.Div) else ())
             builds |= kind is ast.FormattedValue
-            pending += _parts_that_run(node)
+            pending += parts_that_run(node)
         words = self.words
         has_word = not _UNNAMED.isdisjoint(identifiers) or words.has_any(identifiers, strings)
         named: list[Code] = []
@@ -180,7 +199,7 @@ class Summaries:
                 named += [each for each in resolver.resolve(parts, context) if isinstance(each, Defined | Statement)]
             has_word |= resolver.has_met_module and not is_patched  # any of its names may be taken from it
         spreading = frozenset([context.scope.source.path] if spreads else [])
-        return Summary(has_word, builds, words.spans_in(strings), spreading), named
+        return Summary(has_word, builds, words.spans_in(strings), spreading, methods=frozenset(methods)), named
 
 
 def own_parts(statement: ast.stmt) -> list[ast.AST]:
@@ -190,7 +209,7 @@ def own_parts(statement: ast.stmt) -> list[ast.AST]:
     return [each for each in ast.iter_child_nodes(statement) if not isinstance(each, ast.stmt | ast.excepthandler)]
 
 
-def _parts_that_run(node: ast.AST) -> Iterator[ast.AST]:
+def parts_that_run(node: ast.AST) -> Iterator[ast.AST]:
     """Leave out annotations, docstrings and the messages of assertions, which the tracer does not read either."""
     if isinstance(node, ast.Assert):
         yield node.test

@@ -273,6 +273,8 @@ class Bindings:
             case ast.Call(ast.Attribute(holder, method)) if method in CHANGING_METHODS:
                 if name := root_name(holder):
                     self._add_change(name, Event("mutate", step, call))
+            case ast.Call(ast.Name(), [ast.Call(ast.Attribute(attr="pop")) as popping], []):  # float(a.pop(k))
+                self._record_call(popping, step)
             case ast.Call():
                 if stands_alone and is_call_on_self(call):
                     self._add("self", Event("pass", step, call))

@@ -19,8 +19,10 @@ LEAD = "test_moe.py::test_two"
 def suite(scratch):
     scratch.configure(TAXONOMY)
     scratch.write("test_a.py", marked(arch="dense", feature="lora") + marked("test_b", arch="moe", feature="mtp"))
-    unmarked = "def test_two():\n    dict(adapters=2)\n"
-    scratch.write("test_moe.py", f"import pytest\n{unmarked}@pytest.mark.skip\n{unmarked.replace('two', 'off')}")
+    unmarked = "def test_two():\n    engine.start(adapters=2)\n"
+    scratch.write(
+        "test_moe.py", f"import engine, pytest\n{unmarked}@pytest.mark.skip\n{unmarked.replace('two', 'off')}"
+    )
     return scratch
 
 

@@ -55,7 +55,7 @@ ACCEPTED_GAPS = {"feature=pd and feature=lora": "later"}
 VALUE_EVIDENCE = {"feature=pd": ["pd"], "feature=lora": ["lora"]}
 """
     suite.configure(TAXONOMY + more)
-    suite.write("test_e.py", "def test_e():\n    dict(pd=True, lora=True)\n")
+    suite.write("test_e.py", "import engine\ndef test_e():\n    engine.start(pd=True, lora=True)\n")
     result = suite.json(*GAPS)
     assert (result["possible"], result["covered"]) == (5, 1)
     assert features(result["missing"]) == ["mtp,eagle", "lora,pd", "lora,eagle", "pd,eagle"]

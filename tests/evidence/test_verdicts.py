@@ -134,6 +134,8 @@ def verdict(suite, source, value="parallel=TP"):
         ("Runner(**{**FOUR, 'tp_size': 1})", "absent"),
         ("config = dict(FOUR); del config['tp_size']; Runner(**config)", "absent"),
         ("config = {}; config['tp_size'] = 2; config.pop('tp_size'); Runner(**config)", "absent"),
+        ("config = dict(FOUR); size = int(config.pop('tp_size')); Runner(**config)", "absent"),
+        ("config = dict(FOUR, wait=1); wait = float(config.pop('wait')); Runner(**config)", "shown"),
         ("config = dict(FOUR); narrow(config); Runner(**config)", "absent"),
         ("config = {'inner': dict(FOUR)}; config['inner']['tp_size'] = 1; os.start(**config)", "absent"),
         ("os.run(['--tp-size', '2', '--tp-size=1'])", "absent"),

@@ -27,7 +27,7 @@ _ALWAYS_FOLLOWED = ENDS | {"super", "locals", "vars"}
 _EXITS = (ast.Return, ast.Raise, ast.Break, ast.Continue)
 
 
-class _Facts(NamedTuple):
+class _StatementFacts(NamedTuple):
     """What the text of a statement says, with all the statements inside it."""
 
     summary: Summary
@@ -45,7 +45,7 @@ class _Facts(NamedTuple):
 class Progress:
     """What is known so far of one call that is being traced."""
 
-    def __init__(self, facts: Mapping[ast.stmt, _Facts], search: Search, parameters: Iterable[str]) -> None:
+    def __init__(self, facts: Mapping[ast.stmt, _StatementFacts], search: Search, parameters: Iterable[str]) -> None:
         self.facts = facts
         self.search = search
         # The variables that may carry a word: the parameters, and those that a statement wrote which was not idle.
@@ -98,7 +98,9 @@ class IdleFinder:
         assert function is not None
         if _is_inner(function):
             return None
-        return Progress(self._summaries.once(_Facts, function, lambda: self._facts_of(function)), search, scope.given)
+        return Progress(
+            self._summaries.once(_StatementFacts, function, lambda: self._facts_of(function)), search, scope.given
+        )
 
     def pass_over(self, statement: ast.stmt, context: Context, progress: Progress, trace: Trace) -> bool:
         """Tell whether a statement is idle, and if so add to the trace all that it would."""
@@ -118,14 +120,14 @@ class IdleFinder:
             trace.add_idle_call()
         return True
 
-    def _facts_of(self, function: Defined) -> dict[ast.stmt, _Facts]:
+    def _facts_of(self, function: Defined) -> dict[ast.stmt, _StatementFacts]:
         inside = function.context.enter(function, {}).before(None)
         bindings = inside.scope.bindings
         writes: dict[ast.stmt, set[str]] = {}
         for name, events in bindings.events.items():
             for event in events:
                 writes.setdefault(event.step.statement, set()).add(name)
-        facts: dict[ast.stmt, _Facts] = {}
+        facts: dict[ast.stmt, _StatementFacts] = {}
         for statement in reversed(bindings.step_of):  # those inside a statement come after it
             own = self._own_facts(statement, inside)._replace(writes=frozenset(writes.get(statement, ())))
             arms = [] if isinstance(statement, Definition) else [arm for arm, _ in arms_of(statement)]
@@ -133,7 +135,7 @@ class IdleFinder:
             facts[statement] = _of_block(statement, [own, *inner]) if inner else own
         return facts
 
-    def _own_facts(self, statement: ast.stmt, inside: Context) -> _Facts:
+    def _own_facts(self, statement: ast.stmt, inside: Context) -> _StatementFacts:
         parts = own_parts(statement)
         nodes = list(parts)
         for node in nodes:
@@ -150,7 +152,7 @@ class IdleFinder:
             summary = summary._replace(has_word=True)
         makes_call = any(role_of(call, _static_callee(call, inside)) == "call" for call in calls)
         exits = [type(statement)] if isinstance(statement, _EXITS) else []
-        return _Facts(summary, reads, frozenset(), callees, makes_call, frozenset(exits))
+        return _StatementFacts(summary, reads, frozenset(), callees, makes_call, frozenset(exits))
 
     def _may_carry(self, value: Value, scope: Scope, search: Search) -> bool:
         key = id(value), search
@@ -194,12 +196,14 @@ class IdleFinder:
         return any(self._may_carry(each, scope, search) for each in inside)
 
 
-def _of_block(statement: ast.stmt, parts: Sequence[_Facts]) -> _Facts:
+def _of_block(statement: ast.stmt, parts: Sequence[_StatementFacts]) -> _StatementFacts:
     summaries, reads, _, callees, calls, exits = zip(*parts, strict=True)
     inner_jumps = {ast.Break, ast.Continue} if isinstance(statement, LOOPS) else set()
     leaving = frozenset().union(*exits) - inner_jumps
     union = frozenset().union
-    return _Facts(joined_summary(summaries), union(*reads), parts[0].writes, union(*callees), any(calls), leaving)
+    return _StatementFacts(
+        joined_summary(summaries), union(*reads), parts[0].writes, union(*callees), any(calls), leaving
+    )
 
 
 def _may_patch(node: ast.AST, inside: Context) -> bool:

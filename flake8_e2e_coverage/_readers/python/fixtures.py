@@ -56,7 +56,7 @@ class Hook(NamedTuple):
     may_hide_marks: bool
 
 
-class Summary(NamedTuple):
+class Offering(NamedTuple):
     """What one class, module, conftest or plugin offers to the tests below it."""
 
     offers: Sequence[Offer] = ()
@@ -73,26 +73,26 @@ class Summary(NamedTuple):
 
 
 class Provider:
-    """A summary, with a way to the values behind it."""
+    """An offering, with a way to the values behind it."""
 
-    def __init__(self, summary: Summary, member: Callable[[str], Value | None], root: str) -> None:
-        self.summary = summary
+    def __init__(self, offering: Offering, member: Callable[[str], Value | None], root: str) -> None:
+        self.offering = offering
         self.member = member
-        self._unreadable = None if summary.unreadable is None else set(summary.unreadable)
+        self._unreadable = None if offering.unreadable is None else set(offering.unreadable)
         # Through `name=`, several can share a name. The one that pytest meets last comes first.
         self.fixtures: dict[str, list[Offered]] = {}
-        for offer in reversed(summary.offers):
+        for offer in reversed(offering.offers):
             self.fixtures.setdefault(offer.name, []).append(Offered(offer, self))
-        self.autouse = [offer.name for offer in summary.offers if offer.is_autouse]
+        self.autouse = [offer.name for offer in offering.offers if offer.is_autouse]
 
         def mark(name: str, doubt: str, place: Sequence[Any]) -> Mark:
             position = Position(os.path.normpath(os.path.join(root, place[0])), *place[1:])
             return Mark(name, position, certain=False, doubt=doubt)
 
-        self.doubts = [mark("", *each) for each in summary.doubts]
+        self.doubts = [mark("", *each) for each in offering.doubts]
         self.added_marks = [
             mark(name, f"a hook may add {name or 'any mark'}", place)._replace(only_selects=True)
-            for name, place in summary.added_marks
+            for name, place in offering.added_marks
         ]
 
     def unreadable_among(self, names: Collection[str]) -> list[Value]:
@@ -145,10 +145,10 @@ def _plain_definitions(value: Value | None) -> list[Defined]:
     return [each for each in definitions_in(value) if not _is_fixture(each)]
 
 
-def _summary(values: Mapping[str, tuple[Value | None, Scope]], reader: PythonReader) -> Summary:
+def _offering(values: Mapping[str, tuple[Value | None, Scope]], reader: PythonReader) -> Offering:
     """``values`` has each variable's value, and the scope that binds it."""
     hooks = {name: _plain_definitions(values[name][0]) if name in values else [] for name in (_GENERATE, _MAKE_ID)}
-    return Summary(
+    return Offering(
         offers=[offer for name in sorted(values) for offer in _offers(name, *values[name])],
         unreadable=[name for name, (value, _) in values.items() if isinstance(value, Unknown)],
         makes_ids=bool(hooks[_MAKE_ID]),
@@ -286,13 +286,13 @@ class Providers:
                 if provider is None:
                     provider = self._of_unparsable(file)
                 # Of two plugins, the later one wins.
-                names += reversed(provider.summary.plugins)
+                names += reversed(provider.offering.plugins)
                 yield provider
 
     def _of_unparsable(self, file: str) -> Provider:
         lost = self._evaluator.module(file)
         assert isinstance(lost, Unknown)
-        return Provider(Summary(doubts=[self._note(lost.doubt, lost.origin.position)]), lambda _: None, self._root)
+        return Provider(Offering(doubts=[self._note(lost.doubt, lost.origin.position)]), lambda _: None, self._root)
 
     def _of_shared_module(self, file: str) -> Provider | None:
         evaluator = self._evaluator
@@ -305,28 +305,28 @@ class Providers:
         if kept is None:
             return None
         offers, hooks = [Offer(*each) for each in kept[0]], [Hook(*each) for each in kept[1]]
-        return Provider(Summary(offers, hooks, *kept[2:]), member, self._root)
+        return Provider(Offering(offers, hooks, *kept[2:]), member, self._root)
 
-    def _read(self, file: str) -> Summary | None:
+    def _read(self, file: str) -> Offering | None:
         module = self._evaluator.module(file)
         if not isinstance(module, Scope):
             return None
         names, doubt = self._evaluator.names(module)
-        summary = self._of_module(module, names, doubt)
+        offering = self._of_module(module, names, doubt)
         if not self._reader.taxonomy.has_selection:
-            return summary
+            return offering
         definitions = [
             each for name in sorted(names) for each in _plain_definitions(self._evaluator.member(module, name))
         ]
-        return summary._replace(
+        return offering._replace(
             added_marks=[self._note(*mark) for each in definitions for mark in _marks_added_by(each)]
         )
 
-    def _of_module(self, module: Scope, names: Iterable[str], doubt: Unknown | None) -> Summary:
+    def _of_module(self, module: Scope, names: Iterable[str], doubt: Unknown | None) -> Offering:
         evaluator = self._evaluator
         plugins = evaluator.member(module, "pytest_plugins")
         values = {name: (evaluator.member(module, name), module) for name in sorted(names)}
-        return _summary(values, self._reader)._replace(
+        return _offering(values, self._reader)._replace(
             skips=skips_module(module),
             plugins=[name for name in evaluator.strings(plugins) if name] if plugins else [],
             doubts=[self._note(doubt.doubt, doubt.origin.position)] if doubt else [],
@@ -340,5 +340,5 @@ class Providers:
         if key not in self._of_classes:
             holders = sorted(collectable.attribute_holders(cls).items())
             values = {name: (evaluator.member(holder, name), evaluator.inside(holder)) for name, holder in holders}
-            self._of_classes[key] = Provider(_summary(values, self._reader), lambda name: values[name][0], self._root)
+            self._of_classes[key] = Provider(_offering(values, self._reader), lambda name: values[name][0], self._root)
         return self._of_classes[key]

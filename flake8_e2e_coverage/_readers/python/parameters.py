@@ -81,7 +81,7 @@ class ParameterReader:
     def read(self, function: Defined, classes: Sequence[Defined], applied: Sequence[Value]) -> Parameters:
         """``applied`` has the marks of all the test's levels, in pytest's order."""
         providers = self.providers.of_test(classes)
-        is_hooked = any(provider.summary.makes_ids for provider in providers)
+        is_hooked = any(provider.offering.makes_ids for provider in providers)
         requests = _Requests(self._always_used)
         own_tables = []
         for mark in applied:
@@ -118,7 +118,7 @@ class ParameterReader:
             tables=tuple(table for table, _ in tables),
             doubts=tuple(doubts[:1]),
             fixtures=used,
-            is_skipped=any(each.summary.skips for each in providers) or any(each.offer.skips for each in skipping),
+            is_skipped=any(each.offering.skips for each in providers) or any(each.offer.skips for each in skipping),
             skipping_fixtures=[(each.offer.name, each.fixture().function) for each in skipping if not each.offer.skips],
             may_have_more=may_have_more,
             added_marks=tuple(mark for provider in providers for mark in provider.added_marks),
@@ -222,7 +222,7 @@ class ParameterReader:
 
     def _hooks_that_fill(self, providers: Sequence[Provider], used: _Used) -> Iterator[tuple[Provider, Hook]]:
         for provider in providers:
-            for hook in provider.summary.hooks:
+            for hook in provider.offering.hooks:
                 # Unless it says which, it may fill any argument of the test or of its fixtures.
                 if not used.keys().isdisjoint(hook.filled or used.keys() - {"request"}):
                     yield provider, hook

@@ -27,6 +27,7 @@ def full_case(root):
             data=("cases.yaml", 2),
             shown={("feature", "lora"): Sighting(Position("tests/run.py", 7, 1), "~ adapter", "sql-adapter")},
             unsupported=(("feature", "mtp"),),
+            may_need_helpers=True,
         ),
         jobs=JobFacts(
             ("nightly",), (Part(("push",), ("nightly",), ("[a]",), (("push", "ci.yml:1", "deselects it"),), True),)

@@ -21,10 +21,12 @@ DIM_DEFAULTS = {"test_a.py": {"machine": "small"}}
 TESTS = """
 import os
 import pytest
+from collections import UserDict as Engine
 
 covers = pytest.mark.e2e_coverage
 
-def run(**settings): ...
+def run(**settings):
+    Engine(**settings)
 
 @covers(arch="dense", feature="lora", parallel="", machine="large")
 @pytest.mark.parametrize("number", [1, 2, 3])

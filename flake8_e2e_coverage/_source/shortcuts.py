@@ -28,6 +28,7 @@ class Shortcuts(NamedTuple):
     # A function's trace depends only on its arguments and on the variables around it.
     shared_traces: bool = True
     # What a shell statement does depends only on its script and on the variables and functions that it names.
+    # A whole step also depends on the files that earlier steps wrote and on the folders that they mapped.
     repeated_statements: bool = True
 
 

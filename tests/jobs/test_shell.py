@@ -1,5 +1,6 @@
 """Shell text becomes commands. In what is expected, ``%`` is UNKNOWN and ``@`` is the project's root."""
 
+import json
 import shutil
 import subprocess
 
@@ -295,3 +296,16 @@ def test_an_image_can_start_the_tests(tmp_path, name, text, command, is_in_doubt
     _, told = read(tmp_path, {"ci/Dockerfile": "FROM python", name: text}, {"job": command})
     expected = [("runner", f"{name} may start the tests")] if is_in_doubt else []
     assert [(each.kind, each.cause) for each in told["job"]] == expected
+
+
+def test_a_step_is_remembered_with_what_earlier_steps_wrote(root):
+    def job(name):
+        steps = [{"run": f"echo 'pytest {name}' > made.sh"}, {"uses": "./.github/actions/run"}]
+        return {"steps": steps}
+
+    files = {
+        ".github/actions/run/action.yml": "runs: {steps: [{run: bash made.sh}]}",
+        ".github/workflows/ci.yml": json.dumps({"jobs": {"first": job("a"), "second": job("b"), "third": job("a")}}),
+    }
+    found, _ = read(root, files)
+    assert [brief(commands) for commands in found.jobs.values()] == [["a"], ["b"], ["a"]]

@@ -64,10 +64,28 @@ def _missed_line_ends(root: Node, data: bytes) -> Iterator[int]:
                     yield first.end_byte
 
 
+@functools.lru_cache(maxsize=32_768)
 def text_of(node: Node | None, start: int = 0, end: int | None = None) -> str:
     source = (node.text or b"") if node else b""
     text = source[start:end].decode(errors="replace")
     return text if text.isascii() else text.replace(_PARSED_UNKNOWN, UNKNOWN).replace(_PARSED_PROJECT, PROJECT)
+
+
+@functools.lru_cache(maxsize=8192)
+def _pieces(node: Node, margin: int) -> tuple[list[str], list[Node]]:
+    """Split a quoted string into its literal texts and the expansions between them. ``margin`` is a quote's width."""
+
+    def literal(start: int, end: int) -> str:
+        return re.sub(r'\\([$`"\\])|\\\n', r"\1", text_of(node, start, end)).translate(_QUOTE)
+
+    texts, position = [], margin
+    parts = [child for child in node.named_children if not child.type.endswith("_content")]
+    for part in parts:
+        # The grammar counts the spaces before an expansion as part of it.
+        spaces = len(text_of(part)) - len(text_of(part).lstrip())
+        texts.append(literal(position, part.start_byte - node.start_byte + spaces))
+        position = part.end_byte - node.start_byte
+    return [*texts, literal(position, node.end_byte - node.start_byte - margin)], parts
 
 
 def plain(text: str) -> str:
@@ -180,18 +198,11 @@ class Expander:
         return result
 
     def _quoted(self, node: Node, margin: int) -> str:
-        def literal(start: int, end: int) -> str:
-            text = re.sub(r'\\([$`"\\])|\\\n', r"\1", text_of(node, start, end))
-            return text.translate(_QUOTE)
-
-        result, position = "", margin
-        parts = [child for child in node.named_children if not child.type.endswith("_content")]
-        for part in parts:
-            # The grammar counts the spaces before an expansion as part of it.
-            spaces = len(text_of(part)) - len(text_of(part).lstrip())
-            result += literal(position, part.start_byte - node.start_byte + spaces) + self._expand(part, quoted=True)
-            position = part.end_byte - node.start_byte
-        return result + literal(position, node.end_byte - node.start_byte - margin) + ("" if parts else _KEEP)
+        texts, parts = _pieces(node, margin)
+        result = texts[0]
+        for part, text in zip(parts, texts[1:], strict=True):
+            result += self._expand(part, quoted=True) + text
+        return result if parts else result + _KEEP
 
     def _lookup(self, name: str, index: str = "0") -> Sequence[str] | None:
         """Return nothing for a variable that the files do not set."""

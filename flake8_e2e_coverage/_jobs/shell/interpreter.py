@@ -1,7 +1,8 @@
 """Following a job's shell text without running it.
 
-For ``D=a; if ready; then cd tests; pytest $D; D=b; fi; pytest $D`` both ways through the ``if`` are taken. The first
-command is ``pytest a`` in ``tests``. Where the ways meet, ``D`` and the folder differ, so both are then UNKNOWN.
+For ``D=a; if ready; then cd tests; pytest $D; D=b; fi; pytest $D`` both branches of the ``if`` are followed.
+The first command is ``pytest a`` in ``tests``. After the ``if``, ``D`` and the folder differ between the branches, so
+both are UNKNOWN. A *state* is a dict of variables, and the empty state stands for code that cannot be reached.
 """
 
 from __future__ import annotations
@@ -25,39 +26,42 @@ from ..places import ELSEWHERE, inside
 from . import programs
 from .expansion import ASSUMED, Expander, Variables, either, parse, plain, text_of
 
-# Scripts, functions and `bash -c` inside each other. Real jobs reach about six.
+# How deeply scripts, functions and `bash -c` may nest. Real jobs reach about six levels.
 MAX_DEPTH = 25
-# For one combination of a job's matrix. A loop over a thousand files with thirty commands in it fits.
+# The statements followed for one combination of a job's matrix. Thirty commands for each of a thousand files fit.
 MAX_STATEMENTS = 100_000
-# A `while` that takes arguments apart makes a pass for each. After these, what it still changes is unknown.
+# A `while` loop that parses arguments makes one pass for each. Variables that change after this many become unknown.
 _MAX_PASSES = 50
-# Streams are kept among the variables, so that they too become unknown where two ways differ.
+# Input and output are stored as variables, so that they also become unknown where two branches differ.
 STDIN, STDOUT = "<", ">"
-# Every state that can be reached has this, so that what it has written is never empty.
+# An empty state means "not reachable". This dummy output keeps a reachable state from becoming empty in _written.
 _REACHED: Variables = {">>": ()}
-# What GitHub's $GITHUB_ENV and $GITHUB_OUTPUT name. A line `A=1` in the first sets the variable ">/GITHUB_ENV/A".
+# Made-up paths for $GITHUB_ENV and $GITHUB_OUTPUT. Writing `A=1` to $GITHUB_ENV sets the variable ">/GITHUB_ENV/A".
 ENV_FILE, OUTPUT_FILE = "/GITHUB_ENV", "/GITHUB_OUTPUT"
 _START = {"CI": "true", "PYTEST_ADDOPTS": "", "GITHUB_ENV": ENV_FILE, "GITHUB_OUTPUT": OUTPUT_FILE}
 _START |= {"GITHUB_WORKSPACE": PROJECT, "BUILDKITE_BUILD_CHECKOUT_PATH": PROJECT}
 _COMPARISONS = {f"-{name}": getattr(operator, name) for name in ("eq", "ne", "lt", "le", "gt", "ge")}
-# These are asked, and may well fail. Any other command before `&&` is expected to succeed.
+# Commands that test something, and so may fail. Any other command before `&&` is expected to succeed.
 _QUESTION = re.compile(r"(^|&&|\|)\s*(\[|!|\(\(|(test|grep|command|which|type|hash)\s)")
 
-# The variables that are read without being named.
+# Variables that a statement can depend on without naming them.
 _IMPLICIT = ("PWD", "OLDPWD", "DIRSTACK", "PYTEST_ADDOPTS", "CIBW_TEST_COMMAND", "-globstar", "-nullglob")
-# For each statement, the words in it and in all that it calls, and its effect for each state of those variables.
+# For each statement's text: the names that it and its callees use, and its effect for each state of those names.
 _EFFECTS: weakref.WeakKeyDictionary[Disk, dict[str, tuple[set[str], dict[object, Any]]]] = weakref.WeakKeyDictionary()
+# For each step and the state before it, the commands that the step found and the state after it.
+_STEPS: weakref.WeakKeyDictionary[Disk, dict[object, Any]] = weakref.WeakKeyDictionary()
 
 
 class Script(NamedTuple):
     text: str
-    # The file that it is written in, and there the line of each of its own. Text that a command builds has neither.
+    # The file that holds the text, and the line in that file of each line of the text.
+    # Both are empty for text that a command builds, such as the argument of `eval`.
     path: str = ""
     lines: Sequence[int] = ()
 
 
 class Shell(Expander):
-    """One run of a job."""
+    """The state of one run of a job: its variables and functions, and the test commands found so far."""
 
     def __init__(self, disk: Disk) -> None:
         super().__init__(disk)
@@ -66,13 +70,14 @@ class Shell(Expander):
         self.exported = {"PWD", STDIN}
         self.functions: dict[str, tuple[Script, Node]] = {}
         self.script = Script("")
-        # The commands that are being followed, outermost first, and the names of the scripts and functions among them.
+        # The stack of commands being followed, outermost first, and the stack of script and function names.
         self.sites: list[tuple[Script, Node]] = []
         self.calls: list[str] = []
-        # The states in which `exit`, `return`, `break` and `continue` were met, until their targets are reached.
+        # The state at each pending `exit`, `return`, `break` or `continue`. _land merges it in at the jump's target.
         self.jumps: dict[str, Variables] = {}
+        # The outer values of the current function's `local` variables.
         self.shadowed: dict[str, tuple[str, ...] | None] = {}
-        # The words of each text that has been followed. No other variables have been read.
+        # The names in each text followed so far. _run_once takes them as the variables that a statement may read.
         self.named: list[set[str]] = []
         self.effects = _EFFECTS.setdefault(disk, {})
         self.statements = self.unknown_commands = 0
@@ -80,14 +85,26 @@ class Shell(Expander):
             self.places[self.absolute(path)] = ELSEWHERE
 
     def step(self, script: Script, env: Mapping[str, str] = {}, folder: str = PROJECT) -> None:
+        """Follow one step of a job. A workflow's triggers and callers often reach the same step in the same state."""
+        runners = frozenset(command.text for command in self.commands if command.kind == "runner")
+        state = frozenset(self.variables.items()), tuple(self.places.items()), self.doubts_defaults, runners
+        key = script.text, script.path, tuple(script.lines), tuple(env.items()), folder, state
+        steps = _STEPS.setdefault(self.disk, {}) if self.disk.files.shortcuts.repeated_statements else {}
+        if key in steps:
+            commands, variables, places, self.doubts_defaults = steps[key]
+            self.commands += commands
+            self.variables, self.places = dict(variables), dict(places)
+            return
+        first = len(self.commands)
         with self.child():
             self.export({**_START, **env, "PWD": folder})
             self.execute(script, f"{PROJECT}/{script.path}", None)
+        steps[key] = self.commands[first:], dict(self.variables), dict(self.places), self.doubts_defaults
 
     def execute(self, script: Script, path: str, arguments: Sequence[str] | None) -> None:
-        """Follow a script in a process of its own."""
+        """Follow a script as a new process, which sees only exported variables."""
         with self.child():
-            # `set -a` and the like can export more than is known.
+            # Other variables become unknown, not empty, because `set -a` may have exported them.
             self.forget([name for name in self.variables if name not in self.exported])
             self.restore({"0": (path,), "BASH_SOURCE": (path,), "@": None if arguments is None else tuple(arguments)})
             self.follow(script, name="" if arguments is None else path)
@@ -100,13 +117,16 @@ class Shell(Expander):
         self.restore(saved)
 
     def _run_once(self, node: Node) -> None:
-        """Jobs share their set-up. A statement that found no command does the same again, given the same variables."""
+        """Follow a statement, or replay its effect if it has run with the same variables and found no command.
+
+        This saves most of the time where many jobs share a set-up script.
+        """
         text = text_of(node)
         names, effects = self.effects.setdefault(text, (set(_names_in(text)), {}))
         exits = self.jumps.pop("exit", {})
         before, places, exported, others = dict(self.variables), dict(self.places), self.exported, self._other_effects()
 
-        # Whether an unknown command may run tests is judged by the text of the script that it is written in.
+        # The script's text is part of the key, because _may_run_tests searches it to judge an unknown command.
         scripts = (
             self.script.text,
             next((script.text for script, _ in reversed(self.sites) if script.lines and not self.script.lines), ""),
@@ -144,7 +164,7 @@ class Shell(Expander):
 
     @contextlib.contextmanager
     def child(self) -> Iterator[None]:
-        """Enter a subshell. Only what it writes outlives it."""
+        """Enter a subshell. Afterwards its variables are dropped, and its output and written files are kept."""
         outer = self.variables, self.functions, self.exported, self.jumps, self.shadowed
         self.variables, self.jumps, self.shadowed = dict(self.variables), {}, {}
         yield
@@ -153,8 +173,8 @@ class Shell(Expander):
         self.variables.update(written)
 
     def follow(self, script: Script, body: Node | None = None, name: str = "") -> None:
-        """Follow a script, or a function's body in it, in this shell."""
-        if name and self.calls.count(name) > 1:  # one level of recursion shows what the others do
+        """Follow a whole script, or the body of one of its functions, without starting a subshell."""
+        if name and self.calls.count(name) > 1:  # deeper recursion is taken to repeat the first level
             return
         if len(self.calls) >= MAX_DEPTH:
             raise UserError(f"its scripts and functions call each other more than {MAX_DEPTH} deep")
@@ -178,7 +198,7 @@ class Shell(Expander):
         self.script, self.jumps["return"] = outer, returned
 
     def _report_errors(self, root: Node, found: int) -> None:
-        """Where the grammar lost its way, a line that starts pytest may have been taken for something else."""
+        """Report as unreadable each pytest line after a syntax error, because the parser may have misread it."""
         seen = {command.line for command in self.commands[found:]}
         start = next(child.start_point[0] for child in [*root.children, root] if child.has_error)
         for row, text in enumerate(self.script.text.split("\n")):
@@ -194,7 +214,7 @@ class Shell(Expander):
         return script.path, script.lines[min(row, len(script.lines) - 1)]
 
     def site(self, word: str) -> tuple[str, int, str]:
-        """Return the file, line and text of the command that spells a word, and not of a wrapper that passes it on."""
+        """Return the file, line and text of the command in which a word is written, not of a wrapper that gets it."""
         spelling = [site for site in self.sites if word.lower() in text_of(site[1]).lower()]
         text = text_of((spelling or self.sites)[-1][1])
         script, node = [site for site in self.sites + spelling if site[0].lines][-1]
@@ -217,7 +237,7 @@ class Shell(Expander):
             self.variables[STDOUT] = (self.variables[STDOUT][0] + text,)
 
     def save(self, path: str, text: str, *, append: bool) -> None:
-        """Remember what is written to a file, if a later step may read it as variables, a script or settings."""
+        """Remember text written to a file that a later step may read as variables, as a script or as settings."""
         if path in (ENV_FILE, OUTPUT_FILE):
             values = dict.fromkeys(re.findall(r"([\w-]+)(?:=|<<)", text_of(self.sites[-1][1])), UNKNOWN)
             for name, block, value in re.findall(r"(?m)^([\w-]+)(?:<<(?s:(\S+)\n.*?\n\2)|=(.*))$", text):
@@ -268,12 +288,12 @@ class Shell(Expander):
             node = node.children[0]
         expected = node.type == "list" and node.children[1].type == "&&" and not _QUESTION.search(text_of(node))
         self.variables = success if expected and success else _merge(success, failure)
-        # After `[ -z "$X" ] && exit`, the doubt stays.
+        # A test of an input puts its default in doubt only inside this statement, unless the statement can leave early.
         if self.doubts_defaults and not re.search(r"\b(exit|return|continue)\b", text_of(node)):
             self.doubts_defaults = doubted
 
     def _outcomes(self, node: Node, redirects: Sequence[Node] = ()) -> tuple[Variables, Variables]:
-        """Follow a statement, and return the states after it if it succeeds and if it fails."""
+        """Follow a statement. Return the state after its success and the state after its failure."""
         self.statements += 1
         if self.statements > MAX_STATEMENTS:
             raise UserError(f"a job takes more than {MAX_STATEMENTS:,} shell statements")
@@ -337,7 +357,7 @@ class Shell(Expander):
         self._block([right for each in redirects for right in each.children_by_field_name("right")])
 
     def _statement(self, node: Node, parts: Sequence[Node]) -> bool | None:
-        """Return whether it succeeds, if that is certain."""
+        """Follow a statement. Return True if it surely succeeds, False if it surely fails, and otherwise None."""
         kind = node.type
         if kind == "command":
             return self._command(node, parts)
@@ -393,7 +413,7 @@ class Shell(Expander):
                     self._assign(part)
                 elif name.isidentifier() and (equals or keyword in ("local", "unset", "declare")):
                     self.variables[name] = (value,) if equals else ()
-            if re.match(r"\w+ -\w*[Ani]", text_of(node)):  # a table, a reference or a number
+            if re.match(r"\w+ -\w*[Ani]", text_of(node)):  # associative arrays, references and integers
                 self.forget([text_of(part).partition("=")[0]])
 
     def _if(self, node: Node) -> None:
@@ -472,7 +492,7 @@ class Shell(Expander):
         if sign in ("-n", "-z") and values:
             return self._compare(values[0], "==" if sign == "-z" else "!=", "")
         if sign in ("-e", "-f", "-d") and values and inside(path := self.absolute(plain(values[0]))):
-            if not self.locate(path):  # the script allows for its absence, so it is no dead argument
+            if not self.locate(path):  # the script checks for this path, so its absence is no finding
                 self.places.setdefault(path, ELSEWHERE)
             elif sign != "-e":
                 return (self.disk.kind(self.locate(path)) == "file") == (sign == "-f")
@@ -562,12 +582,12 @@ def _names_in(text: str) -> set[str]:
 
 
 def _written(state: Variables) -> Variables:
-    """Keep what outlives a process."""
+    """Return the part of a state that outlives a process: its output and the files that it wrote."""
     return {name: value for name, value in state.items() if name[:1] == STDOUT}
 
 
 def _merge(first: Variables, second: Variables) -> Variables:
-    """Return the state where two ways meet."""
+    """Return the state after two branches join. A variable that differs between them becomes partly or all unknown."""
     if not first or not second or first is second:
         return first or second
     merged = dict(first)

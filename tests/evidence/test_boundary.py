@@ -170,3 +170,10 @@ def test_init_proposes_what_conftests_import_and_the_project_does_not_ship(scrat
     scratch.write("pyproject.toml", "[project]\nname = 'engine'")
     scratch.write("tests/conftest.py", "import engine, os\nfrom utilities import start")
     assert 'TEST_HELPERS = ["utilities"]' in scratch.cli("init").out
+
+
+@pytest.mark.parametrize(("body", "is_shown"), [("...", True), ("return model", False)])
+def test_a_stub_stands_for_code_elsewhere(scratch, body, is_shown):
+    scratch.configure(TAXONOMY).write("stubs.py", f"def start(model, **settings): {body}")
+    scratch.write("test_a.py", "import stubs\ndef test_a(): stubs.start('m', tp=2)")
+    assert ("feature=TP" in scratch.cli("list").out) is is_shown

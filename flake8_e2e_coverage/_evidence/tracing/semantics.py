@@ -51,7 +51,9 @@ class TracingSemantics(RunningSemantics):
         self.boundary = Boundary(files, rules.test_helpers)
 
     def follows(self, function: Defined) -> bool:
-        """A class is followed if its constructor is."""
+        """A class is followed if its constructor is. A stub stands for code elsewhere, which gets its arguments."""
+        if _is_stub(function.node):
+            return False
         constructor = classes.find_attribute(function, "__init__") if is_class(function) else None
         code = constructor if isinstance(constructor, Defined) else function
         return code.origin.source is code.context.evaluator.source or self.boundary.is_test_code(
@@ -117,6 +119,14 @@ class TracingSemantics(RunningSemantics):
             given = [each.entries[name].value for each in owner.parts if isinstance(each, Map) and name in each.entries]
             return given[0] if given and not isinstance(given[0], Const) else either(origin, [*given, Unknown(origin)])
         return super().attribute(owner, name, origin, evaluator)
+
+
+def _is_stub(node: ast.AST) -> bool:
+    """Tell whether a helper is like ``def start(*arguments, **settings): ...``."""
+    match node:
+        case ast.FunctionDef(name, ast.arguments(kwarg=ast.arg()), [ast.Expr(ast.Constant(body))], []):
+            return body is ... and not name.startswith(("test", "__"))
+    return False
 
 
 def name_of(node: ast.expr, context: Context) -> Name:

@@ -205,6 +205,14 @@ def jobs_that_name_files(root, size):
     return ["jobs"]
 
 
+def jobs_with_keywords(root, size):
+    write(root, "", TAXONOMY + 'CI_FILES = ["ci.yml"]\n')
+    for number in range(size):
+        (root / f"test_{number}.py").write_text(lines(f"def test_part{number}_{{n}}(): pass", 20))
+    (root / "ci.yml").write_text("steps:\n" + lines("- command: pytest -k 'part{n}_ and not slow'", size))
+    return ["jobs"]
+
+
 def clues(root, size):
     table = f'VALUE_EVIDENCE = {{"arch=moe": [f"option{{n}}" for n in range({size})]}}\n'
     write(root, lines("@" + MARK + "\ndef test_{n}(): run(option{n}=True)", 200), TAXONOMY + table)
@@ -253,6 +261,7 @@ WAYS = {
     values: 500,
     jobs: 50,
     jobs_that_name_files: 100,
+    jobs_with_keywords: 20,
     clues: 100,
     findings_in_a_diff: 500,
 }

@@ -64,8 +64,7 @@ def parse_arguments(words: Iterable[str]) -> Arguments:
             paths += reversed(pending)
             break
         if not word.startswith("-") or word == "-":
-            target.append(word)
-            target = paths
+            target.append(word)  # an unknown option may take several values
             continue
         name, equals, value = word.partition("=") if word.startswith("--") else (word[:2], "", word[2:])
         takes_value = _TAKES_VALUE.get(name)

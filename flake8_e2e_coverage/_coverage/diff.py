@@ -31,7 +31,9 @@ class Grade(enum.IntEnum):
     UNCOVERED = 0
     # A job is required, and no job is sure to select the case.
     DOUBTFUL = 1
-    FIRM = 2
+    # A job is required, and only manual or muted commands are sure to select the case.
+    WEAK = 2
+    FIRM = 3
 
 
 def grade_of(case: Case, taxonomy: Taxonomy) -> Grade:
@@ -39,6 +41,9 @@ def grade_of(case: Case, taxonomy: Taxonomy) -> Grade:
         return Grade.UNCOVERED
     if taxonomy.needs_jobs and case.is_python and JOB not in case.values:
         return Grade.DOUBTFUL
+    parts = case.jobs.parts
+    if taxonomy.needs_jobs and any(part.weakness for part in parts) and not any(part.is_guarded for part in parts):
+        return Grade.WEAK
     return Grade.FIRM
 
 
@@ -171,7 +176,7 @@ class _Side:
                 self.grades |= dict.fromkeys(space.covered(by_grade[grade], strength), grade)
         sizes = collections.Counter(map(len, self.grades))
         self.figures = Figures(*test_counts(cases), tuple(sizes[strength] for strength in strengths))
-        self.below_firm = [case for grade in sorted(by_grade.keys() - {Grade.FIRM}) for case in by_grade[grade]]
+        self.by_grade = by_grade
 
     def claims(self, test: str) -> _Claims:
         return frozenset(self._claims.get(test, ()))
@@ -234,7 +239,9 @@ class _Changes:
         """Prefer a case of the tests that had the cell, since the change that matters is likely to be there."""
         running = [case for test in tests for case in self._today(test) if case.covers]
         if cell in self._new.grades:
-            return next(case for case in (*running, *self._new.below_firm) if not _lacking(case, cell))
+            best = self._new.by_grade[self._new.grades[cell]]
+            own = [case for case in running if case in best]
+            return next(case for case in (*own, *best) if not _lacking(case, cell))
         return next((case for case in running if _lacking(case, cell) <= case.doubts.hidden), None)
 
     def _today(self, test: str) -> Sequence[Case]:

@@ -157,7 +157,9 @@ def _part(entry: object) -> Part:
         return _field(each, "job", str), _field(each, "place", str), _field(each, "why", str)
 
     jobs, possible_jobs, suffixes = (tuple(_strings(entry, key, [])) for key in ("jobs", "possible_jobs", "suffixes"))
-    return Part(jobs, possible_jobs, suffixes, tuple(_array(entry, "near", near, [])))
+    weak = _field(entry, "weakness", dict, {})
+    weakness = tuple(_field(weak, key, str) for key in ("kind", "place", "why")) if weak else ()
+    return Part(jobs, possible_jobs, suffixes, tuple(_array(entry, "near", near, [])), weakness=weakness)
 
 
 def _possible_jobs(entry: object, path: str, ci_jobs: Mapping[str, Any]) -> tuple[str, ...]:

@@ -116,7 +116,8 @@ def case_json(case: Case, taxonomy: Taxonomy) -> dict[str, object]:
 def _part_json(part: Part) -> dict[str, object]:
     near = [{"job": job, "place": place, "why": why} for job, place, why in part.near]
     fields = {"jobs": part.jobs, "possible_jobs": part.possible_jobs, "suffixes": part.suffixes, "near": near}
-    return {name: value for name, value in fields.items() if value}
+    weakness = dict(zip(("kind", "place", "why"), part.weakness, strict=False))
+    return {name: value for name, value in {**fields, "weakness": weakness}.items() if value}
 
 
 def _sighting_json(pair: Pair, sighting: Sighting) -> dict[str, object]:

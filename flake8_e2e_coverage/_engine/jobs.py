@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
+import re
 from collections.abc import Sequence
 
+from .._config.pytest_settings import PytestConfig
 from .._config.settings import Settings
 from .._config.silence import Silencer
 from .._jobs.ci.discovery import default_patterns, other_systems
@@ -14,14 +17,17 @@ from .._jobs.taxonomy import source_of, with_jobs_of
 from .._model.cases import Case
 from .._source.file import Source
 from .._source.files import Files
+from .._support import git
 from .._support.errors import UserError
-from .._support.paths import upward
+from .._support.paths import ENVIRONMENT_FILES, relative, upward
 from .._taxonomy.schema import JOB, Taxonomy
 from .discover import find_files
 from .features import reading_project
 from .lint import UNPARSABLE
 from .scan import Scanner
 from .workspace import Feedback, Options, Workspace, find_settings, open_workspace
+
+_HAS_TESTS = re.compile(r"(?m)^\s*(async )?def test")
 
 
 def survey_jobs(options: Options, paths: Sequence[str], feedback: Feedback) -> Overview:
@@ -41,7 +47,29 @@ def survey_jobs(options: Options, paths: Sequence[str], feedback: Feedback) -> O
         if case.kind == "python":
             by_test.setdefault(case.test, []).append(case)
     overview = overview_of(by_test, jobs, workspace.root, unread)
+    read = {os.path.normpath(os.path.join(workspace.root, test.partition("::")[0])) for test in by_test}
+    overview = overview._replace(passed_over=_passed_over([file for file in files if file not in read], scanner))
     return overview._replace(findings=findings, unparsable=[each for each in scan.findings if each.code == UNPARSABLE])
+
+
+def _passed_over(files_without_cases: Sequence[str], scanner: Scanner) -> list[str]:
+    """Return the files that are named like tests and have some, but that pytest does not reach."""
+    reader = scanner.linter.reader
+    files, root = reader.files, reader.files.root
+    found = []
+    for path in files_without_cases:
+        if PytestConfig().is_test_file(path) and _HAS_TESTS.search(files.text(path) or ""):
+            folders = files.up_to_root(os.path.dirname(path))
+            is_environment = any(files.kind(os.path.join(each, name)) for each in folders for name in ENVIRONMENT_FILES)
+            config = files.pytest(os.path.dirname(path))
+            is_skipped = any(reader.skipping.skips(place, config) for place in (path, *folders[:-1]))
+            if not is_environment and (is_skipped or not config.is_test_file(path)):
+                found.append(path)
+    with contextlib.suppress(UserError):  # outside a repository, git ignores nothing
+        top = git.top_level(root) if found else ""
+        ignored = {os.path.normpath(os.path.join(top, each)) for each in git.ignored(top)} if found else set()
+        found = [path for path in found if ignored.isdisjoint(upward(path, stop_at_git=False))]
+    return [relative(path, root) for path in found]
 
 
 def offered_patterns(root: str) -> tuple[list[str], bool]:

@@ -182,7 +182,12 @@ class Scanner:
 def _import_warnings(unparsable_imports: Iterable[Finding], findings: Iterable[Finding]) -> Iterator[str]:
     reported = {finding.path for finding in findings if finding.code == UNPARSABLE}
     failures = {failure.path: failure for failure in unparsable_imports}
+    # A project that is written for a newer Python has dozens with the same cause.
+    by_cause: dict[str, list[str]] = {}
     for path in sorted(failures.keys() - reported):
-        failure = failures[path]
-        place = f"{display_path(path)}:{failure.line}"
-        yield f"warning: {place}: the tests need this module, which cannot be parsed: {failure.message}"
+        message = failures[path].message
+        by_cause.setdefault("syntax" if message.startswith("SyntaxError") else path, []).append(path)
+    for first, *others in by_cause.values():
+        place = f"{display_path(first)}:{failures[first].line}"
+        more = f"; nor can {count(len(others), 'other module')}" if others else ""
+        yield f"warning: {place}: the tests need this module, which cannot be parsed: {failures[first].message}{more}"

@@ -77,6 +77,8 @@ class Jobs:
         for name, told in self.stand_ins.items():
             found = self.selections[name]
             if any(each.doubt for each in found):
+                replaced = [each.command for each in found if each.doubt]
+                told = [each._replace(command=_standing_in(each.command, replaced)) for each in told]
                 self.selections[name] = [*(each for each in found if not each.doubt), *with_faults(told)]
             elif found:
                 self.stale_entries[name] = "every command of that job can be read"
@@ -89,6 +91,13 @@ class Jobs:
                     self.marks.setdefault(part.name, set()).update(dict(part.arguments))
                 elif isinstance(part, KeywordTerm):
                     self.keywords.add(part.text)
+
+
+def _standing_in(command: Command, replaced: Sequence[Command]) -> Command:
+    """An entry of CI_JOBS is manual or muted if all the commands that it replaces are."""
+    manual = replaced[0].manual if all(each.manual for each in replaced) else ""
+    muted = replaced[0].muted if all(each.muted for each in replaced) else ""
+    return command._replace(manual=manual, muted=muted or command.muted, triggers=replaced[0].triggers)
 
 
 def _parse_filters(filters: Filters, dimensions: Mapping[str, Dimension]) -> tuple[Formulas, str]:

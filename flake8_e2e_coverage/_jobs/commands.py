@@ -27,10 +27,23 @@ class Command(NamedTuple):
     # The working directory. It is absolute, and if it does not start with PROJECT it is another project's.
     folder: str = PROJECT
     words: Sequence[str] = ()
-    # For a runner, why it cannot be followed.
+    # For a runner, why it cannot be followed. For any other kind, why it may not do what its words say.
     cause: str = ""
     # The words that are assembled from matrix values, each with a key that is the same in every combination.
     assembled: Mapping[str, str] = {}
+    # If only a person or another repository can bring it about, how.
+    manual: str = ""
+    # If its failure certainly fails nothing, the words that mute it and what to write instead.
+    muted: str = ""
+    # The events that start its job, for the CI systems that name them in their files.
+    triggers: Sequence[str] = ()
+    # The paths, from the root, that its job may have removed before it.
+    removed: Sequence[str] = ()
+
+
+def mute(commands: list[Command], first: int, words: str) -> None:
+    """Mute the commands from an index on. Each keeps what already mutes it."""
+    commands[first:] = [each._replace(muted=each.muted or words) for each in commands[first:]]
 
 
 class Found(NamedTuple):

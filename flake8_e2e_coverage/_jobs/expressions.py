@@ -9,7 +9,7 @@ from typing import NamedTuple
 from .._model.declarations import UNKNOWN, Mark
 from .._support.errors import UserError
 from .._support.words import quote
-from .._taxonomy.formulas import Facts, Formula, all_of, all_true, any_true, parse_formula
+from .._taxonomy.formulas import Compound, Facts, Formula, all_of, all_true, any_true, parse_formula
 
 _NAME = re.compile(r"[\w:+\-.\[\]\\/]+")
 _OPENING = re.compile(r"\s*\(")
@@ -55,6 +55,18 @@ class Unreadable(NamedTuple):
 
     def truth(self, facts: Facts) -> None:
         return None
+
+
+def needed_keywords(formula: Formula) -> list[str]:
+    """Return texts of which a test must have at least one to satisfy ``-k``, or none if there is no such list."""
+    if isinstance(formula, KeywordTerm):
+        return [formula.text]
+    if not isinstance(formula, Compound) or formula.operator == "not":
+        return []
+    needs = [needed_keywords(operand) for operand in formula.operands]
+    if formula.operator == "and":
+        return next(filter(None, needs), [])
+    return [text for texts in needs for text in texts] if all(needs) else []
 
 
 def parse_mark_expression(text: str) -> Formula:

@@ -108,6 +108,8 @@ class _DeadArguments:
         if (file := selection.idle_file) and "" not in self._dead_nodes(file.path):
             why = f"{self._file_of(file)} has no __main__ block, so python runs none of its tests; use pytest"
             yield _Dead(file.word, file.word, why)
+        if not selection.starts and not selection.missing:  # it runs another repository's tests, with their marks
+            return
         taxonomy = self._reader.taxonomy
         declared = {taxonomy.marker, *taxonomy.marks, *selection.config.markers, *BUILT_IN_MARKS}
         for part in parts_of(self._jobs.formulas[selection.filters].marks):

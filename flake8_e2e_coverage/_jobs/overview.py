@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import functools
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from .._model.cases import Case, Part, named_parts
@@ -32,6 +33,9 @@ class Overview(NamedTuple):
     unrun: Sequence[Unrun]
     # Each with the cause.
     unsure: Mapping[str, str]
+    # The tests that only muted commands, or only manual ones, select. Each has the command's place and the cause.
+    muted: Mapping[str, str]
+    manual: Mapping[str, str]
     findings: Sequence[Finding]
     tests: int
     # The test files and the CI files that cannot be parsed.
@@ -39,6 +43,10 @@ class Overview(NamedTuple):
     failures: Sequence[str]
     # If the taxonomy has no CI_FILES, the patterns by which the files were found.
     undeclared_patterns: Sequence[str]
+    # The jobs that may select a test which no job guards.
+    leave_unsure: Collection[str] = ()
+    # The files that are named like tests and have some, but that pytest's settings or a conftest keep out.
+    passed_over: Sequence[str] = ()
 
 
 def overview_of(by_test: Mapping[str, Sequence[Case]], jobs: Jobs, root: str, unread: Sequence[str]) -> Overview:
@@ -47,6 +55,8 @@ def overview_of(by_test: Mapping[str, Sequence[Case]], jobs: Jobs, root: str, un
     neighbours = _Neighbours(jobs, root)
     unrun: list[Unrun] = []
     unsure: dict[str, str] = {}
+    leave_unsure: set[str] = set()
+    weak: dict[str, dict[str, str]] = {"muted": {}, "manual": {}}
     for test, cases in by_test.items():
         parts = [part for case in cases for part in case.jobs.parts]
         for name in {name for case in cases for name in case.values.get(JOB, ())}:
@@ -54,8 +64,12 @@ def overview_of(by_test: Mapping[str, Sequence[Case]], jobs: Jobs, root: str, un
             sure[name] += 1
         for name in {name for part in parts for name in part.possible_jobs}:
             possible[name] += 1
-        reason = next((case.doubts.reason for case in cases if case.jobs.possible and JOB not in case.values), "")
+        leave_unsure.update(name for part in parts if part.is_unsure for name in part.possible_jobs)
+        reason = next((case.doubts.reason for case in cases if any(part.is_unsure for part in case.jobs.parts)), "")
         unsure |= dict.fromkeys(_ids(test, parts, lambda part: part.is_unsure), reason)
+        for kind, found in weak.items():
+            for suffix, part in named_parts(parts, parts, functools.partial(Part.is_only, kind=kind)).items():
+                (unsure if unread else found)[test + suffix] = unread[0] if unread else ": ".join(part.weakness[1:])
         left_out = list(_ids(test, parts, lambda part: part.is_unrun))
         if unread:  # such a file may run anything
             unsure |= dict.fromkeys(left_out, unread[0])
@@ -69,11 +83,14 @@ def overview_of(by_test: Mapping[str, Sequence[Case]], jobs: Jobs, root: str, un
         possible,
         unrun,
         unsure,
+        weak["muted"],
+        weak["manual"],
         (),
         len(by_test),
         (),
         jobs.failures,
         jobs.undeclared_patterns,
+        leave_unsure,
     )
 
 
@@ -92,7 +109,7 @@ class _Neighbours:
             paths = [start.path for start in selection.starts if UNKNOWN not in start.path]
             for path in paths:
                 more = f" and {len(paths) - 1} more" if len(paths) > 1 else ""
-                why = f"runs only {relative_as_spelt(path, root)}{more}"
+                why = f"selects only {relative_as_spelt(path, root)}{more}"
                 for folder in upward(os.path.dirname(path), stop_at_git=False):
                     self._inside.setdefault(folder, (name, selection.place, why))
 

@@ -19,11 +19,14 @@ from .._support.paths import upward
 from .._support.words import quote
 from .commands import PROJECT, Command
 from .disk import Disk
+from .main_blocks import tests_called
 from .places import ELSEWHERE
 
 _WHERE = "--e2e-coverage-select"
 # The settings that decide which tests there are.
 _SELECTING_SETTINGS = ("addopts", "testpaths", "norecursedirs", "python_")
+# A later step may look for failures in the report that one of these writes.
+_REPORTS = frozenset({"--junitxml", "--junit-xml", "--json-report", "--report-log"})
 # A file that is run by `python` must start its tests itself.
 _STARTS_ITSELF = re.compile(r"""["']__main__["']|^(sys\.exit\(|raise SystemExit\()?(\w+\.)*(main|test\w*)\(""", re.M)
 
@@ -98,11 +101,11 @@ class Resolver:
             file, rootdir = self._settings(command, parse_arguments(()))
             filters = Filters(deselect=file.config().deselect, rootdir=rootdir)
             return Selection(command, starts, filters=filters, doubt=command.cause, may_leave_out_any=True)
-        own = parse_arguments(self._with_files_read(command))
+        own = parse_arguments(self._with_files_read(command, command.words))
         file, rootdir = self._settings(command, own)
         config = file.config(own.every("--override-ini"))._replace(folder=rootdir)
         addopts = config.addopts if command.kind == "pytest" else ()
-        arguments = parse_arguments([*addopts, *self._with_files_read(command)])
+        arguments = parse_arguments(self._with_files_read(command, [*addopts, *command.words]))
         config = config._replace(
             ignore=tuple(self._paths(command, arguments.every("--ignore"))),
             ignore_glob=tuple(self._paths(command, arguments.every("--ignore-glob"))),
@@ -117,12 +120,32 @@ class Resolver:
         selection = Selection(
             command, _with_contained_in_doubt(found), config, filters, idle_option=arguments.idle_option
         )
+        if command.muted and not _REPORTS.isdisjoint(arguments.options):
+            selection = selection._replace(command=command._replace(muted=""))
         selection = _with_doubt(selection, arguments, words)
+        if "--noconftest" in arguments.options and filters.marks:
+            command = command._replace(cause=command.cause or "--noconftest leaves out the marks that conftests add")
+        if command.cause:
+            return selection._replace(doubt=selection.doubt or command.cause, may_leave_out_any=True)
+        selection = self._with_removed_in_doubt(selection)
         if selection.doubt:
             return selection
         selection = selection._replace(missing=[s.word for s in starts if s not in found and self._is_gone(s.path)])
         if command.kind == "file" and found and not _STARTS_ITSELF.search(self._disk.text(found[0].path)):
             return selection._replace(starts=(), idle_file=found[0])
+        if command.kind == "file" and found and (called := tests_called(self._disk.text(found[0].path))):
+            return selection._replace(starts=[found[0]._replace(node=name) for name in called])
+        return selection
+
+    def _with_removed_in_doubt(self, selection: Selection) -> Selection:
+        """A path with UNKNOWN in it among those to ignore puts just the tests below it in doubt."""
+        config = selection.config
+        for removed in selection.command.removed:
+            path = os.path.normpath(os.path.join(self._disk.root, removed))
+            is_reached = any(start.path in upward(path, stop_at_git=False) for start in selection.starts)
+            if is_reached and (config.is_test_file(path) or self._holds_tests(path, config.python_files)):
+                config = config._replace(ignore=(*config.ignore, UNKNOWN + path))
+                selection = selection._replace(config=config, doubt=selection.doubt or f"the job removes {removed}")
         return selection
 
     def _path(self, command: Command, word: str) -> str | None:
@@ -142,9 +165,9 @@ class Resolver:
         path = self._path(command, word)
         return path if path and UNKNOWN not in path and self._disk.kind(path) else None
 
-    def _with_files_read(self, command: Command) -> Iterator[str]:
+    def _with_files_read(self, command: Command, words: Sequence[str]) -> Iterator[str]:
         """``@FILE`` stands for the lines of that file."""
-        for word in command.words:
+        for word in words:
             if not word.startswith("@"):
                 yield word
             elif path := self._existing(command, word[1:]):
@@ -168,6 +191,8 @@ class Resolver:
         if (given := arguments.last("--config-file")) and (path := self._existing(command, given)):
             self._disk.text(path)  # this records that the result depends on it
             file, rootdir = settings_file(path) or SettingsFile(path, {}), os.path.dirname(path)
+        elif given == "/dev/null":
+            file = None
         if given := arguments.last("--rootdir"):
             rootdir = self._existing(command, given) or rootdir
         rootdir = rootdir or os.path.commonpath([working, common])
@@ -182,7 +207,7 @@ class Resolver:
         return next((file for start in starts for each in upward(start) if (file := self._settings_in(each))), None)
 
     def _path_words(self, command: Command, arguments: Arguments, config: PytestConfig) -> list[str]:
-        words = [word for word in arguments.paths if word]
+        words = [word or "." for word in arguments.paths]  # to pytest, an empty argument is the working directory
         words += [word for word in arguments.possible_paths if self._looks_like_tests(command, word, config)]
         # With no other path, it matters too much whether `--fast $WORD` has one.
         return words or [word for word in arguments.possible_paths if word.startswith(UNKNOWN)]

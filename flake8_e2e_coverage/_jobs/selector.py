@@ -6,6 +6,7 @@ import fnmatch
 import functools
 import glob
 import os
+import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -16,7 +17,7 @@ from .._support.paths import relative_as_spelt, through_root, upward
 from .._support.words import shorten
 from .._taxonomy.formulas import Facts, all_true, any_true, dimensions_of, parts_of
 from .catalogue import Jobs
-from .expressions import MarkTerm
+from .expressions import MarkTerm, needed_keywords
 from .selection import Filters, Selection, Start
 
 # More would not fit in a message.
@@ -56,6 +57,13 @@ class JobSelector:
                 index.setdefault(os.path.normcase(start.path), []).append(Route(name, selection, start))
         self.routes_to = functools.cache(self._find_routes)
         self._digests: dict[int, str] = {}
+        # For each command that filters by -k alone, by its id: the texts that it needs, and its answer without them.
+        self._keyword_needs: dict[int, tuple[re.Pattern[str], _Verdict]] = {}
+        for _, selection in jobs.each() if reader.files.shortcuts.absent_keywords else ():
+            filters = selection.filters
+            if not filters.marks and (texts := needed_keywords(jobs.formulas[filters].keywords)):
+                answer = _Verdict(False, f'asks for -k "{shorten(filters.keywords)}"')
+                self._keyword_needs[id(selection)] = re.compile("|".join(map(re.escape, texts))), answer
 
     def collects(self, path: str) -> bool:
         """Tell whether some command takes a file for a test file, whatever the project's own settings say."""
@@ -75,8 +83,34 @@ class JobSelector:
         ]
 
     def _find_routes(self, path: str) -> list[Route]:
-        """Return them with the nearest first."""
-        places = list(upward(through_root(path, self._root), stop_at_git=False))
+        """Return the routes to a file, the nearest first, and then those that reach it through a link."""
+        routes = self._routes_by_name(through_root(path, self._root))
+        if not any(map(_guards_all, routes)):
+            real = os.path.realpath(path)
+            for link, target in self._links:
+                if target in upward(real, stop_at_git=False):
+                    routes += self._routes_by_name(link + real.removeprefix(target))
+        return routes
+
+    @functools.cached_property
+    def _links(self) -> list[tuple[str, str]]:
+        """The links to folders that pytest meets on its walks, each with its target."""
+        files = self._reader.files
+        walks = [(route.start.path, route.selection.config) for routes in self._by_path.values() for route in routes]
+        links, seen = [], set()
+        for folder, config in walks:
+            if folder in seen or folder.endswith(".py"):
+                continue
+            seen.add(folder)
+            if os.path.islink(folder):
+                links.append((folder, os.path.realpath(folder)))
+                continue
+            inner = map(os.path.normpath, files.glob(os.path.join(glob.escape(folder), "*", "")))
+            walks += [(each, config) for each in inner if not self._reader.skipping.skips(each, config)]
+        return links
+
+    def _routes_by_name(self, path: str) -> list[Route]:
+        places = list(upward(path, stop_at_git=False))
         routes = []
         for depth, place in enumerate(places):
             routes += [
@@ -102,9 +136,18 @@ class JobSelector:
                 return route._replace(obstacle=f"{verb} {relative_as_spelt(place, self._root)}")
         vague = [_as_glob(each) for each in config.ignore if UNKNOWN in each]
         vague += [each.replace(UNKNOWN, "*") for each in config.ignore_glob if UNKNOWN in each]
+        if below and not route.selection.doubt and (hook := self._ignoring_hook(below[0])):
+            return route._replace(doubt=f"pytest_ignore_collect in {hook} may leave it out")
         if selection.may_leave_out_any or any(fnmatch.fnmatch(place, each) for place in below for each in vague):
             return route._replace(doubt=selection.doubt)
         return route._replace(doubt=route.start.doubt)
+
+    def _ignoring_hook(self, path: str) -> str:
+        """Return the conftest above a file that decides in code whether to collect it, if there is one."""
+        files = self._reader.files
+        conftests = files.conftests(os.path.dirname(path))
+        hooked = (each for each in conftests if "def pytest_ignore_collect" in (files.text(each) or ""))
+        return next((relative_as_spelt(each, self._root) for each in hooked), "")
 
     def parts_of(
         self, test: Test, marks: Sequence[Mark], claims: Sequence[Case], suffixes: Callable[[], Sequence[str]]
@@ -166,7 +209,15 @@ class JobSelector:
         """``name`` is all that follows the file in the id."""
         filtered = functools.cache(lambda filters: self._filtered(filters, path, name, facts))
         answers = []
+        all_names = " ".join(
+            [path.replace(os.sep, "/"), name, *(mark.name or UNKNOWN for mark in facts[0].marks)]
+        ).lower()
+        keyword_needs = {} if UNKNOWN in all_names else self._keyword_needs
         for route in routes:
+            need = keyword_needs.get(id(route.selection))
+            if need and not route.obstacle and not route.start.node and not need[0].search(all_names):
+                answers.append(need[1])
+                continue
             is_named = names_test(route.start.node, name)
             if route.obstacle or is_named is False:
                 is_near = route.start.node.partition("[")[0] == name.partition("[")[0]
@@ -211,10 +262,13 @@ class JobSelector:
     ) -> tuple[Part, Doubt | None]:
         answered = list(zip(routes, answers, strict=True))
         sure = {route.job for route, answer in answered if answer.truth}
-        possible = [(route, answer) for route, answer in answered if answer.truth is None and route.job not in sure]
+        weakness = _weakness([route.selection for route, answer in answered if answer.truth])
+        possible = [(route, answer) for route, answer in answered if answer.truth is None]
+        possible = [(route, answer) for route, answer in possible if weakness or route.job not in sure]
         names = {route.job for route, _ in possible}
         in_order = self._order.__getitem__
         part = Part(tuple(sorted(sure, key=in_order)), tuple(sorted(names, key=in_order)), tuple(suffixes))
+        part = part._replace(weakness=weakness)
         if part.is_unrun:
             near = {(route.job, answer.why): route.selection for route, answer in reversed(answered)}
             first = list(dict.fromkeys((route.job, answer.why) for route, answer in answered))[:MAX_NEAR_COMMANDS]
@@ -225,6 +279,23 @@ class JobSelector:
                 position = Position(command.path, command.line, 1) if command.path else test.position
                 return part, Doubt(position, f"the job {shorten(route.job)} may select it, but {answer.why}")
         return part, None
+
+
+def _guards_all(route: Route) -> bool:
+    """Tell whether a route surely selects every test of its file, and a failure counts."""
+    command, filters = route.selection.command, route.selection.filters
+    is_narrowed = route.start.node or filters != Filters(rootdir=filters.rootdir)
+    return not (route.obstacle or route.doubt or is_narrowed or command.manual or command.muted)
+
+
+def _weakness(sure: Sequence[Selection]) -> tuple[str, ...]:
+    """Describe the best of the commands that are sure to select a test, unless one of them guards it."""
+    automatic = [each for each in sure if not each.command.manual]
+    if not sure or not all(each.command.muted for each in automatic):
+        return ()
+    if automatic:
+        return "muted", automatic[0].place, automatic[0].command.muted
+    return "manual", sure[0].place, sure[0].command.manual
 
 
 def names_test(node: str, name: str) -> bool | None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 
 from .._model.cases import Case, JobFacts, Part, Status, by_variant
 from .._model.declarations import UNKNOWN, Doubt, Position, pairs_of
@@ -28,7 +28,7 @@ class JobStage:
         for _, of_test in itertools.groupby(cases, lambda case: case.test):
             divided = [each for variant, alike in by_variant(of_test) for each in self._divided(variant, alike)]
             # Ids are wanted only if the test's active parameters differ in their jobs.
-            differ = len({part[:2] for _, part, _ in divided if part}) > 1
+            differ = len({(*part[:2], part.weakness[:1]) for _, part, _ in divided if part}) > 1
             for variant, part, alike in divided:
                 parts = (_named(part, variant.suffixes() if differ else ()),) if part else ()
                 if parts and parts[0].suffixes and not variant.name:
@@ -52,7 +52,7 @@ class JobStage:
             if part.is_unrun and self._selector.may_select_once_mended(test, cases):
                 part = part._replace(is_excused=True)
             if part.possible_jobs:
-                doubt = doubt or _doubt_about_marks(variant)
+                doubt = doubt or _doubt_about_marks(variant, self._selector.jobs.marks)
             selected = [self._in_jobs(case._replace(status=status), part, doubt) for case in cases]
             yield (
                 variant._replace(only_suffixes=part.suffixes if is_active else ()),
@@ -95,9 +95,9 @@ def _named(part: Part, suffixes: Sequence[str]) -> Part:
     return part._replace(suffixes=tuple(dict.fromkeys(each.replace(UNKNOWN, "...") for each in suffixes)))
 
 
-def _doubt_about_marks(variant: Variant) -> Doubt:
+def _doubt_about_marks(variant: Variant, asked_for: Container[str]) -> Doubt:
     """Say which of the marks that a job goes by cannot be read."""
-    marks = [*variant.all_marks(), *variant.test.added_marks]
+    marks = sorted([*variant.all_marks(), *variant.test.added_marks], key=lambda mark: mark.name not in asked_for)
     if all(mark.certain for mark in marks):
         for mark in marks:
             if mark.unreadable_arguments:

@@ -114,6 +114,16 @@ class Part(NamedTuple):
     near: tuple[tuple[str, str, str], ...] = ()
     # Whether a job may select them once a mistake that is reported elsewhere is mended.
     is_excused: bool = False
+    # If only manual or muted commands are sure to select them, the best one: "muted" or "manual", its place, and why.
+    weakness: tuple[str, ...] = ()
+
+    @property
+    def is_guarded(self) -> bool:
+        return bool(self.jobs) and not self.weakness
+
+    def is_only(self, kind: str) -> bool:
+        """Tell whether they are "muted", or "manual", and no other command may select them."""
+        return self.weakness[:1] == (kind,) and not self.possible_jobs
 
     @property
     def is_unrun(self) -> bool:
@@ -121,8 +131,8 @@ class Part(NamedTuple):
 
     @property
     def is_unsure(self) -> bool:
-        """Whether some job may select them, but none is sure to."""
-        return not self.jobs and bool(self.possible_jobs)
+        """Whether some job may select them, but none guards them."""
+        return not self.is_guarded and bool(self.possible_jobs)
 
 
 def named_parts(parts: Sequence[Part], of_test: Sequence[Part], is_wanted: Callable[[Part], bool]) -> dict[str, Part]:

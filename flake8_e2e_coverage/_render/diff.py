@@ -36,7 +36,9 @@ def as_json(diff: Diff) -> str:
             "before": diff.before._asdict(),
             "after": diff.after._asdict(),
             "lost": map(cell_json, diff.lost),
-            "unsure": (cell_json(cell) for cell, loss in diff.lost.items() if loss.unsure),
+            "unsure": (
+                cell_json(cell) for cell, loss in diff.lost.items() if loss.unsure and loss.grade is not Grade.WEAK
+            ),
             "accepted": ({"cell": cell_json(cell), "reason": reason} for cell, reason in diff.accepted.items()),
             "corrected": (cell_json(cell) for cell in diff.lost if cell in diff.corrected),
             "gained": map(cell_json, diff.gained),
@@ -77,6 +79,7 @@ def _blocking_sections(diff: Diff, taxonomy: Taxonomy, most: int) -> Iterator[Bl
     losses = {cell: diff.lost[cell] for cell in diff.blocking_losses}
     gone = _smallest([cell for cell, loss in losses.items() if not loss.unsure])
     hidden = _smallest([cell for cell, loss in losses.items() if loss.unsure and loss.grade is Grade.UNCOVERED])
+    weak = _smallest([cell for cell, loss in losses.items() if loss.grade is Grade.WEAK])
     doubtful = _smallest([cell for cell, loss in losses.items() if loss.grade is Grade.DOUBTFUL])
     if gone:
         title = f"Blocking: the last test of {_cell(gone[0]).text} is gone"
@@ -86,6 +89,9 @@ def _blocking_sections(diff: Diff, taxonomy: Taxonomy, most: int) -> Iterator[Bl
     if hidden:
         title = f"Blocking: {_first_of(hidden)} can no longer be read, and may only be hidden"
         yield from section(Heading(title, "bad"), hidden, lambda cell: _unsure_loss(cell, diff, taxonomy), most)
+    if weak:
+        title = f"Blocking: only manual or muted commands select a test of {_first_of(weak)} now"
+        yield from section(Heading(title, "bad"), weak, lambda cell: _weak_loss(cell, diff), most)
     if doubtful:
         title = f"Blocking: no job is sure to select a test of {_first_of(doubtful)} any more"
         yield from section(Heading(title, "bad"), doubtful, lambda cell: _unsure_loss(cell, diff, taxonomy), most)
@@ -140,6 +146,13 @@ def _loss(cell: Cell, diff: Diff) -> Line:
     if others:
         note += f" and {len(others):,} more"
     return [_cell(cell), Span(" was covered by "), _test(first), Span(note)]
+
+
+def _weak_loss(cell: Cell, diff: Diff) -> Line:
+    case = diff.lost[cell].unsure
+    assert case
+    kind, place, why = next(part.weakness for part in case.jobs.parts if part.weakness)
+    return [_cell(cell), Span(": "), Span(case.test, "code"), Span(f" is {kind}, at {place}: {why}")]
 
 
 def _unsure_loss(cell: Cell, diff: Diff, taxonomy: Taxonomy) -> Line:

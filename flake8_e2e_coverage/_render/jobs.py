@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import collections
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from .._jobs.catalogue import as_written
 from .._jobs.overview import Overview, Unrun
@@ -16,15 +16,16 @@ from . import document
 from .document import Block, Bullets, Code, Heading, Line, Paragraph, Span, section
 
 # Past these, the text only counts. The JSON has everything.
-_MAX_FILES = 100
-_MAX_LINES = 50
-_MAX_TESTS = 5
+_MAX_FILES = 8
+_MAX_LINES = 10
+_MAX_TESTS = 3
 
 
 def as_json(overview: Overview) -> str:
     jobs = [
         {
             "name": name,
+            "triggers": _triggers(commands),
             "tests": overview.selected[name],
             "commands": [_command_json(each) for each in as_written(commands)],
         }
@@ -35,7 +36,14 @@ def as_json(overview: Overview) -> str:
         for each in overview.findings
     ]
     unrun = [each.id for each in overview.unrun]
-    return document.as_json({"jobs": jobs, "unrun": unrun, "unsure": list(overview.unsure), "findings": findings})
+    others = {"unsure": list(overview.unsure), "muted": list(overview.muted), "manual": list(overview.manual)}
+    return document.as_json(
+        {"jobs": jobs, "unrun": unrun, **others, "passed_over": overview.passed_over, "findings": findings}
+    )
+
+
+def _triggers(selections: Sequence[Selection]) -> list[str]:
+    return list(dict.fromkeys(event for each in selections for event in each.command.triggers))
 
 
 def _command_json(command: JobCommand) -> dict[str, object]:
@@ -47,13 +55,20 @@ def blocks(overview: Overview) -> Iterator[Block]:
     yield from _unrun(overview.unrun)
     dead = [each for each in overview.findings if each.code == "COV006"]
     yield from section(Heading(f"Arguments that reach no test ({len(dead):,})", "bad"), dead, _finding_line, _MAX_LINES)
+    yield from _by_cause(Heading(f"Tests whose failure fails nothing ({len(overview.muted):,})", "bad"), overview.muted)
     yield from _unreadable(overview)
-    causes = collections.Counter(overview.unsure.values()).most_common()
-    heading = Heading(f"Tests that may or may not run ({len(overview.unsure):,})")
-    yield from section(heading, causes, lambda each: [Span(f"{count(each[1], 'test')}: {each[0]}")], _MAX_TESTS)
+    yield from _by_cause(Heading(f"Tests that may or may not be selected ({len(overview.unsure):,})"), overview.unsure)
+    yield from _by_cause(Heading(f"Tests that only a person starts ({len(overview.manual):,})"), overview.manual)
+    heading = Heading(f"Test files that pytest's settings or a conftest keep out ({len(overview.passed_over):,})")
+    yield from section(heading, overview.passed_over, lambda path: [Span(path, "code")], _MAX_TESTS)
     heading = Heading(f"Jobs ({len(overview.commands):,})")
     yield from section(heading, list(overview.commands), lambda name: _job_line(name, overview), _MAX_LINES)
     yield Paragraph([_summary(overview)])
+
+
+def _by_cause(heading: Heading, causes: Mapping[str, str]) -> Iterator[Block]:
+    commonest = collections.Counter(causes.values()).most_common()
+    yield from section(heading, commonest, lambda each: [Span(f"{count(each[1], 'test')}: {each[0]}")], _MAX_LINES)
 
 
 def _unrun(unrun: Sequence[Unrun]) -> Iterator[Block]:
@@ -63,11 +78,11 @@ def _unrun(unrun: Sequence[Unrun]) -> Iterator[Block]:
         by_file.setdefault(file, {}).setdefault(each.nearest, []).append(name)
     if not by_file:
         return
-    yield Heading(f"Tests that no job runs ({len(unrun):,} in {count(len(by_file), 'file')})", "bad")
+    yield Heading(f"Tests that no job selects ({len(unrun):,} in {count(len(by_file), 'file')})", "bad")
     lines: list[Line] = []
     for file, by_command in list(by_file.items())[:_MAX_FILES]:
         lines.append([Span(file, "code")])
-        for nearest, names in by_command.items():
+        for nearest, names in list(by_command.items())[:_MAX_TESTS]:
             lines += [[Span(f"  {name}")] for name in names[:_MAX_TESTS]]
             if len(names) > _MAX_TESTS:
                 lines.append([Span(f"  and {len(names) - _MAX_TESTS:,} more")])
@@ -89,11 +104,13 @@ def _unreadable(overview: Overview) -> Iterator[Block]:
         for each in selections:
             if each.doubt and (each.command[:2] in reported or not each.command.path):
                 commands.setdefault((each.place, each.command.path or name), each)
-                jobs[name] = None
+                jobs.update({name: None} if name in overview.leave_unsure else {})
     if not commands:
         return
     heading = Heading(f"Commands that cannot be read ({len(commands):,})", "bad")
     yield from section(heading, list(commands.values()), _command_line, _MAX_LINES)
+    if not jobs:
+        return
     yield Paragraph([Span("To say what these jobs run, write in the taxonomy:")])
     files = [f"CI_FILES = [{', '.join(map(string_literal, overview.undeclared_patterns))}]"]
     entries = [f'    {string_literal(name)}: "pytest ...",' for name in list(jobs)[:_MAX_LINES]]
@@ -114,12 +131,15 @@ def _job_line(name: str, overview: Overview) -> Line:
     text = f": {count(len(as_written(overview.commands[name])), 'command')}, {count(tests, 'test')}"
     if overview.possible[name]:
         text += f", and perhaps {overview.possible[name]:,}{' more' if tests else ''}"
+    if triggers := _triggers(overview.commands[name]):
+        text += f"; on {', '.join(triggers)}"
     return [Span(name, "code"), Span(text)]
 
 
 def _summary(overview: Overview) -> Span:
     read = f"{count(overview.tests, 'test')} and {count(len(overview.commands), 'job')}"
-    if overview.unrun or overview.unsure or overview.findings:
+    if overview.unrun or overview.unsure or overview.muted or overview.manual or overview.findings:
         cases = f"{len(overview.unrun):,} unrun, {len(overview.unsure):,} unsure"
+        cases += f", {len(overview.muted):,} muted, {len(overview.manual):,} manual"
         return Span(f"Read {read}: {cases}, {count(len(overview.findings), 'finding')}.", "strong")
-    return Span(f"Read {read}. Every active test runs somewhere, and every argument reaches a test.", "good")
+    return Span(f"Read {read}. A job selects every active test, and every argument reaches a test.", "good")

@@ -30,6 +30,8 @@ class Shortcuts(NamedTuple):
     # What a shell statement does depends only on its script and on the variables and functions that it names.
     # A whole step also depends on the files that earlier steps wrote and on the folders that they mapped.
     repeated_statements: bool = True
+    # `-k` cannot select a test if a word that it needs is in none of the test's names.
+    absent_keywords: bool = True
 
 
 ALL_SHORTCUTS = Shortcuts()

@@ -45,21 +45,23 @@ def test_the_text_starts_with_what_nothing_runs(suite):
     result = runs(suite, "pytest tests/e2e tests/gone -k tiny\npytest tests/$X/test_c.py").cli("jobs")
     headings = [line.partition(" (")[0] for line in result.out.split("\n") if line.endswith(")") and line[0] != " "]
     assert headings == [
-        "Tests that no job runs",
+        "Tests that no job selects",
         "Arguments that reach no test",
         "Commands that cannot be read",
         "Jobs",
     ]
     assert f'test_serve[huge]\n    nearest: ci/test, at {WORKFLOW}:7, asks for -k "tiny"' in result.out
-    assert f"test_small\n    nearest: ci/test, at {WORKFLOW}:7, runs only tests/e2e" in result.out
-    assert result.status == 1 and 'CI_FILES = [".github/workflows/*.yml"]\nCI_JOBS = {\n    "ci/test"' in result.out
+    assert f"test_small\n    nearest: ci/test, at {WORKFLOW}:7, selects only tests/e2e" in result.out
+    assert result.status == 1 and "CI_JOBS" not in result.out, "that command leaves no test unsure"
+    offered = runs(suite, "pytest tests/$X/test_a.py").cli("jobs").out
+    assert 'CI_FILES = [".github/workflows/*.yml"]\nCI_JOBS = {\n    "ci/test"' in offered
 
 
 def test_it_says_where_it_looked_and_works_from_a_folder(suite):
     assert suite.cli("jobs").refused(".github/workflows", ".buildkite")
     assert runs(suite, "pytest").cli("jobs", "gone").refused("no such file")
     result = suite.cli("jobs", cwd="tests/unit")
-    assert result.status == 0 and "Read 2 tests and 1 job. Every active test runs" in result.out
+    assert result.status == 0 and "Read 2 tests and 1 job. A job selects every active test" in result.out
 
 
 def test_a_taxonomy_without_jobs_serves_the_selectors(suite):
@@ -79,17 +81,17 @@ def test_a_project_in_a_folder_of_the_repository(scratch):
 
 
 @pytest.mark.parametrize(
-    ("file", "text", "status"),
+    ("file", "text"),
     [
-        (".github/workflows/bad.yml", "jobs: [unclosed", 1),
-        ("Jenkinsfile", "sh 'ci/test.sh'", 0),
-        (".travis.yml", "script: pytest tests", 0),
+        (".github/workflows/bad.yml", "jobs: [unclosed"),
+        ("Jenkinsfile", "sh 'ci/test.sh'"),
+        (".travis.yml", "script: pytest tests"),
     ],
 )
-def test_a_file_that_is_not_read_may_run_the_rest(suite, file, text, status):
+def test_a_file_that_is_not_read_may_run_the_rest(suite, file, text):
     runs(suite, "pytest tests/unit").write(file, text)
     result = suite.cli("jobs")
-    assert left_out(suite) == ["test_serve?"] and file in result.err and result.status == status
+    assert left_out(suite) == ["test_serve?"] and file in result.err and result.status == 1
 
 
 @pytest.mark.parametrize(

@@ -305,7 +305,9 @@ def test_a_step_is_remembered_with_what_earlier_steps_wrote(root):
 
     files = {
         ".github/actions/run/action.yml": "runs: {steps: [{run: bash made.sh}]}",
-        ".github/workflows/ci.yml": json.dumps({"jobs": {"first": job("a"), "second": job("b"), "third": job("a")}}),
+        ".github/workflows/ci.yml": json.dumps(
+            {"on": "push", "jobs": {"first": job("a"), "second": job("b"), "third": job("a")}}
+        ),
     }
     found, _ = read(root, files)
     assert [brief(commands) for commands in found.jobs.values()] == [["a"], ["b"], ["a"]]

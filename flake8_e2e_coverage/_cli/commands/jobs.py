@@ -27,5 +27,6 @@ def run(arguments: argparse.Namespace) -> int:
     else:
         console.show_document(render.blocks(overview), arguments.format, arguments.output)
     sys.stderr.write(findings_text(overview.unparsable))
-    is_broken = overview.unparsable or (overview.failures and overview.unsure)
-    return 1 if overview.unrun or overview.findings or is_broken else 0
+    is_unguarded = overview.unrun or overview.unsure or overview.muted
+    has_dead_argument = any(each.code == "COV006" for each in overview.findings)
+    return 1 if is_unguarded or has_dead_argument or overview.unparsable else 0

@@ -9,11 +9,11 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from ..._model.declarations import UNKNOWN
-from ..commands import PROJECT
+from ..commands import PROJECT, mute
 from ..disk import Disk
 from ..places import join
 from ..shell.expansion import ASSUMED
-from ..shell.interpreter import Script, Shell
+from ..shell.interpreter import STRICT, Script, Shell
 from .systems import JobRun, as_text, combinations, items, lines_of, table
 
 # A step with any other key has a plugin, or is input for a project's own generator. Either may choose its folder.
@@ -26,22 +26,45 @@ _PLAIN_KEYS = re.compile(
 def runs(disk: Disk, path: str, document: Any) -> Iterator[JobRun]:
     steps = document if isinstance(document, list) else items(table(document).get("steps"))
     shared = table(table(document).get("env"))
-    for number, (step, skipped) in enumerate(_flatten(steps), 1):
+    flat = list(_flatten(steps))
+    for number, (step, skipped) in enumerate(flat, 1):
         name = next((step[key] for key in ("key", "id", "identifier", "label", "name") if step.get(key)), number)
-        commands = items(step.get("commands", step.get("command"))) or list(_plugin_commands(step.get("plugins")))
+        commands = _commands(step)
         for matrix in _matrix(step.get("matrix")) if commands and not skipped else []:
             # The values of `env` are expanded too, so they are given to the shell as assignments.
             env = {**shared, **table(step.get("env"))}
             values = {key: re.sub(r'["`\n]', r"\\\g<0>", as_text(value)) for key, value in env.items()}
             parts = [f'export {key}="{value}"' for key, value in values.items() if re.fullmatch(r"\w+", str(key))]
             parts += commands
-            text = _interpolate("\n".join(as_text(part) for part in parts), matrix)
+            text = _interpolate(_as_uploaded("\n".join(as_text(part) for part in parts), shared), matrix)
             lines = [line for part in parts for line in lines_of(part, step.line)]
             folder = join(PROJECT, _interpolate(as_text(step.get("working_dir")), matrix))
             is_plain = all(_PLAIN_KEYS.fullmatch(str(key)) for key in step) or "working_dir" in step
             shell = Shell(disk)
-            shell.step(Script(text, path, lines), folder=folder if is_plain else folder + ASSUMED)
+            options = ["-e"] if is_plain else STRICT
+            shell.step(Script(text, path, lines), {}, folder if is_plain else folder + ASSUMED, options)
+            if shell.commands and _fails_softly(step) and not _is_checked(step, [other for other, _ in flat]):
+                mute(shell.commands, 0, "`soft_fail` hides its failure; remove that, or check its key in a later step")
             yield JobRun(f"{PurePosixPath(path).stem}/{name}", shell.commands, matrix)
+
+
+def _commands(step: dict[Any, Any]) -> list[Any]:
+    return items(step.get("commands", step.get("command"))) or list(_plugin_commands(step.get("plugins")))
+
+
+def _fails_softly(step: dict[Any, Any]) -> bool:
+    """pytest exits with 1 when a test fails."""
+    setting = step.get("soft_fail")
+    statuses = [as_text(table(each).get("exit_status")) for each in items(setting)]
+    return as_text(setting) == "true" or "*" in statuses or "1" in statuses
+
+
+def _is_checked(step: dict[Any, Any], steps: list[Any]) -> bool:
+    """Tell whether another step's command names this step's key. Variables in the key may be spelt differently."""
+    key = as_text(step.get("key", step.get("id", step.get("identifier"))))
+    literal = max(re.split(r"\$\{.*?\}|\$\w+", key), key=len)
+    texts = (as_text(text) for other in steps if other is not step for text in _commands(other))
+    return bool(key) and any(re.search(rf"{re.escape(literal)}(?!\w)", text) for text in texts)
 
 
 def _flatten(steps: list[Any], *, skipped: bool = False) -> Iterator[tuple[Any, bool]]:
@@ -78,6 +101,16 @@ def _matrix(matrix: Any) -> list[dict[Any, Any]]:
         for chosen in [values] if isinstance(values, dict) else [{"": value} for value in items(values)]:
             found = [each for each in found if each != chosen] + ([] if _is_skipped(adjustment) else [chosen])
     return found
+
+
+def _as_uploaded(text: str, shared: dict[Any, Any]) -> str:
+    """Buildkite puts the pipeline's own variables into its text, inside single quotes too."""
+
+    def replace(match: re.Match[str]) -> str:
+        value = shared.get(match[1] or match[2])
+        return as_text(value) if value is not None and re.fullmatch(r"[\w./:=-]*", as_text(value)) else match[0]
+
+    return re.sub(r"[$\\]\$|\$(?:(\w+)|\{(\w+)\})", replace, text)
 
 
 def _interpolate(text: str, matrix: dict[Any, Any]) -> str:

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
+import posixpath
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import PurePosixPath
@@ -25,6 +27,7 @@ DEFAULT_PATTERNS = (
 )
 # Any other CI file is a shell script.
 DOCUMENT_SUFFIXES = (".yml", ".yaml", ".json")
+_UPLOAD = re.compile(r"""(?m)^[^#\n]*pipeline upload (?:--\S+ )*["']?([\w./-]+\.ya?ml)\b""")
 
 
 def default_files(disk: Disk) -> list[str]:
@@ -46,7 +49,9 @@ def read_jobs(
             failures.append(cause if cause.startswith(f"cannot read {source}:") else f"cannot read {source}: {cause}")
             return []
 
-    runs = [run for path in files for run in read(path, functools.partial(_file_runs, disk, path))]
+    runs = [
+        run for path in _with_uploaded(disk, files) for run in read(path, functools.partial(_file_runs, disk, path))
+    ]
     called = {run.job for run in runs if not run.is_fallback}
     runs = [run for run in runs if not run.is_fallback or run.job not in called]
     told = [
@@ -57,6 +62,16 @@ def read_jobs(
     prefixes = project_prefixes(disk, [command for run in runs + told for command in run.commands])
     jobs = {job: commands for job, commands in _gather(runs, prefixes).items() if commands}
     return Found(jobs, failures), {job: [] for job in texts} | _gather(told, prefixes)
+
+
+def _with_uploaded(disk: Disk, files: Sequence[str]) -> list[str]:
+    """Add the pipelines that these hand to ``buildkite-agent pipeline upload``."""
+    found = list(files)
+    for path in found:
+        with contextlib.suppress(UserError):  # reading the file's jobs will report it
+            uploaded = dict.fromkeys(map(posixpath.normpath, _UPLOAD.findall(disk.text(path))))
+            found += [each for each in uploaded if each not in found and disk.kind(each) == "file"]
+    return found
 
 
 def read_jobs_once(
@@ -79,7 +94,13 @@ def read_jobs_once(
 
 def _restored(saved: Mapping[str, list[list[Any]]]) -> dict[str, list[Command]]:
     commands = {job: [Command(*fields) for fields in saved[job]] for job in saved}
-    return {job: [each._replace(words=tuple(each.words)) for each in commands[job]] for job in commands}
+    return {job: list(map(_with_tuples, commands[job])) for job in commands}
+
+
+def _with_tuples(command: Command) -> Command:
+    return command._replace(
+        words=tuple(command.words), triggers=tuple(command.triggers), removed=tuple(command.removed)
+    )
 
 
 def _file_runs(disk: Disk, path: str) -> Iterator[JobRun]:
@@ -127,8 +148,10 @@ def _gather(runs: Sequence[JobRun], prefixes: Places) -> dict[str, list[Command]
             varying = [word for word in command.words if same is not None and (command.folder, word) not in same]
             built = [word for word in varying if word not in whole and not word.startswith("-")]
             assembled = {word: f"{command.path}:{command.line}:{index}" for index, word in enumerate(built)}
-            key = command._replace(text="", assembled=())  # type: ignore[arg-type]
-            jobs.setdefault(run.job, {}).setdefault(key, command._replace(assembled=assembled))
+            key = command._replace(text="", assembled=(), manual="", triggers=())  # type: ignore[arg-type]
+            first = jobs.setdefault(run.job, {}).setdefault(key, command._replace(assembled=assembled))
+            triggers = tuple(dict.fromkeys([*first.triggers, *command.triggers]))
+            jobs[run.job][key] = first._replace(manual=command.manual and first.manual, triggers=triggers)
     return {job: list(commands.values()) for job, commands in jobs.items()}
 
 

@@ -75,8 +75,15 @@ class _Expression:
     def __init__(self, contexts: Mapping[str, Any]) -> None:
         self.contexts = contexts
         self.used_default = False
+        self._values: dict[ast.expr, Any] = {}
 
     def value(self, node: ast.expr) -> Any:
+        """``a && b || c`` asks for its parts twice, so without this the work would double with each level."""
+        if node not in self._values:
+            self._values[node] = self._work_out(node)
+        return self._values[node]
+
+    def _work_out(self, node: ast.expr) -> Any:
         match node:
             case ast.Constant(value):
                 return value
@@ -99,8 +106,8 @@ class _Expression:
                     return False
                 return deciding[0] if deciding else values[-1]
             case ast.Compare(left, [ast.Eq() | ast.NotEq() as comparison], [right]):
-                equal = _equal(self.value(left), self.value(right))
-                return UNKNOWN if equal is None else equal == isinstance(comparison, ast.Eq)
+                is_equal = equal(self.value(left), self.value(right))
+                return UNKNOWN if is_equal is None else is_equal == isinstance(comparison, ast.Eq)
             case ast.Call(ast.Name(name), arguments):
                 return _call(name, [self.value(argument) for argument in arguments])
         return UNKNOWN
@@ -120,7 +127,7 @@ class _Expression:
         return found
 
 
-def _equal(left: Any, right: Any) -> bool | None:
+def equal(left: Any, right: Any) -> bool | None:
     if UNKNOWN in as_text(left) + as_text(right):
         return None
     if isinstance(left, str) and isinstance(right, str):
@@ -147,9 +154,10 @@ def _call(name: str, arguments: list[Any]) -> Any:
         case "join", [list(values), *_]:
             return [*texts, ","][1].join(as_text(value) for value in values)
         case "contains", [list(values), value]:
-            results = {_equal(each, value) for each in values}
+            results = {equal(each, value) for each in values}
             return UNKNOWN if None in results else True in results
         case "contains" | "startswith" | "endswith", [_, _] if UNKNOWN not in "".join(texts):
             whole, part = texts[0].lower(), texts[1].lower()
             return part in whole if name == "contains" else getattr(whole, name)(part)
-    return True if name in ("always", "success") else UNKNOWN
+    # What runs only after a failure selects nothing.
+    return {"always": True, "success": True, "failure": False}.get(name, UNKNOWN)

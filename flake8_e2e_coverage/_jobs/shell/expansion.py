@@ -23,6 +23,8 @@ from ..places import inside, is_foreign, join, move, splits
 Variables = dict[str, tuple[str, ...]]
 # Follows a default that someone who starts the job can override. It folds in a word, but decides no condition.
 ASSUMED = "\ue001"
+# A state has this variable once the job has set variables whose names cannot be read. It outlives a process.
+OPEN_ENVIRONMENT = ">open"
 # A value that doubles in a loop becomes unknown at this many characters, which is more than a command line holds.
 MAX_VALUE_LENGTH = 500_000
 # Braces multiply. Real ones list a handful of files or shards.
@@ -33,10 +35,11 @@ _PARSED_UNKNOWN, _PARSED_PROJECT = "\ue000", "/\ue009"
 _BREAK, _KEEP = "\ue002", "\ue003"
 _QUOTE = str.maketrans("*?[{,", "\ue004\ue005\ue006\ue007\ue008")
 _UNQUOTE = {quoted: plain for plain, quoted in _QUOTE.items()} | {ord(_KEEP): None}
-_BRACES = re.compile(r"\{(?:([^{}]*,[^{}]*)|(\d{1,9})\.\.(\d{1,9}))\}")
+_BRACES = re.compile(r"\{(?:([^{}]*,[^{}]*)|(\d{1,9})\.\.(\d{1,9})|(-?\w+\.\.[-\w.]+))\}")
 _LITERAL = re.compile(r"[\w./:=+-]+")
 _SET_BY_CI = ("GITHUB_", "RUNNER_", "BUILDKITE")
 _SELECTING = {"-k", "-m", "--ignore", "--ignore-glob", "--deselect", "--e2e-coverage-select", "--collect-only", "--co"}
+_OTHER_GLOB_SETTINGS = ("-dotglob", "-nocaseglob", "-noglob", "GLOBIGNORE")
 _LANGUAGE = Language(tree_sitter_bash.language())
 
 
@@ -162,6 +165,20 @@ class Expander:
         """Expand without splitting or globs, as in an assignment."""
         return self._expand(node, quoted=True).replace(_BREAK, " ").translate(_UNQUOTE) if node else ""
 
+    def pattern(self, node: Node) -> str:
+        """Expand a pattern of ``case`` or ``[[ ]]`` for fnmatch. Its quoted parts match themselves."""
+        if node.type in ("regex", "extglob_pattern") and re.search("[$\"']", text_of(node)):
+            return UNKNOWN  # the grammar has not taken it apart
+        return _for_fnmatch(self._expand(node, quoted=False).replace(_BREAK, " "))
+
+    def _fields(self, values: Sequence[str], *, quoted: bool) -> str:
+        """Splitting by any other ``IFS`` than the default is not followed."""
+        if not quoted and "IFS" in self.variables:
+            separators = self.get("IFS")
+            if UNKNOWN in separators or not {*separators, *" \t\n"}.isdisjoint("".join(values)):
+                return UNKNOWN
+        return _fields(values, quoted=quoted)
+
     def _expand(self, node: Node, *, quoted: bool) -> str:
         kind, text = node.type, text_of(node)
         if kind == "raw_string":
@@ -176,11 +193,11 @@ class Expander:
             return self._parameter(node, quoted=quoted)
         if kind == "simple_expansion":
             name = text.partition("$")[2]
-            values = self._lookup(name)
-            return _fields([UNKNOWN] if values is None else values, quoted=quoted)
+            values = self.lookup(name)
+            return self._fields([UNKNOWN] if values is None else values, quoted=quoted)
         if kind in ("command_substitution", "process_substitution"):
             printed = self.output(node).rstrip("\n")
-            return _fields([printed if kind == "command_substitution" else UNKNOWN], quoted=quoted)
+            return self._fields([printed if kind == "command_substitution" else UNKNOWN], quoted=quoted)
         if node.named_child_count and kind != "brace_expression":
             return UNKNOWN
         text = re.sub(r"^~(?=/|$)", UNKNOWN, text) if text.startswith("~") else text
@@ -204,7 +221,7 @@ class Expander:
             result += self._expand(part, quoted=True) + text
         return result if parts else result + _KEEP
 
-    def _lookup(self, name: str, index: str = "0") -> Sequence[str] | None:
+    def lookup(self, name: str, index: str = "0") -> Sequence[str] | None:
         """Return nothing for a variable that the files do not set."""
         arguments = self.variables.get("@")
         if name in ("@", "*"):
@@ -217,7 +234,7 @@ class Expander:
         if values is None and name == "@" and index in "@*":
             return []
         if values is None:
-            return [UNKNOWN] if name.startswith(_SET_BY_CI) else None
+            return [UNKNOWN] if name.startswith(_SET_BY_CI) or OPEN_ENVIRONMENT in self.variables else None
         if index in ("@", "*"):
             return values if index == "@" else [" ".join(values)]
         if not index.isdecimal():
@@ -231,7 +248,7 @@ class Expander:
         if not match or node.has_error:
             return UNKNOWN
         length, name, index, operator = match.groups()
-        values = self._lookup(name, index or "0")
+        values = self.lookup(name, index or "0")
         operand = [child for child in node.children[2:-1] if child.is_named]
         if operator.endswith(("-", "=", "+")):
             joined = "".join(values or ())
@@ -244,7 +261,7 @@ class Expander:
                 if operator.endswith("="):
                     self.variables[name] = (word.replace(_BREAK, " ").translate(_UNQUOTE),)
                 return _KEEP + word if quoted and index != "@" else word
-            return _fields(values or [], quoted=quoted) + mark
+            return self._fields(values or [], quoted=quoted) + mark
         if values is None or (length and (index != "@" or UNKNOWN in values)):
             return UNKNOWN
         written = text_of(node)[match.end() : -1]
@@ -254,7 +271,7 @@ class Expander:
             values = values[max(0, int(written[:9]) - (name == "@")) :]
         elif operator and not operator.endswith("?"):
             values = [_edit(value, operator, written) for value in values]
-        return _fields(values, quoted=quoted)
+        return self._fields(values, quoted=quoted)
 
     def _glob(self, field: str) -> list[str]:
         word = field.translate(_UNQUOTE)
@@ -264,10 +281,11 @@ class Expander:
         fixed = next(index for index, part in enumerate(parts) if is_glob(part))
         start = "".join(f"{part}/" for part in parts[:fixed]).translate(_UNQUOTE)
         folder = self.locate(start)
-        if not folder or UNKNOWN in word:
-            is_missing = UNKNOWN not in word and inside(move(self.absolute(start), self.places))
+        pattern = _for_fnmatch("/".join(parts[fixed:]))
+        is_followed = UNKNOWN not in word + pattern and self.variables.keys().isdisjoint(_OTHER_GLOB_SETTINGS)
+        if not folder or not is_followed:
+            is_missing = is_followed and inside(move(self.absolute(start), self.places))
             return [word if is_missing else re.sub(r"[*?]+|\[.+\]", UNKNOWN, word)]
-        pattern = "/".join(parts[fixed:]).translate(_UNQUOTE)
         matches = self.disk.glob(f"{glob.escape(folder)}/{pattern}", deep=bool(self.get("-globstar")))
         unmatched = [] if self.get("-nullglob") else [word]
         return [start + match[len(folder) + 1 :] for match in matches] or unmatched
@@ -279,6 +297,13 @@ def _fields(values: Sequence[str], *, quoted: bool) -> str:
     if quoted:
         return _BREAK.join(_KEEP + value.translate(_QUOTE) for value in values)
     return re.sub(r"\s+", _BREAK, " ".join(values)).replace("{", "{".translate(_QUOTE))
+
+
+def _for_fnmatch(pattern: str) -> str:
+    pattern = pattern.replace("[^", "[!")
+    if "[:" in pattern:  # a class such as [[:digit:]]
+        return UNKNOWN
+    return pattern.translate({key: plain and glob.escape(chr(plain)) for key, plain in _UNQUOTE.items()})
 
 
 def _edit(value: str, operator: str, pattern: str) -> str:
@@ -304,6 +329,9 @@ def _expand_braces(word: str) -> list[str]:
         word = pending.pop()
         if not (match := _BRACES.search(word)):
             done.append(word)
+            continue
+        if match[4]:  # a range of letters, or one with a step
+            pending.append(word[: match.start()] + UNKNOWN + word[match.end() :])
             continue
         items = match[1].split(",") if match[1] else range(int(match[2]), int(match[3]) + 1)
         if not items or len(done) + len(pending) + len(items) > _MAX_BRACE_WORDS:

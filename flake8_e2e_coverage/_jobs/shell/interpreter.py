@@ -10,7 +10,7 @@ from __future__ import annotations
 import contextlib
 import fnmatch
 import functools
-import operator
+import itertools
 import re
 import weakref
 from collections.abc import Iterator, Mapping, Sequence
@@ -20,11 +20,14 @@ from tree_sitter import Node
 
 from ..._model.declarations import UNKNOWN
 from ..._support.errors import UserError
+from ..._support.yaml_files import MAX_CHARACTERS
 from ..commands import PROJECT, Command
 from ..disk import Disk
-from ..places import ELSEWHERE, inside
-from . import programs
-from .expansion import ASSUMED, Expander, Variables, either, parse, plain, text_of
+from ..places import ELSEWHERE
+from . import conditions, programs
+from .conditions import MANUAL
+from .expansion import OPEN_ENVIRONMENT, Expander, Variables, either, parse, plain, text_of
+from .muting import Running
 
 # How deeply scripts, functions and `bash -c` may nest. Real jobs reach about six levels.
 MAX_DEPTH = 25
@@ -38,14 +41,18 @@ STDIN, STDOUT = "<", ">"
 _REACHED: Variables = {">>": ()}
 # Made-up paths for $GITHUB_ENV and $GITHUB_OUTPUT. Writing `A=1` to $GITHUB_ENV sets the variable ">/GITHUB_ENV/A".
 ENV_FILE, OUTPUT_FILE = "/GITHUB_ENV", "/GITHUB_OUTPUT"
-_START = {"CI": "true", "PYTEST_ADDOPTS": "", "GITHUB_ENV": ENV_FILE, "GITHUB_OUTPUT": OUTPUT_FILE}
+_START = {"CI": "true", "GITHUB_ENV": ENV_FILE, "GITHUB_OUTPUT": OUTPUT_FILE}
 _START |= {"GITHUB_WORKSPACE": PROJECT, "BUILDKITE_BUILD_CHECKOUT_PATH": PROJECT}
-_COMPARISONS = {f"-{name}": getattr(operator, name) for name in ("eq", "ne", "lt", "le", "gt", "ge")}
 # Commands that test something, and so may fail. Any other command before `&&` is expected to succeed.
 _QUESTION = re.compile(r"(^|&&|\|)\s*(\[|!|\(\(|(test|grep|command|which|type|hash)\s)")
+# A statement that can end the script or the loop's pass without a failure.
+_LEAVES_QUIETLY = re.compile(r"(?m)\b((exit|return)( 0)?|continue|break)\s*($|[;}])")
+# The options of a shell in which every failure counts. They are assumed where the real ones are not known.
+STRICT = ("-e", "-o", "pipefail")
+_OPTION_LETTERS = {"a": "allexport", "e": "errexit", "f": "noglob"}
 
-# Variables that a statement can depend on without naming them.
-_IMPLICIT = ("PWD", "OLDPWD", "DIRSTACK", "PYTEST_ADDOPTS", "CIBW_TEST_COMMAND", "-globstar", "-nullglob")
+# Variables that a statement can depend on without naming them. Options, which start with "-", count too.
+_IMPLICIT = ("PWD", "OLDPWD", "DIRSTACK", "PYTEST_ADDOPTS", "CIBW_TEST_COMMAND", "IFS")
 # For each statement's text: the names that it and its callees use, and its effect for each state of those names.
 _EFFECTS: weakref.WeakKeyDictionary[Disk, dict[str, tuple[set[str], dict[object, Any]]]] = weakref.WeakKeyDictionary()
 # For each step and the state before it, the commands that the step found and the state after it.
@@ -73,6 +80,7 @@ class Shell(Expander):
         # The stack of commands being followed, outermost first, and the stack of script and function names.
         self.sites: list[tuple[Script, Node]] = []
         self.calls: list[str] = []
+        self.running: list[Running] = []
         # The state at each pending `exit`, `return`, `break` or `continue`. _land merges it in at the jump's target.
         self.jumps: dict[str, Variables] = {}
         # The outer values of the current function's `local` variables.
@@ -84,11 +92,13 @@ class Shell(Expander):
         for path in re.findall(r"(?m)^\s*path\s*=\s*(\S+)", disk.text(".gitmodules")):
             self.places[self.absolute(path)] = ELSEWHERE
 
-    def step(self, script: Script, env: Mapping[str, str] = {}, folder: str = PROJECT) -> None:
+    def step(
+        self, script: Script, env: Mapping[str, str] = {}, folder: str = PROJECT, options: Sequence[str] = STRICT
+    ) -> None:
         """Follow one step of a job. A workflow's triggers and callers often reach the same step in the same state."""
-        runners = frozenset(command.text for command in self.commands if command.kind == "runner")
-        state = frozenset(self.variables.items()), tuple(self.places.items()), self.doubts_defaults, runners
-        key = script.text, script.path, tuple(script.lines), tuple(env.items()), folder, state
+        earlier = bool(self.commands), frozenset(command.text for command in self.commands if command.kind == "runner")
+        state = frozenset(self.variables.items()), tuple(self.places.items()), self.doubts_defaults, earlier
+        key = script.text, script.path, tuple(script.lines), tuple(env.items()), folder, tuple(options), state
         steps = _STEPS.setdefault(self.disk, {}) if self.disk.files.shortcuts.repeated_statements else {}
         if key in steps:
             commands, variables, places, self.doubts_defaults = steps[key]
@@ -98,16 +108,35 @@ class Shell(Expander):
         first = len(self.commands)
         with self.child():
             self.export({**_START, **env, "PWD": folder})
-            self.execute(script, f"{PROJECT}/{script.path}", None)
+            self.execute(script, f"{PROJECT}/{script.path}", None, options)
         steps[key] = self.commands[first:], dict(self.variables), dict(self.places), self.doubts_defaults
 
-    def execute(self, script: Script, path: str, arguments: Sequence[str] | None) -> None:
-        """Follow a script as a new process, which sees only exported variables."""
-        with self.child():
-            # Other variables become unknown, not empty, because `set -a` may have exported them.
-            self.forget([name for name in self.variables if name not in self.exported])
+    def execute(self, script: Script, path: str, arguments: Sequence[str] | None, options: Sequence[str]) -> None:
+        """Follow a script in a shell of its own."""
+        with self.process(options):
             self.restore({"0": (path,), "BASH_SOURCE": (path,), "@": None if arguments is None else tuple(arguments)})
             self.follow(script, name="" if arguments is None else path)
+
+    @contextlib.contextmanager
+    def process(self, options: Sequence[str]) -> Iterator[None]:
+        """Enter a new shell, which has its own options and sees only exported variables."""
+        with self.child():
+            # Other variables become unknown, not empty, because a script that is not followed may have exported them.
+            self.forget([name for name in self.variables if name not in self.exported])
+            self.restore({name: None for name in self.variables if name == "IFS" or re.match(r"-\w", name)})
+            if "PYTEST_ADDOPTS" not in self.exported:
+                self.restore({"PYTEST_ADDOPTS": ("",)})
+            self.set_options(options)
+            yield
+
+    def set_options(self, words: Sequence[str]) -> None:
+        """Apply the words of ``set`` or ``bash``, such as ``-eo pipefail``."""
+        for word, following in itertools.pairwise([*words, ""]):
+            if word == UNKNOWN:
+                self.restore({"-errexit": (UNKNOWN,), "-pipefail": (UNKNOWN,)})
+            for letter in word[1:] if re.fullmatch(r"[-+][A-Za-z]+", word) else "":
+                if name := following if letter in "oO" else _OPTION_LETTERS.get(letter):
+                    self.restore({f"-{name}": ("on",) if word[0] == "-" else None})
 
     def source(self, script: Script, path: str, arguments: Sequence[str]) -> None:
         given = {"BASH_SOURCE": (path,), "@": tuple(arguments)} if arguments else {"BASH_SOURCE": (path,)}
@@ -133,7 +162,7 @@ class Shell(Expander):
         )
 
         def inputs() -> object:
-            values = frozenset(item for item in before.items() if item[0] in names or item[0][:1] in "<>")
+            values = frozenset(item for item in before.items() if item[0] in names or item[0][:1] in "<>?-")
             called = frozenset(self.functions[name][1] for name in self.functions.keys() & names)
             return values, called, frozenset(exported & names), frozenset(places.items()), self.doubts_defaults, scripts
 
@@ -158,6 +187,10 @@ class Shell(Expander):
         jumps = {name: state for name, state in self.jumps.items() if state and name != "exit"}
         return len(self.commands), bool(self.variables), self.functions, jumps, {**self.shadowed}, self.doubts_defaults
 
+    def doubt_the_rest(self, cause: str) -> None:
+        """Make the test commands that follow unreadable, until this subshell or branch ends."""
+        self.restore({f"?{cause}": ("",)})
+
     def export(self, env: Mapping[str, str]) -> None:
         self.variables.update({name: (value,) for name, value in env.items()})
         self.exported = self.exported | set(env)
@@ -178,6 +211,8 @@ class Shell(Expander):
             return
         if len(self.calls) >= MAX_DEPTH:
             raise UserError(f"its scripts and functions call each other more than {MAX_DEPTH} deep")
+        if len(script.text) > MAX_CHARACTERS:
+            raise UserError(f"{script.path or 'a script'} has more than {MAX_CHARACTERS:,} characters")
         outer, returned, found = self.script, self.jumps.pop("return", {}), len(self.commands)
         self.script = script
         self.calls.append(name)
@@ -240,6 +275,10 @@ class Shell(Expander):
         """Remember text written to a file that a later step may read as variables, as a script or as settings."""
         if path in (ENV_FILE, OUTPUT_FILE):
             values = dict.fromkeys(re.findall(r"([\w-]+)(?:=|<<)", text_of(self.sites[-1][1])), UNKNOWN)
+            if path == ENV_FILE and not values and UNKNOWN in text:  # cat .env >> $GITHUB_ENV
+                with self.child():
+                    values = dict.fromkeys(self.open_environment(text_of(self.sites[-1][1])), UNKNOWN)
+                self.restore({OPEN_ENVIRONMENT: ("on",)})
             for name, block, value in re.findall(r"(?m)^([\w-]+)(?:<<(?s:(\S+)\n.*?\n\2)|=(.*))$", text):
                 values[name] = UNKNOWN if block else value
             self.variables.update({f"{STDOUT}{path}/{name}": (value,) for name, value in values.items()})
@@ -282,12 +321,19 @@ class Shell(Expander):
     def _run(self, node: Node, redirects: Sequence[Node] = ()) -> None:
         if not self.variables or node.type == "comment":
             return
-        doubted = self.doubts_defaults
+        doubted, was_manual = self.doubts_defaults, MANUAL in self.variables
+        if node.next_sibling and node.next_sibling.type == "&":
+            with self.child():
+                self.variables = _merge(*self._outcomes(node, redirects))
+            return
         success, failure = self._outcomes(node, redirects)
         while node.type == "redirected_statement":
             node = node.children[0]
         expected = node.type == "list" and node.children[1].type == "&&" and not _QUESTION.search(text_of(node))
         self.variables = success if expected and success else _merge(success, failure)
+        # After `[ -z "$TOKEN" ] && exit 1`, the variable is one that the job is given in some other way.
+        if MANUAL in self.variables and not was_manual and not _LEAVES_QUIETLY.search(text_of(node)):
+            self.restore({MANUAL: None})
         # A test of an input puts its default in doubt only inside this statement, unless the statement can leave early.
         if self.doubts_defaults and not re.search(r"\b(exit|return|continue)\b", text_of(node)):
             self.doubts_defaults = doubted
@@ -306,10 +352,13 @@ class Shell(Expander):
         if node.type == "negated_command":
             return self._outcomes(parts[0], redirects)[::-1]
         if node.type == "list":
+            before = len(self.commands)
             success, failure = self._outcomes(parts[0])
-            is_and = node.children[1].type == "&&"
+            is_and, between = node.children[1].type == "&&", len(self.commands)
             self.variables = dict(success if is_and else failure)
             second = self._outcomes(parts[-1], redirects)
+            if not is_and and between > before and not _QUESTION.search(text_of(parts[0])):
+                del self.commands[between:]  # these run only after tests have failed
             return (second[0], _merge(failure, second[1])) if is_and else (_merge(success, second[0]), second[1])
         status = None
         if node.type == "pipeline":
@@ -318,6 +367,8 @@ class Shell(Expander):
             self._redirected(node, parts, redirects)
         else:
             status = self._statement(node, parts)
+            if status is None and (node.type == "test_command" or text_of(node).startswith("((")):
+                return conditions.undecided(self, node, self.script.text)
         return {} if status is False else self.variables, {} if status else self.variables
 
     def _pipeline(self, parts: Sequence[Node], redirects: Sequence[Node] = (), piped: str | None = None) -> None:
@@ -361,8 +412,8 @@ class Shell(Expander):
         kind = node.type
         if kind == "command":
             return self._command(node, parts)
-        if kind == "test_command" and parts:
-            return None if re.search(r"\s-[ao]\s", text_of(node)) else self._test(parts[0])
+        if kind == "test_command" and parts and node.children[0].type != "((":
+            return None if re.search(r"\s-[ao]\s", text_of(node)) else conditions.truth(self, parts[0])
         if kind == "variable_assignment":
             self._assign(node)
             return None if re.search(r"\$\(|`", text_of(node)) else True
@@ -380,13 +431,23 @@ class Shell(Expander):
             with self.child():
                 self._block(parts)
         elif node.child_count and node.children[0].type == "((":
-            self.forget(re.findall(r"\w+", text_of(node)))
+            if re.search(r"\+\+|--|(?<![=!<>])=(?!=)|<<=|>>=", text_of(node)):
+                self.forget(re.findall(r"\w+", text_of(node)))
         else:
             self._block(parts)
         return None
 
     def forget(self, names: Sequence[str]) -> None:
         self.variables.update({name: (UNKNOWN,) for name in names if name.isidentifier()})
+
+    def open_environment(self, statement: str) -> list[str]:
+        """Note a statement that sets variables whose names cannot be read. Return those that its files assign."""
+        texts = map(self.read, re.findall(r"[\w./-]+", statement))
+        names = re.findall(r"(?m)^(?:export )?(\w+)=", "\n".join(texts))
+        self.forget(names)
+        self.exported = self.exported | set(names)
+        self.restore({OPEN_ENVIRONMENT: ("on",)})
+        return names
 
     def _assign(self, node: Node) -> None:
         name, value = text_of(node.children[0]), node.child_by_field_name("value")
@@ -398,6 +459,8 @@ class Shell(Expander):
             self.variables[name] = (*old, *self.words(each for each in value.named_children if each.type != "comment"))
         else:
             self.variables[name] = ("".join(old[:1]) + self.string(value), *old[1:])
+        if "-allexport" in self.variables:
+            self.exported = self.exported | {name}
 
     def _declare(self, node: Node, parts: Sequence[Node]) -> None:
         keyword = node.children[0].type
@@ -407,10 +470,12 @@ class Shell(Expander):
                 name, equals, value = word.partition("=")
                 if keyword in ("local", "declare") and not re.match(r"\w+ -\w*g", text_of(node)):
                     self.shadowed.setdefault(name, self.variables.get(name))
-                if keyword == "export":
+                if keyword == "export" or re.match(r"\w+ -\w*x", text_of(node)):
                     self.exported = self.exported | {name}
                 if is_assignment:
                     self._assign(part)
+                elif UNKNOWN in name:  # export $(cat .env)
+                    self.open_environment(text_of(node))
                 elif name.isidentifier() and (equals or keyword in ("local", "unset", "declare")):
                     self.variables[name] = (value,) if equals else ()
             if re.match(r"\w+ -\w*[Ani]", text_of(node)):  # associative arrays, references and integers
@@ -436,7 +501,7 @@ class Shell(Expander):
         ends: Variables = {}
         for item in parts[1:]:
             patterns = item.children_by_field_name("value")
-            matches = {self._compare(subject, "==", self.string(pattern)) for pattern in patterns}
+            matches = {conditions.compare(self, subject, "==", self.pattern(pattern)) for pattern in patterns}
             if matches != {False}:
                 unmatched = {} if True in matches else dict(self.variables)
                 self._block([child for child in item.named_children if child not in patterns])
@@ -477,39 +542,6 @@ class Shell(Expander):
         self._land("break")
         self.jumps.update(outer)
 
-    def _test(self, node: Node) -> bool | None:
-        operands = [child for child in node.named_children if child.type != "test_operator"]
-        sign = text_of(node.child_by_field_name("operator"))
-        if sign in ("&&", "||"):
-            results = {self._test(operand) for operand in operands}
-            return sign == "||" if (sign == "||") in results else None if None in results else sign == "&&"
-        if sign == "!" and operands:
-            result = self._test(operands[0])
-            return None if result is None else not result
-        if node.type not in ("unary_expression", "binary_expression"):
-            return self._compare(self.string(node), "!=", "")
-        values = [self.string(operand) for operand in operands]
-        if sign in ("-n", "-z") and values:
-            return self._compare(values[0], "==" if sign == "-z" else "!=", "")
-        if sign in ("-e", "-f", "-d") and values and inside(path := self.absolute(plain(values[0]))):
-            if not self.locate(path):  # the script checks for this path, so its absence is no finding
-                self.places.setdefault(path, ELSEWHERE)
-            elif sign != "-e":
-                return (self.disk.kind(self.locate(path)) == "file") == (sign == "-f")
-        return self._compare(values[0], sign, values[1]) if len(values) == 2 else None
-
-    def _compare(self, left: str, sign: str, right: str) -> bool | None:
-        self.doubts_defaults |= ASSUMED in (left, right)
-        if sign == "==" and right == "*":
-            return True
-        if re.search(f"[{UNKNOWN}{ASSUMED}(]", left + right):
-            return None
-        if sign in ("=", "==", "!="):
-            return (left == right or fnmatch.fnmatchcase(left, right)) == (sign != "!=")
-        if sign in _COMPARISONS and re.fullmatch(r"\d{1,18} \d{1,18}", f"{left} {right}"):
-            return bool(_COMPARISONS[sign](int(left), int(right)))
-        return None
-
     def _command(self, node: Node, parts: Sequence[Node]) -> bool | None:
         name = text_of(parts[0]) if parts else ""
         is_unheard = STDOUT not in self.variables and name not in self.functions
@@ -517,12 +549,17 @@ class Shell(Expander):
             return None
         assignments = [part for part in parts if part.type == "variable_assignment"]
         words = self.words(part for part in parts if part not in assignments and "_redirect" not in part.type)
+        if words and re.search(r"[@+!?*]$", text_of(node)) and text_of(node.next_sibling).startswith("("):
+            words[-1] = re.sub(r"[*?[].*|.$", "", words[-1], count=1) + UNKNOWN  # a pattern of `shopt -s extglob`
         saved = {name: self.variables.get(name) for name in (text_of(each.children[0]) for each in assignments)}
         for assignment in assignments:
             self._assign(assignment)
         outer, self.exported = self.exported, self.exported | set(saved) if saved else self.exported
         self.sites.append((self.script, node))
+        file_text = self.disk.text(self.script.path) if self.script.path and self.script.lines else self.script.text
+        self.running.append(Running(node, file_text, "-errexit" in self.variables, "-pipefail" in self.variables))
         status = self._call([*words, UNKNOWN] if node.has_error else words) if words else None
+        self.running.pop()
         self.sites.pop()
         if saved:
             self.restore(saved)
@@ -538,6 +575,14 @@ class Shell(Expander):
                 self.follow(*self.functions[name], name)
                 self.restore(self.shadowed)
                 self.shadowed = outer
+        elif name in ("time", "exec") and (command := list(itertools.dropwhile("-p".__eq__, words[1:]))):
+            status = self._call(["env", *command] if command[0].startswith("-") else command)
+            return self._call(["exit"]) if name == "exec" else status
+        elif UNKNOWN in name and name != UNKNOWN and (fitting := self._functions_like(name)):
+            for function in fitting:
+                with self.child():
+                    self.doubt_the_rest(name.replace(UNKNOWN, "..."))
+                    self._call([function, *words[1:]])
         elif name in ("true", ":", "false"):
             return name != "false"
         elif name in ("exit", "return", "break", "continue"):
@@ -552,15 +597,21 @@ class Shell(Expander):
             values = self.variables["@"]
             left = values[int(count[:9]) :] if count.isdecimal() else (UNKNOWN,)
             self.variables["@"] = left or ((UNKNOWN,) if UNKNOWN in values[-1:] else ())
-        elif name == "set" and "--" in arguments:
-            self.variables["@"] = tuple(arguments[arguments.index("--") + 1 :])
+        elif name == "set":
+            self.set_options(list(itertools.takewhile("--".__ne__, arguments)))
+            if "--" in arguments:
+                self.variables["@"] = tuple(arguments[arguments.index("--") + 1 :])
         elif name == "shopt":
-            self.variables.update({f"-{option}": ("on" * ("-s" in arguments),) for option in arguments})
+            self.restore({f"-{option}": ("on",) if "-s" in arguments else None for option in arguments[1:]})
         elif name in ("read", "mapfile", "readarray", "getopts", "let") or (name, *arguments[:1]) == ("printf", "-v"):
             self.forget([re.split(r"\W", word)[0] for word in arguments])
         else:
             programs.start(self, [name, *arguments])
         return None
+
+    def _functions_like(self, name: str) -> list[str]:
+        self.named.append(set(self.functions))
+        return fnmatch.filter(self.functions, name.replace(UNKNOWN, "*"))
 
     def _change_folder(self, name: str, arguments: Sequence[str]) -> None:
         here, stack = self.variables["PWD"], self.variables.get("DIRSTACK", ())
@@ -592,6 +643,8 @@ def _merge(first: Variables, second: Variables) -> Variables:
         return first or second
     merged = dict(first)
     for name in {name for name, _ in first.items() ^ second.items()}:
-        is_words = name in first and name in second and name[:1] not in (STDIN, STDOUT) and name != "PWD"
+        is_words = name in first and name in second and name[:1] not in (STDIN, STDOUT, "-") and name != "PWD"
         merged[name] = either(first[name], second[name]) if is_words else (UNKNOWN,)
+        if name.startswith("?"):
+            del merged[name]
     return merged

@@ -18,10 +18,12 @@ from ..._model.declarations import UNKNOWN
 from ..commands import PROJECT, Command
 from ..disk import Disk
 from ..places import TEMPORARY, inside, is_foreign, join, move, named_paths, relocate
-from . import images
+from . import handover, images
+from .conditions import MANUAL
 from .expansion import ASSUMED, text_of
 from .make import recipes
-from .utilities import UTILITIES, follow_utility, program_name
+from .muting import muting
+from .utilities import REMOVED, UTILITIES, follow_utility, program_name
 
 if TYPE_CHECKING:
     from .interpreter import Shell
@@ -54,11 +56,6 @@ _PYTHON = re.compile(rf"(python|pypy)[\d.{UNKNOWN}]*t?|py")
 # In `uv run --with pytest` the word is a name, not a command.
 _NAMING_OPTIONS = _names(
     "--entrypoint --env --environment --extra --from --group --name --only-group --python --spec --with -n"
-)
-_CALLS_TESTS = re.compile(r"(?m)^[^#\n]*\b(pytest\.(console_)?main|TextTestRunner)\(")
-# `["pytest", ...`, `"-m", "pytest"`, `"python -m pytest"` or `"pytest -v"`.
-_SPELLS_PYTEST = re.compile(
-    r"""(\[|-m["'],)\s*["']pytest["'](?!,\s*["']pytest-)|-m pytest\b.*["']|(["']|&& )pytest [-{t.]"""
 )
 # More scripts than this that fit an unknown name are not each looked into.
 _MAX_CANDIDATES = 20
@@ -112,7 +109,15 @@ def is_idle(name: str) -> bool:
 def _add(
     shell: Shell, kind: Literal["pytest", "file", "runner"], spelt: str, words: Sequence[str] = (), cause: str = ""
 ) -> None:
-    command = Command(*shell.site(spelt), kind, shell.get("PWD"), tuple(words), cause)
+    conditions = [name[1:] for name in shell.variables if name.startswith("?") and name != MANUAL]
+    if conditions and not cause:
+        cause = f"it depends on {conditions[0]}, which is not followed"
+    command = Command(*shell.site(spelt), kind, shell.get("PWD"), tuple(words), cause, muted=muting(shell.running))
+    command = command._replace(
+        removed=tuple(name[len(REMOVED) :] for name in shell.variables if name.startswith(REMOVED))
+    )
+    if unset := shell.variables.get(MANUAL):
+        command = command._replace(manual=f"it needs {' or '.join(unset)}, which no file sets")
     command = relocate(command, shell.places)
     folder = inside(command.folder)
     if command.folder.startswith(TEMPORARY) and not named_paths(command):
@@ -139,28 +144,31 @@ def _likely_folder(disk: Disk, command: Command) -> str:
 
 def _pytest(shell: Shell, arguments: Sequence[str]) -> None:
     try:
-        words = [*shlex.split(shell.get("PYTEST_ADDOPTS")), *arguments]
+        words = [*shlex.split(shell.get("PYTEST_ADDOPTS") if "PYTEST_ADDOPTS" in shell.exported else ""), *arguments]
     except ValueError:
         words = [UNKNOWN, *arguments]
     if settings := shell.get(f">{shell.absolute('pytest.ini')}"):  # the job has written it
         overrides = [f"--override-ini={key}={value}" for key, value in re.findall(r"(?m)^(\w+) *= *(.*)", settings)]
         is_plain = UNKNOWN not in settings and not re.search(r"(?m)^[ \t]+\S", settings)
         words = [*(overrides if is_plain else [f"--config-file={UNKNOWN}"]), *words]
+    is_rerun = shell.commands and not {"--lf", "--last-failed"}.isdisjoint(words)
     if not parse_arguments(words).idle_option:
-        _add(shell, "pytest", "pytest", words)
+        _add(shell, "pytest", "pytest", words, "--lf selects by the results of an earlier run" if is_rerun else "")
 
 
 def _unknown(shell: Shell, words: Sequence[str]) -> None:
     name = program_name(words[0])
     if name in _CONTAINERS and (image := _image_that_runs_tests(shell, words)):
         _add(shell, "runner", name, cause=f"{image} may start the tests")
+    elif read := handover.file_with_tests(shell, words):
+        _add(shell, "runner", name, cause=f"{read} may start the tests")
     elif name in _TASK_RUNNERS and any(re.search("^[^-]*(test|cov)", word) for word in words[1:3]):
         if not {"install", "sync", "add", "env"} & set(words):
             _add(shell, "runner", name, cause=f"{name} runs a task that is defined elsewhere")
     elif name == "cibuildwheel":
         _cibuildwheel(shell)
     elif file := next((word.partition("::")[0] for word in words if ".py::" in word), None):  # as for `modal run`
-        if _starts_tests(shell.read(file)):
+        if handover.starts_tests(shell, file):
             _add(shell, "runner", program_name(file), cause=f"{shell.locate(file)} starts the tests")
     elif UNKNOWN in words:
         shell.unknown_commands += 1
@@ -304,10 +312,11 @@ def _shell(shell: Shell, arguments: Sequence[str]) -> None:
             del rest[: flag.endswith(("o", "O"))]
     if "n" in flags:  # only checks the syntax
         return
+    options = arguments[: len(arguments) - len(rest)]
     if rest and "c" not in flags and "s" not in flags:
-        _script(shell, rest)
+        _script(shell, rest, options)
         return
-    with shell.child():
+    with shell.process(options):
         text = rest[0] if rest and "c" in flags else shell.get("<")
         shell.variables.update({"@": tuple(rest[2:] if "c" in flags else rest), "<": ()})
         _follow_text(shell, text)
@@ -320,10 +329,11 @@ def _is_script(shell: Shell, word: str) -> bool:
         return False
     if UNKNOWN in program_name(word):
         return bool(shell.locate(posixpath.dirname(word)))
-    return shell.read(word).startswith("#!")
+    # The shell itself runs a file that has no #! line.
+    return shell.read(word).startswith("#!") or bool(re.search(r"(?m)^\s*(python\S* -m )?pytest\b", shell.read(word)))
 
 
-def _script(shell: Shell, words: Sequence[str], *, sourced: bool = False) -> None:
+def _script(shell: Shell, words: Sequence[str], options: Sequence[str] = (), *, sourced: bool = False) -> None:
     full, path = shell.absolute(words[0]), shell.locate(words[0])
     written = shell.get(f">{full}")
     text = written or shell.read(full)
@@ -337,12 +347,18 @@ def _script(shell: Shell, words: Sequence[str], *, sourced: bool = False) -> Non
     else:
         script = shell.script._replace(text=text, path=path, lines=() if written else range(1, text.count("\n") + 2))
         with as_wrapper(shell, words[1:]):
-            (shell.source if sourced else shell.execute)(script, full, words[1:])
+            if sourced:
+                shell.source(script, full, words[1:])
+            else:
+                shebang = text.partition("\n")[0].split() if text.startswith("#!") else []
+                shell.execute(script, full, words[1:], [*options, *shebang])
 
 
 def _unknown_script(shell: Shell, words: Sequence[str], *, sourced: bool) -> None:
     """A script is not here, or its name cannot be folded. In that case, see if one that fits the name runs tests."""
     full = move(shell.absolute(words[0]), shell.places)
+    if sourced and "activate" not in full:
+        shell.set_options([UNKNOWN])
     if wrapped(shell, [UNKNOWN, *words[1:]]) or UNKNOWN not in full or (sourced and program_name(full) == UNKNOWN):
         return
     if full.startswith(f"{PROJECT}/"):
@@ -379,13 +395,13 @@ def _python(shell: Shell, arguments: Sequence[str]) -> None:
         if module:
             start(shell, [files[0] if files and module not in _PYTEST else module, *rest])
     elif first.startswith("-"):
-        if _starts_tests(shell.get("<") if first == "-" else "\n".join(rest[1:2])):
+        if handover.python_starts_tests(shell.get("<") if first == "-" else "\n".join(rest[1:2])):
             _add(shell, "runner", "pytest", cause="Python code starts the tests")
     elif first.endswith(".py") and _is_test_file(shell, first):
         _add(shell, "file", program_name(first), [first])
     elif program_name(first) in _PYTEST:
         _pytest(shell, rest[1:])
-    elif _starts_tests(shell.read(first)) or (
+    elif handover.starts_tests(shell, first) or (
         shell.locate(first) and re.search("^run.*(test|suite)|test_?runner", program_name(first))
     ):
         _add(shell, "runner", program_name(first), cause=f"{shell.locate(first)} starts the tests")
@@ -395,15 +411,6 @@ def _python(shell: Shell, arguments: Sequence[str]) -> None:
         _add(shell, "runner", "python", cause="the file's name cannot be folded")
     elif not wrapped(shell, rest) and first != UNKNOWN:
         _unknown(shell, rest)
-
-
-def _starts_tests(code: str) -> bool:
-    if "pytest" not in code and "TextTestRunner" not in code:
-        return False
-    return bool(
-        _CALLS_TESTS.search(code)
-        or (re.search(r'subprocess|os\.(system|exec)|"steps"', code) and _SPELLS_PYTEST.search(code))
-    )
 
 
 def _is_test_file(shell: Shell, word: str) -> bool:

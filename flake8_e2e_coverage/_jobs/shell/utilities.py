@@ -10,13 +10,15 @@ from typing import TYPE_CHECKING
 
 from ..._model.declarations import UNKNOWN
 from ..commands import PROJECT
-from ..places import TEMPORARY, inside, join, move, repository_place
+from ..places import ELSEWHERE, TEMPORARY, inside, join, move, repository_place
 
 if TYPE_CHECKING:
     from .interpreter import Shell
 
-_NAMES = "basename cat cp dirname echo git ln mkdir mktemp mv pwd readlink realpath rsync tee which"
+_NAMES = "basename cat cp dirname echo git ln mkdir mktemp mv pwd readlink realpath rm rsync tee which"
 UTILITIES = frozenset(_NAMES.split())
+# With a path from the root after it, this names a variable that says that the job may have removed that path.
+REMOVED = ">rm "
 
 
 def program_name(word: str) -> str:
@@ -58,8 +60,13 @@ def follow_utility(shell: Shell, name: str, arguments: Sequence[str]) -> None:
         folder = last if is_named else address.rstrip("/").rpartition("/")[2].removesuffix(".git")
         if UNKNOWN not in folder:
             shell.places[shell.absolute(folder)] = repository_place(shell.disk, address)
+    elif name == "rm":
+        paths = [inside(shell.absolute(word)) for word in operands if UNKNOWN not in shell.absolute(word)]
+        shell.restore({REMOVED + path: ("",) for path in paths if path and shell.disk.kind(path)})
     elif name in ("mkdir", "cp", "mv", "ln", "rsync"):
         for made in operands if name == "mkdir" else [last]:
+            if name == "mkdir" and shell.places.get(shell.absolute(made)) == ELSEWHERE:  # after `[ -d made ]`
+                del shell.places[shell.absolute(made)]
             if inside(move(shell.absolute(made), shell.places)) and not shell.locate(made):
                 shell.places[shell.absolute(made)] = UNKNOWN
         for source in operands[:-1] if name != "mkdir" else ():

@@ -1,0 +1,224 @@
+"""Whether a job starts, and whether its failure counts."""
+
+import json
+
+import pytest
+from support import marked
+
+TAXONOMY = """
+ALLOWED_VALUES = {"arch": ["dense", "moe"]}
+CI_FILES = ["%s"]
+REQUIRED_DIMS = {"job"}
+"""
+TEST = "slow/test_moe.py::test_moe"
+RUN = {"run": "pytest slow"}
+KINDS = "unrun", "unsure", "muted", "manual"
+
+
+@pytest.fixture
+def suite(scratch):
+    scratch.configure(TAXONOMY % ".github/workflows/*.yml")
+    scratch.write("quick/test_dense.py", marked("test_dense", arch="dense"))
+    scratch.write("slow/test_moe.py", marked("test_moe", arch="moe"))
+    workflow(scratch, {"steps": [{"run": "pytest quick"}]}, name="quick")
+    return scratch
+
+
+def workflow(scratch, job, on="push", name="slow", **others):
+    scratch.write(f".github/workflows/{name}.yml", json.dumps({"on": on, "jobs": {**others, "tests": job}}, indent=1))
+
+
+def standing(scratch):
+    """Return the standing of the slow test, and check that the exit status goes with it."""
+    result = scratch.cli("jobs", "--format=json")
+    found = json.loads(result.out)
+    kind = next((kind for kind in KINDS if found[kind] == [TEST]), "guarded")
+    assert sum(len(found[each]) for each in KINDS) == (kind != "guarded")
+    assert result.status == (kind not in ("guarded", "manual"))
+    return kind
+
+
+@pytest.mark.parametrize(
+    "on, expected",
+    [
+        (None, "unrun"),
+        (["pull_request", "workflow_dispatch"], "guarded"),
+        (["repository_dispatch", "issue_comment"], "manual"),
+        ("workflow_call", "manual"),
+        ({"push": {"branches-ignore": ["**"]}}, "unrun"),
+        ({"push": {"branches-ignore": ["**"], "tags": ["v*"]}}, "guarded"),
+        ({"pull_request": {"paths-ignore": "**"}, "workflow_dispatch": None}, "manual"),
+        ({"pull_request": {"paths": ["gone/**", "gone.py", "!slow/**"]}}, "unrun"),
+        ({"pull_request": {"paths": ["gone/**", "**.py"]}}, "guarded"),
+    ],
+)
+def test_triggers(suite, on, expected):
+    workflow(suite, {"steps": [RUN]}, on)
+    assert standing(suite) == expected
+
+
+@pytest.mark.parametrize(
+    "job, expected",
+    [
+        ({"needs": "Build"}, "guarded"),
+        ({"needs": ["build", "gone"], "if": "always()"}, "unrun"),
+        ({"needs": "after_off"}, "unrun"),
+        ({"needs": "after_off", "if": "!cancelled()"}, "guarded"),
+        ({"needs": "asked"}, "manual"),
+        ({"needs": "build", "if": "failure()"}, "unrun"),
+        ({"continue-on-error": "${{ matrix.new }}", "strategy": {"matrix": {"new": [True]}}}, "muted"),
+        ({"continue-on-error": "${{ matrix.new }}", "strategy": {"matrix": {"new": [True, False]}}}, "guarded"),
+    ],
+)
+def test_jobs_that_wait_or_may_fail(suite, job, expected):
+    others = {"build": {}, "off": {"if": False}, "after_off": {"needs": "off"}}
+    others["asked"] = {"if": "github.event_name == 'workflow_dispatch'"}
+    workflow(suite, {**job, "steps": [RUN]}, ["push", "workflow_dispatch"], **others)
+    assert standing(suite) == expected
+
+
+@pytest.mark.parametrize(
+    "script, expected",
+    [
+        ("pytest slow || echo 'never mind'", "muted"),
+        ("pytest slow --junitxml=out.xml || true", "guarded"),
+        ("pytest slow | tee log\n! grep FAILED log", "guarded"),
+        ("pytest slow && echo passed\necho next", "muted"),
+        ("trap 'exit 1' ERR\nset +e\npytest slow\necho next", "guarded"),
+        ("pytest quick || pytest slow", "unrun"),
+        ("pytest quick\npytest --lf slow", "unsure"),
+        ('if [ -n "$LONG" ]; then pytest slow; fi', "manual"),
+        ('[ "${LONG:-no}" = no ] && exit 0\npytest slow', "manual"),
+        ('[ -z "$LONG" ] && exit 1\npytest slow', "guarded"),
+        ('if [ -n "$LONG" ]; then echo long; fi\npytest slow', "guarded"),
+        ('if [ -n "$FROM_IMAGE" ]; then pytest slow; fi', "guarded"),
+        ('if [ -n "$CUDA_HOME" ]; then pytest slow; fi', "guarded"),
+        ("N=2\nif (( N > 1 )); then pytest slow; fi", "unsure"),
+        ("N=2\nif [[ $N =~ ^1 ]]; then echo one; fi\npytest slow", "guarded"),
+        ("pytest slow -k 'other or moe'", "guarded"),
+        ("pytest slow -k 'e2e_cov and not other'", "guarded"),
+        ("pytest slow -k 'moe and other'", "unrun"),
+        ("pytest quick ''", "guarded"),
+        ("pytest --models small large slow", "guarded"),
+        ("shopt -s extglob\npytest slow/test_@(moe|other).py", "unsure"),
+        ("rm -r slow\npytest", "unsure"),
+        ("rm -rf .github build\npytest", "guarded"),
+        ("export $(cat .env | xargs)\npytest slow", "guarded"),
+        ("export $(cat .env | xargs)\npytest ${PART:-quick}", "unsure"),
+    ],
+)
+def test_scripts(suite, script, expected):
+    suite.write("Dockerfile", "ENV FROM_IMAGE=1\n")
+    workflow(suite, {"steps": [{"run": script}]})
+    assert standing(suite) == expected
+
+
+@pytest.mark.parametrize(
+    "steps, expected",
+    [
+        ([{"run": "pytest slow | tee log", "shell": "bash -el {0}"}], "muted"),
+        ([{"run": "pytest slow | tee log", "shell": "pwsh"}], "guarded"),
+        ([{"run": "pytest slow\necho next", "shell": "bash -l {0}"}], "muted"),
+        ([{**RUN, "id": "a", "continue-on-error": True}, {"if": "steps.b.outcome == 'failure'"}], "muted"),
+        ([{**RUN, "id": "a", "continue-on-error": True}, {"if": "steps.a.outcome == 'failure'"}], "guarded"),
+        ([{"run": "pytest slow || true", "id": "a"}, {"if": "steps.a.outcome == 'failure'"}], "muted"),
+        ([{**RUN, "if": "failure()"}], "unrun"),
+        ([{"uses": "actions/checkout@v4", "with": {"ref": "releases/1.2"}}, RUN], "unsure"),
+        ([{"uses": "actions/checkout@v4", "with": {"ref": "develop"}}, RUN], "guarded"),
+        ([{"parallel": [{"run": "true"}, RUN]}], "guarded"),
+        ([{"uses": "docker://python:3", "with": {"entrypoint": "pytest", "args": "slow"}}], "guarded"),
+        ([{"run": "${{ vars.A && 'echo a' || 'echo b' }}"}], "unrun"),
+        ([{"run": 'echo "$(./settings)" >> $GITHUB_ENV'}, {"run": "pytest ${PART:-quick}"}], "unsure"),
+    ],
+)
+def test_steps(suite, steps, expected):
+    workflow(suite, {"steps": steps})
+    assert standing(suite) == expected
+
+
+@pytest.mark.parametrize(
+    "soft_fail, last, expected",
+    [
+        (True, "./check a_slow_too", "muted"),
+        (True, "./check ${KIND}_slow", "guarded"),
+        ([{"exit_status": 1}], "true", "muted"),
+        ([{"exit_status": 5}], "true", "guarded"),
+    ],
+)
+def test_soft_fail(suite, soft_fail, last, expected):
+    suite.configure(TAXONOMY % "pipeline.yml")
+    suite.write("more.yml", json.dumps([{"command": "pytest quick"}]))
+    steps = [{"key": "${KIND:-a}_slow", "command": "pytest '$PART'", "soft_fail": soft_fail}, {"command": last}]
+    steps.append({"command": "buildkite-agent pipeline upload more.yml"})
+    suite.write("pipeline.yml", json.dumps({"env": {"PART": "slow"}, "steps": steps}))
+    assert standing(suite) == expected
+
+
+@pytest.mark.parametrize(
+    "command, files, expected",
+    [
+        ("invoke all", {"tasks.py": "def all(c): c.run('sh go.sh')", "go.sh": "pytest slow"}, "unsure"),
+        ("invoke all", {"tasks.py": "def all(c): c.run('sh go.sh')", "go.sh": "pip install pytest"}, "unrun"),
+        ("pdm run all", {"pyproject.toml": "[tool.pdm.scripts]\nall = 'pytest slow'"}, "unsure"),
+        ("pdm run all", {"pyproject.toml": "[tool.poe.tasks]\nall = 'pytest slow'"}, "unrun"),
+        ("cloud run -m go", {"go.py": "import pytest\npytest.main()"}, "unsure"),
+        ("invoke all", {"tasks.py": "def all(c): run(f'pytest {c.folder}')"}, "unsure"),
+        ("pytest slow", {"slow/conftest.py": "def pytest_ignore_collect(collection_path): ..."}, "unsure"),
+        ("pytest slow/test_moe.py", {"slow/conftest.py": "def pytest_ignore_collect(collection_path): ..."}, "guarded"),
+        ("./go", {"go": "pytest slow\n"}, "guarded"),
+    ],
+)
+def test_launchers(suite, command, files, expected):
+    for name, text in files.items():
+        suite.write(name, text)
+    workflow(suite, {"steps": [{"run": command}]})
+    assert standing(suite) == expected
+
+
+def test_a_stand_in_is_muted_if_what_it_replaces_is(suite):
+    suite.configure(TAXONOMY % ".github/workflows/*.yml" + "CI_JOBS = {'slow/tests': 'pytest slow'}")
+    workflow(suite, {"steps": [{"run": "tox || true"}]})
+    assert standing(suite) == "muted"
+
+
+def test_a_folder_behind_a_link(suite):
+    (suite.root / "quick/linked").symlink_to("../slow")
+    assert standing(suite) == "guarded"
+
+
+def test_a_main_block_that_calls_some_tests(suite):
+    source = "def test_a(): test_b()\ndef test_b(): ...\ndef test_c(): ...\nif __name__ == '__main__':\n    test_a()\n"
+    suite.write("test_own.py", source)
+    workflow(suite, {"steps": [RUN, {"run": "python test_own.py"}]})
+    assert suite.json("jobs", status=1)["unrun"] == ["test_own.py::test_c"]
+
+
+def test_the_text_says_what_mutes_a_command_and_what_is_kept_out(suite):
+    suite.write("conftest.py", "collect_ignore = ['test_old.py']")
+    suite.write("test_old.py", "def test_old(): ...")
+    workflow(suite, {"steps": [{"run": "pytest slow | tee log"}]}, ["push", "schedule"])
+    out = suite.cli("jobs").out
+    assert "`| tee log` hides its failure; put `set -o pipefail` before it" in out
+    assert "slow/tests: 1 command, 1 test; on push, schedule" in out
+    assert "keep out (1)\n  test_old.py\n" in out
+
+
+def test_diff_blocks_when_the_last_guarded_test_is_muted(suite):
+    workflow(suite, {"steps": [RUN]})
+    suite.commit()
+    workflow(suite, {"steps": [{**RUN, "continue-on-error": True}]})
+    result = suite.cli("diff", "HEAD")
+    assert result.status == 1 and "only manual or muted commands select a test of arch=moe" in result.out
+    assert f"{TEST} is muted" in result.out and "`continue-on-error`" in result.out
+    suite.cli("list", "--format=json", "-o", "muted.json")
+    assert not suite.json("diff", "muted.json")["lost"]
+    workflow(suite, {"steps": [{"run": "tox"}]})
+    assert suite.json("diff", "muted.json", status=1)["lost"] == [{"arch": "moe"}]
+
+
+def test_workflows_that_multiply_are_refused(suite):
+    for level in range(8):
+        calls = {f"job{number}": {"uses": f"./.github/level{level + 1}.yml"} for number in range(6)}
+        suite.write(f".github/level{level}.yml", json.dumps({"jobs": calls}))
+    workflow(suite, {"uses": "./.github/level0.yml"})
+    assert suite.cli("check").refused("slow.yml", "more than 5,000 runs of jobs")

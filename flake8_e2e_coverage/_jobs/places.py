@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
@@ -106,9 +107,13 @@ def repository_place(disk: Disk, address: str) -> str:
     name = re.split("[/:]", address.rstrip("/"))[-1].removesuffix(".git").lower()
     if UNKNOWN in name:
         return UNKNOWN
-    spelling = "[-_.]".join(re.escape(part) for part in re.split("[-_.]", name))
-    declared = rf"""(?im)(^|setup\()\s*name\s*=\s*["']?{spelling}["']?(,|\s*$)"""
     package = name.replace("-", "_")
-    if any(re.search(declared, disk.text(file)) for file in ("pyproject.toml", "setup.cfg", "setup.py")):
+    if any(_declares(disk.text(file), name) for file in ("pyproject.toml", "setup.cfg", "setup.py")):
         return PROJECT
     return PROJECT if any(disk.kind(f"{folder}{package}/__init__.py") for folder in ("", "src/")) else ELSEWHERE
+
+
+@functools.lru_cache(maxsize=64)
+def _declares(packaging: str, name: str) -> bool:
+    spelling = "[-_.]".join(re.escape(part) for part in re.split("[-_.]", name))
+    return bool(re.search(rf"""(?im)(^|setup\()\s*name\s*=\s*["']?{spelling}["']?(,|\s*$)""", packaging))

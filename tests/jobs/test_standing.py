@@ -222,3 +222,11 @@ def test_workflows_that_multiply_are_refused(suite):
         suite.write(f".github/level{level}.yml", json.dumps({"jobs": calls}))
     workflow(suite, {"uses": "./.github/level0.yml"})
     assert suite.cli("check").refused("slow.yml", "more than 5,000 runs of jobs")
+
+
+def test_a_deeply_nested_expression_is_read(suite):
+    expression = "'slow'"
+    for _ in range(40):
+        expression = f"(true && {expression} || 'quick')"
+    workflow(suite, {"steps": [{"run": f"pytest ${{{{ {expression} }}}}"}]})
+    assert standing(suite) == "guarded"

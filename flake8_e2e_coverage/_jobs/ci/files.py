@@ -27,7 +27,7 @@ DEFAULT_PATTERNS = (
 )
 # Any other CI file is a shell script.
 DOCUMENT_SUFFIXES = (".yml", ".yaml", ".json")
-_UPLOAD = re.compile(r"""(?m)^[^#\n]*pipeline upload (?:--\S+ )*["']?([\w./-]+\.ya?ml)\b""")
+_UPLOAD = re.compile(r"""pipeline upload (?:--\S+ )*["']?([\w./-]+\.ya?ml)\b""")
 
 
 def default_files(disk: Disk) -> list[str]:
@@ -69,7 +69,8 @@ def _with_uploaded(disk: Disk, files: Sequence[str]) -> list[str]:
     found = list(files)
     for path in found:
         with contextlib.suppress(UserError):  # reading the file's jobs will report it
-            uploaded = dict.fromkeys(map(posixpath.normpath, _UPLOAD.findall(disk.text(path))))
+            lines = [line.partition("#")[0] for line in disk.text(path).split("\n") if "pipeline upload" in line]
+            uploaded = dict.fromkeys(map(posixpath.normpath, _UPLOAD.findall("\n".join(lines))))
             found += [each for each in uploaded if each not in found and disk.kind(each) == "file"]
     return found
 

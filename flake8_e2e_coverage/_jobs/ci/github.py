@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
 import re
 from collections.abc import Iterator
@@ -67,7 +68,7 @@ def _given(caller: dict[Any, Any], contexts: Contexts) -> dict[str, Any]:
 
 
 def _workflow(disk: Disk, path: str, workflow: dict[Any, Any], contexts: Contexts, depth: int) -> Iterator[JobRun]:
-    started = startable(table(workflow.get("jobs")), lambda job: _condition(job, contexts) is not False)
+    started = startable(table(workflow.get("jobs")), lambda job: _condition(_if(job, contexts)) is not False)
     for key, job in table(workflow.get("jobs")).items():
         job, name = table(job), f"{PurePosixPath(path).stem}/{key}"
         if str(key).lower() not in started:
@@ -89,7 +90,7 @@ def _workflow(disk: Disk, path: str, workflow: dict[Any, Any], contexts: Context
             defaults = {"shell": "pwsh" if is_windows else "bash -e {0}", **settings[0], **settings[1]}
             container = _env(table(job.get("container")), inner, {})
             runner = _Job(disk, container | _env(job, inner, _env(workflow, inner, {})))
-            runner.shell.doubts_defaults = _is_off_by_default(job, contexts)
+            runner.shell.doubts_defaults = _is_off_by_default(_if(job, contexts))
             runner.steps(path, [job] if "uses" in job else job.get("steps"), inner, defaults, {}, depth)
             if _may_fail(job, inner) and not re.search(rf"needs\W+({re.escape(str(key))}\b|\*)", disk.text(path)):
                 mute(runner.shell.commands, 0, _MAY_FAIL)
@@ -105,7 +106,12 @@ def _called(disk: Disk, path: str, workflow: dict[Any, Any], contexts: Contexts,
 
 
 def _may_fail(owner: dict[Any, Any], contexts: Contexts) -> bool:
-    return render(owner.get("continue-on-error"), contexts) == "true"
+    return "continue-on-error" in owner and render(owner["continue-on-error"], contexts) == "true"
+
+
+@functools.lru_cache(maxsize=256)
+def _reads_outcome(workflow: str, step_id: str) -> bool:
+    return bool(re.search(rf"steps\W+({re.escape(step_id)}|\*)\W+outcome|\(steps\)", workflow))
 
 
 def _own_file(disk: Disk, uses: str, depth: int) -> str:
@@ -118,19 +124,19 @@ def _own_file(disk: Disk, uses: str, depth: int) -> str:
 
 
 def _if(owner: dict[Any, Any], contexts: Contexts) -> Any:
-    condition = owner.get("if", True)
+    if "if" not in owner:
+        return True
+    condition = owner["if"]
     is_bare = isinstance(condition, str) and "${{" not in condition
     return evaluate(f"${{{{ {condition} }}}}" if is_bare else condition, contexts)
 
 
-def _condition(owner: dict[Any, Any], contexts: Contexts) -> bool | None:
-    value = _if(owner, contexts)
+def _condition(value: Any) -> bool | None:
     return None if isinstance(value, Default) else truth(value)
 
 
-def _is_off_by_default(owner: dict[Any, Any], contexts: Contexts) -> bool:
-    """Then it runs only if someone gives an input, and the defaults do not say what it runs."""
-    value = _if(owner, contexts)
+def _is_off_by_default(value: Any) -> bool:
+    """A step or job with such an `if` runs only if someone gives an input, so the defaults do not say what it runs."""
     return isinstance(value, Default) and truth(value.value) is False
 
 
@@ -185,10 +191,11 @@ class _Job:
         for step in _flatten(steps):
             env = _env(step, {**contexts, "steps": results}, self.env | outer)
             inner = {**contexts, "steps": results, "env": {**OPEN, **env}}
-            condition = _condition(step, inner)
+            value = _if(step, inner)
+            condition = _condition(value)
             if condition is False:
                 continue
-            self.shell.doubts_defaults = doubted or _is_off_by_default(step, inner)
+            self.shell.doubts_defaults = doubted or _is_off_by_default(value)
             first = len(self.shell.commands)
             if "run" in step:
                 settings = {
@@ -199,11 +206,10 @@ class _Job:
                 self.shell.step(Script(text, path, lines_of(step["run"])), env, folder, _options(settings["shell"]))
             elif "uses" in step:
                 self._action(path, step, inner, env, depth)
-            outcome = rf"steps\W+({re.escape(as_text(step.get('id')))}|\*)\W+outcome|\(steps\)"
-            if _may_fail(step, inner) and not re.search(outcome, self.disk.text(path)):
+            if _may_fail(step, inner) and not _reads_outcome(self.disk.text(path), as_text(step.get("id"))):
                 mute(self.shell.commands, first, _MAY_FAIL)
-            for name, value in self.shell.take_saved(ENV_FILE).items():
-                self.env[name] = value if condition or self.env.get(name) == value else UNKNOWN
+            for name, text in self.shell.take_saved(ENV_FILE).items():
+                self.env[name] = text if condition or self.env.get(name) == text else UNKNOWN
             outputs = self.shell.take_saved(OUTPUT_FILE)
             results[as_text(step.get("id"))] = {**OPEN, "outputs": {**OPEN, **(outputs if condition else {})}}
 

@@ -75,15 +75,8 @@ class _Expression:
     def __init__(self, contexts: Mapping[str, Any]) -> None:
         self.contexts = contexts
         self.used_default = False
-        self._values: dict[ast.expr, Any] = {}
 
     def value(self, node: ast.expr) -> Any:
-        """``a && b || c`` asks for its parts twice, so without this the work would double with each level."""
-        if node not in self._values:
-            self._values[node] = self._work_out(node)
-        return self._values[node]
-
-    def _work_out(self, node: ast.expr) -> Any:
         match node:
             case ast.Constant(value):
                 return value
@@ -94,17 +87,14 @@ class _Expression:
             case ast.UnaryOp(ast.Invert(), operand):
                 result = truth(self.value(operand))
                 return UNKNOWN if result is None else not result
-            case ast.BoolOp(ast.Or(), [ast.BoolOp(ast.And(), [*_, chosen]) as first, other]) if (
-                self.value(first) == UNKNOWN
-            ):
-                # `condition && a || b`
-                return either([as_text(self.value(chosen))], [as_text(self.value(other))])[0] or UNKNOWN
+            case ast.BoolOp(ast.Or(), [ast.BoolOp(ast.And(), conditions), other]):  # `condition && a || b`
+                values = [self.value(each) for each in conditions]
+                first, second = _combine(ast.And(), values), self.value(other)
+                if first == UNKNOWN:
+                    return either([as_text(values[-1])], [as_text(second)])[0] or UNKNOWN
+                return _combine(ast.Or(), [first, second])
             case ast.BoolOp(sign, operands):
-                values = [self.value(operand) for operand in operands]
-                deciding = [value for value in values if truth(value) is not isinstance(sign, ast.And)]
-                if isinstance(sign, ast.And) and False in map(truth, values) and _is_unknown(deciding[0]):
-                    return False
-                return deciding[0] if deciding else values[-1]
+                return _combine(sign, [self.value(operand) for operand in operands])
             case ast.Compare(left, [ast.Eq() | ast.NotEq() as comparison], [right]):
                 is_equal = equal(self.value(left), self.value(right))
                 return UNKNOWN if is_equal is None else is_equal == isinstance(comparison, ast.Eq)
@@ -125,6 +115,13 @@ class _Expression:
             self.used_default = True
             return found.value if isinstance(found, Default) else plain(found)
         return found
+
+
+def _combine(sign: ast.boolop, values: list[Any]) -> Any:
+    deciding = [value for value in values if truth(value) is not isinstance(sign, ast.And)]
+    if isinstance(sign, ast.And) and False in map(truth, values) and _is_unknown(deciding[0]):
+        return False
+    return deciding[0] if deciding else values[-1]
 
 
 def equal(left: Any, right: Any) -> bool | None:

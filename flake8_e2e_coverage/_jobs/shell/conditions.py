@@ -75,10 +75,12 @@ def undecided(shell: Expander, node: Node, script: str) -> tuple[Variables, Vari
     unset = [name for name, value in values.items() if name not in state or ASSUMED in value]
     if MANUAL in state or not unset or is_arithmetic or re.search(r"\s-[ao]\s", text):
         return state, state
+    if any(settable.may_be_set(name, shell.disk, script) for name in unset):
+        return state, state
     shell.variables = state | {name: tuple(map(plain, state.get(name, ("",)))) for name in unset}
     by_default = truth(shell, node.named_children[0])
     shell.variables = state
-    if by_default is None or any(settable.may_be_set(name, shell.disk, script) for name in unset):
+    if by_default is None:
         return state, state
     if OPEN_ENVIRONMENT in state:
         return _in_doubt(state, text)

@@ -35,6 +35,7 @@ _PARSED_UNKNOWN, _PARSED_PROJECT = "\ue000", "/\ue009"
 _BREAK, _KEEP = "\ue002", "\ue003"
 _QUOTE = str.maketrans("*?[{,", "\ue004\ue005\ue006\ue007\ue008")
 _UNQUOTE = {quoted: plain for plain, quoted in _QUOTE.items()} | {ord(_KEEP): None}
+_ESCAPE = {quoted: plain and glob.escape(chr(plain)) for quoted, plain in _UNQUOTE.items()}
 _BRACES = re.compile(r"\{(?:([^{}]*,[^{}]*)|(\d{1,9})\.\.(\d{1,9})|(-?\w+\.\.[-\w.]+))\}")
 _LITERAL = re.compile(r"[\w./:=+-]+")
 _SET_BY_CI = ("GITHUB_", "RUNNER_", "BUILDKITE")
@@ -303,7 +304,7 @@ def _for_fnmatch(pattern: str) -> str:
     pattern = pattern.replace("[^", "[!")
     if "[:" in pattern:  # a class such as [[:digit:]]
         return UNKNOWN
-    return pattern.translate({key: plain and glob.escape(chr(plain)) for key, plain in _UNQUOTE.items()})
+    return pattern.translate(_ESCAPE)
 
 
 def _edit(value: str, operator: str, pattern: str) -> str:

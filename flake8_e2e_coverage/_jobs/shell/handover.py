@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import json
 import re
 from collections.abc import Iterator, Sequence
@@ -37,9 +38,10 @@ _SPELLS_PYTEST = re.compile(
 )
 _STARTS_PROGRAMS = re.compile(r'subprocess|os\.(system|exec)|"steps"|\brun\(')
 # pytest as a command, in shell text or in a task. It is not one in a list of packages.
-_PYTEST_COMMAND = re.compile(r"""(?m)^(?![^\n]*(#|\binstall\b))[^\n]*(^\s*@?|["';&]\s*|-m |run )pytest( [^<>=~!]|$)""")
+_PYTEST_COMMAND = re.compile(r"""^(?!.*(#|\binstall\b)).*(^\s*@?|["';&]\s*|-m |run )pytest( [^<>=~!]|$)""")
 
 
+@functools.lru_cache(maxsize=64)
 def python_starts_tests(code: str) -> bool:
     if "pytest" not in code and "TextTestRunner" not in code:
         return False
@@ -74,10 +76,20 @@ def _leads_to_tests(shell: Shell, text: str, *, is_python: bool) -> bool:
     texts = [(text, is_python)]
     seen: set[str] = set()
     for _ in range(_MAX_CHAIN):
-        if any(python_starts_tests(each) if is_code else _PYTEST_COMMAND.search(each) for each, is_code in texts):
+        if any(python_starts_tests(each) if is_code else _has_pytest_command(each) for each, is_code in texts):
             return True
-        starting = [each for each, is_code in texts if not is_code or _STARTS_PROGRAMS.search(each)]
-        named = {path for each in starting for path in re.findall(r"(?m)^[^#\n]*?([\w./-]+\.sh)\b", each)} - seen
+        starting = [each for each, is_code in texts if ".sh" in each and (not is_code or _STARTS_PROGRAMS.search(each))]
+        named = {path for each in starting for path in _scripts_named(each)} - seen
         seen |= named
         texts = [(shell.read(path), False) for path in sorted(named)]
     return False
+
+
+def _scripts_named(text: str) -> list[str]:
+    lines = [line.partition("#")[0] for line in text.split("\n") if ".sh" in line]
+    return [word for line in lines for word in re.findall(r"[\w./-]+", line) if word.endswith(".sh")]
+
+
+@functools.lru_cache(maxsize=64)
+def _has_pytest_command(text: str) -> bool:
+    return any(_PYTEST_COMMAND.search(line) for line in text.split("\n") if "pytest" in line)

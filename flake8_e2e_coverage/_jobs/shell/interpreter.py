@@ -151,7 +151,7 @@ class Shell(Expander):
         This saves most of the time where many jobs share a set-up script.
         """
         text = text_of(node)
-        names, effects = self.effects.setdefault(text, (set(_names_in(text)), {}))
+        names, effects = self.effects.get(text) or self.effects.setdefault(text, (set(_names_in(text)), {}))
         exits = self.jumps.pop("exit", {})
         before, places, exported, others = dict(self.variables), dict(self.places), self.exported, self._other_effects()
 
@@ -166,7 +166,8 @@ class Shell(Expander):
             called = frozenset(self.functions[name][1] for name in self.functions.keys() & names)
             return values, called, frozenset(exported & names), frozenset(places.items()), self.doubts_defaults, scripts
 
-        if effect := effects.get(inputs()):
+        key, known_names = inputs(), len(names)
+        if effect := effects.get(key):
             changes, made, more_exported, unknown, self.jumps["exit"] = effect
             self.restore(changes)
             self.places, self.exported = dict(made), exported | more_exported
@@ -179,7 +180,8 @@ class Shell(Expander):
             if self._other_effects() == others:
                 changes = {name: self.variables.get(name) for name, _ in before.items() ^ self.variables.items()}
                 unknown, exited = self.unknown_commands - unknown, self.jumps.get("exit", {})
-                effects[inputs()] = changes, dict(self.places), self.exported - exported, unknown, exited
+                key = key if len(names) == known_names else inputs()
+                effects[key] = changes, dict(self.places), self.exported - exported, unknown, exited
         self.jumps["exit"] = _merge(exits, self.jumps.get("exit", {}))
         self.named.append(names)
 
@@ -556,8 +558,11 @@ class Shell(Expander):
             self._assign(assignment)
         outer, self.exported = self.exported, self.exported | set(saved) if saved else self.exported
         self.sites.append((self.script, node))
-        file_text = self.disk.text(self.script.path) if self.script.path and self.script.lines else self.script.text
-        self.running.append(Running(node, file_text, "-errexit" in self.variables, "-pipefail" in self.variables))
+        self.running.append(
+            Running(
+                node, self.script.path, self.script.text, "-errexit" in self.variables, "-pipefail" in self.variables
+            )
+        )
         status = self._call([*words, UNKNOWN] if node.has_error else words) if words else None
         self.running.pop()
         self.sites.pop()

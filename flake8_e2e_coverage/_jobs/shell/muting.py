@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
+from ..disk import Disk
 from .expansion import text_of
 
 # Each of these succeeds, and records nothing that a later command could look at.
@@ -28,16 +29,18 @@ class Running(NamedTuple):
     """A command that has started and not ended. An option counts as set unless it is certainly off."""
 
     node: Node
-    # The text of the whole file that the command is written in.
-    file_text: str
+    # The file that it is written in, if any, and the text of its script.
+    path: str
+    text: str
     has_errexit: bool
     has_pipefail: bool
 
 
-def muting(stack: Sequence[Running]) -> str:
+def muting(stack: Sequence[Running], disk: Disk) -> str:
     """Return what mutes the innermost command and what to write instead, or "" if its failure may count."""
     for running in reversed(stack):
-        outcome = _outcome(running)
+        # The other steps of a workflow may look at the failure too.
+        outcome = _outcome(running._replace(text=disk.text(running.path)) if running.path else running)
         if outcome != "fails":
             return outcome
     return ""
@@ -76,7 +79,7 @@ def _is_watched(running: Running) -> bool:
     while root.parent:
         root = root.parent
     rest = text_of(root, running.node.end_byte - root.start_byte)
-    return bool(_READS_STATUS.search(rest) or re.search(r"\btrap\b.*\bERR\b|SHELLOPTS", running.file_text))
+    return bool(_READS_STATUS.search(rest) or re.search(r"trap .*\bERR\b", running.text)) or "SHELLOPTS" in running.text
 
 
 def _later_statements(node: Node) -> list[Node]:
@@ -111,4 +114,4 @@ def _lost_in_sequence(following: Node, running: Running) -> str:
 
 def _searches_a_log(running: Running) -> bool:
     """Tell whether the file may look for failures in the output, as with ``grep -q FAILED log``."""
-    return bool(re.search(r"(?i)\b(e?grep|awk|rg)\b.*(fail|error|passed)", running.file_text))
+    return bool(re.search(r"(?i)\b(e?grep|awk|rg)\b.*(fail|error|passed)", running.text))

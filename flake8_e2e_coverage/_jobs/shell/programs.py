@@ -112,12 +112,12 @@ def _add(
     conditions = [name[1:] for name in shell.variables if name.startswith("?") and name != MANUAL]
     if conditions and not cause:
         cause = f"it depends on {conditions[0]}, which is not followed"
-    command = Command(*shell.site(spelt), kind, shell.get("PWD"), tuple(words), cause, muted=muting(shell.running))
-    command = command._replace(
-        removed=tuple(name[len(REMOVED) :] for name in shell.variables if name.startswith(REMOVED))
+    unset = shell.variables.get(MANUAL)
+    command = Command(*shell.site(spelt), kind, shell.get("PWD"), tuple(words), cause)._replace(
+        manual=f"it needs {' or '.join(unset)}, which no file sets" if unset else "",
+        muted=muting(shell.running, shell.disk),
+        removed=tuple(name.removeprefix(REMOVED) for name in shell.variables if name.startswith(REMOVED)),
     )
-    if unset := shell.variables.get(MANUAL):
-        command = command._replace(manual=f"it needs {' or '.join(unset)}, which no file sets")
     command = relocate(command, shell.places)
     folder = inside(command.folder)
     if command.folder.startswith(TEMPORARY) and not named_paths(command):

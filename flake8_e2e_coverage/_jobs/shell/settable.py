@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import functools
 import re
+import weakref
 
 from ..disk import Disk
 
@@ -15,12 +17,20 @@ _PROVIDED = re.compile(
 _CI_FILES = [f"{top}/**/*.{suffix}" for top in (".github", ".buildkite") for suffix in ("y*ml", "sh", "py", "env")]
 _CI_FILES += ["*.sh", "*/*.sh", "Dockerfile*", "*/Dockerfile*", ".env", "*.env"]
 
+_CI_TEXT: weakref.WeakKeyDictionary[Disk, str] = weakref.WeakKeyDictionary()
+
 
 def may_be_set(name: str, disk: Disk, script: str) -> bool:
-    """``X=${X:-0}`` does not count as setting X."""
-    if _PROVIDED.fullmatch(name):
+    if _PROVIDED.fullmatch(name) or _sets(script, name):
         return True
-    assignment = re.compile(rf"""(?<![\w{{$]){name}["'\]]* ?[=:](?!"?\$+\{{{name}\b)|\b(ENV|ARG) {name}\b""")
-    paths = (path for pattern in _CI_FILES for path in disk.glob(pattern, deep=True) if disk.kind(path) == "file")
-    texts = (disk.text(path) for path in paths)
-    return bool(assignment.search(script)) or any(name in text and assignment.search(text) for text in texts)
+    if disk not in _CI_TEXT:
+        _CI_TEXT[disk] = "\n".join(disk.text(path) for pattern in _CI_FILES for path in disk.glob(pattern, deep=True))
+    return _sets(_CI_TEXT[disk], name)
+
+
+@functools.lru_cache(maxsize=256)
+def _sets(text: str, name: str) -> bool:
+    """Look for ``X=``, ``X:``, ``["X"] =`` or ``ENV X``. Neither ``${X:-0}`` nor ``X=${X:-0}`` counts."""
+    # With the name first, the search need not stop at every word.
+    assigned = rf"""(?<![\w{{$]{name})["'\]]* ?[=:](?!"?\$+\{{{name}\b)"""
+    return bool(re.search(rf"{name}({assigned}|(?<=(ENV|ARG) {name})\b)", text))

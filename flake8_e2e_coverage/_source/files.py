@@ -35,6 +35,7 @@ class Files:
         self.needs = Needs()
         self.cache: Keeper | None = None
         self.conftests = self.needs.cached(self._find_conftests)
+        self.package_base = self.needs.cached(self._find_package_base)
         self.search_path = self.needs.cached(self._find_search_path)
         self.packages_in_folders = self.needs.cached(self._find_packages_in_folders)
         self._contents: dict[str, Content] = {}
@@ -229,7 +230,7 @@ class Files:
             os.path.join(folder, name) for name, kind in sorted(self.modules_in(folder).items()) if kind == "folder"
         ]
 
-    def package_base(self, folder: str) -> str:
+    def _find_package_base(self, folder: str) -> str:
         """Return the folder that pytest puts on ``sys.path`` for a file in this one."""
         while self.has_module(folder, "__init__.py") and os.path.basename(folder).isidentifier():
             folder = os.path.dirname(folder)

@@ -230,3 +230,37 @@ def test_a_deeply_nested_expression_is_read(suite):
         expression = f"(true && {expression} || 'quick')"
     workflow(suite, {"steps": [{"run": f"pytest ${{{{ {expression} }}}}"}]})
     assert standing(suite) == "guarded"
+
+
+@pytest.mark.parametrize(
+    "job, expected",
+    [
+        ({"container": {"env": {"PART": "slow"}}, "steps": [{"run": "pytest ${PART:-quick}"}]}, "guarded"),
+        ({"env": "${{ fromJSON(vars.ENV) }}", "steps": [{"run": "pytest ${PART:-quick}"}]}, "unsure"),
+        ({"strategy": "${{ fromJSON(vars.PLAN) }}", "steps": [{"run": "pytest ${{ matrix.part }}"}]}, "unsure"),
+        ({"strategy": {"matrix": {"n": [3.9], "exclude": [{"n": "3.9"}]}}, "steps": [RUN]}, "unrun"),
+        ({"steps": [{"uses": "$/action", "with": {"PART": "slow"}}]}, "guarded"),
+    ],
+)
+def test_as_github_reads_a_job(suite, job, expected):
+    steps = [{"run": "pytest ${{ inputs.part }}", "shell": "bash"}]
+    suite.write("action/action.yml", json.dumps({"inputs": {"Part": {"default": "quick"}}, "runs": {"steps": steps}}))
+    workflow(suite, job)
+    assert standing(suite) == expected
+
+
+@pytest.mark.parametrize(
+    "command, expected",
+    [("pytest slow", "unrun"), ("pytest -c /dev/null slow", "guarded")],
+)
+def test_settings_that_name_a_file_of_arguments(suite, command, expected):
+    suite.write("pytest.ini", "[pytest]\naddopts = @arguments.txt\n")
+    suite.write("arguments.txt", "-k\ndense\n")
+    workflow(suite, {"steps": [{"run": command}]})
+    assert standing(suite) == expected
+
+
+def test_a_script_past_the_limit_is_refused(suite):
+    suite.write("long.sh", "#" * 10_000_001)
+    workflow(suite, {"steps": [{"run": "bash long.sh"}]})
+    assert suite.cli("check").refused("long.sh", "10,000,000 characters")

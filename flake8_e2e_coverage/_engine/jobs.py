@@ -65,9 +65,11 @@ def _passed_over(files_without_cases: Sequence[str], scanner: Scanner) -> list[s
             is_skipped = any(reader.skipping.skips(place, config) for place in (path, *folders[:-1]))
             if not is_environment and (is_skipped or not config.is_test_file(path)):
                 found.append(path)
+    if not found:
+        return []
     with contextlib.suppress(UserError):  # outside a repository, git ignores nothing
-        top = git.top_level(root) if found else ""
-        ignored = {os.path.normpath(os.path.join(top, each)) for each in git.ignored(top)} if found else set()
+        top = git.top_level(root)
+        ignored = {os.path.normpath(os.path.join(top, each)) for each in git.ignored(top)}
         found = [path for path in found if ignored.isdisjoint(upward(path, stop_at_git=False))]
     return [relative(path, root) for path in found]
 

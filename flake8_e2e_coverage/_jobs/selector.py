@@ -62,7 +62,7 @@ class JobSelector:
         for _, selection in jobs.each() if reader.files.shortcuts.absent_keywords else ():
             filters = selection.filters
             if not filters.marks and (texts := needed_keywords(jobs.formulas[filters].keywords)):
-                answer = _Verdict(False, f'asks for -k "{shorten(filters.keywords)}"')
+                answer = _Verdict(False, _asks_for("-k", filters.keywords))
                 self._keyword_needs[id(selection)] = re.compile("|".join(map(re.escape, texts))), answer
 
     def collects(self, path: str) -> bool:
@@ -245,8 +245,8 @@ class JobSelector:
             is_deselected = any_true([starts_with(f"{file}::{name}", each) for each in filters.deselect])
             is_kept = None if is_deselected is None else not is_deselected
         truths = {
-            f'asks for -m "{shorten(filters.marks)}"': formulas.marks.truth(facts[0]),
-            f'asks for -k "{shorten(filters.keywords)}"': keywords,
+            _asks_for("-m", filters.marks): formulas.marks.truth(facts[0]),
+            _asks_for("-k", filters.keywords): keywords,
             f"asks for {shorten(' and '.join(filters.where))}": any_true(
                 [formulas.where.truth(each) for each in facts]
             ),
@@ -279,6 +279,10 @@ class JobSelector:
                 position = Position(command.path, command.line, 1) if command.path else test.position
                 return part, Doubt(position, f"the job {shorten(route.job)} may select it, but {answer.why}")
         return part, None
+
+
+def _asks_for(option: str, expression: str) -> str:
+    return f'asks for {option} "{shorten(expression)}"'
 
 
 def _guards_all(route: Route) -> bool:

@@ -6,14 +6,13 @@ import fnmatch
 import glob
 import operator
 import re
-from collections.abc import Iterator
 
 from tree_sitter import Node
 
 from ..._model.declarations import UNKNOWN
 from ..places import ELSEWHERE, inside
 from . import settable
-from .expansion import ASSUMED, OPEN_ENVIRONMENT, Expander, Variables, plain, text_of
+from .expansion import ASSUMED, OPEN_ENVIRONMENT, Expander, Variables, ancestors, plain, text_of
 
 _COMPARISONS = {f"-{name}": getattr(operator, name) for name in ("eq", "ne", "lt", "le", "gt", "ge")}
 # A condition on a file or on a program's result. Either way through it counts.
@@ -37,7 +36,7 @@ def truth(shell: Expander, node: Node) -> bool | None:
         return compare(shell, shell.string(node), "!=", "")
     values = [shell.string(operand) for operand in operands]
     if sign in ("=", "==", "!=") and len(values) == 2:
-        is_pattern = any(each.type == "test_command" and text_of(each)[:2] == "[[" for each in _ancestors(node))
+        is_pattern = any(each.type == "test_command" and text_of(each)[:2] == "[[" for each in ancestors(node))
         values[1] = shell.pattern(operands[1]) if is_pattern else glob.escape(values[1])
     if sign in ("-n", "-z") and values:
         return compare(shell, values[0], "==" if sign == "-z" else "!=", "")
@@ -91,9 +90,3 @@ def undecided(shell: Expander, node: Node, script: str) -> tuple[Variables, Vari
 def _in_doubt(state: Variables, condition: str) -> tuple[Variables, Variables]:
     key = "?" + " ".join(condition.split())
     return {**state, key: ("true",)}, {**state, key: ("false",)}
-
-
-def _ancestors(node: Node) -> Iterator[Node]:
-    while node.parent:
-        node = node.parent
-        yield node

@@ -92,6 +92,13 @@ def _pieces(node: Node, margin: int) -> tuple[list[str], list[Node]]:
     return [*texts, literal(position, node.end_byte - node.start_byte - margin)], parts
 
 
+def ancestors(node: Node) -> Iterator[Node]:
+    """Yield the nodes around a node, from its parent to the whole script."""
+    while node.parent:
+        node = node.parent
+        yield node
+
+
 def plain(text: str) -> str:
     return text.replace(ASSUMED, "")
 

@@ -280,7 +280,6 @@ class Shell(Expander):
             if path == ENV_FILE and not values and UNKNOWN in text:  # cat .env >> $GITHUB_ENV
                 with self.child():
                     values = dict.fromkeys(self.open_environment(text_of(self.sites[-1][1])), UNKNOWN)
-                self.restore({OPEN_ENVIRONMENT: ("on",)})
             for name, block, value in re.findall(r"(?m)^([\w-]+)(?:<<(?s:(\S+)\n.*?\n\2)|=(.*))$", text):
                 values[name] = UNKNOWN if block else value
             self.variables.update({f"{STDOUT}{path}/{name}": (value,) for name, value in values.items()})

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from tree_sitter import Node
 
 from ..disk import Disk
-from .expansion import text_of
+from .expansion import ancestors, text_of
 
 # Each of these succeeds, and records nothing that a later command could look at.
 _HARMLESS = re.compile(r"true|:|exit 0|(echo|printf)\s[^>|;&`]*")
@@ -75,9 +75,7 @@ def _outcome(running: Running) -> str:
 
 
 def _is_watched(running: Running) -> bool:
-    root = running.node
-    while root.parent:
-        root = root.parent
+    *_, root = running.node, *ancestors(running.node)
     rest = text_of(root, running.node.end_byte - root.start_byte)
     return bool(_READS_STATUS.search(rest) or re.search(r"trap .*\bERR\b", running.text)) or "SHELLOPTS" in running.text
 

@@ -94,6 +94,10 @@ class Imports:
         value = scope.find(attributes[0], None)
         if value is None:
             return self.unreadable_star(scope, ref.origin)
+        if isinstance(value, Ref) and value.parts[-1:] == attributes[:1]:
+            along = self.modules_along(value)
+            if len(along) == len(value.parts) and along[-1].file == file:
+                return None  # a package's `from . import _C` gets a compiled module, or what its __getattr__ serves
         for name in attributes[1:]:
             value = expressions.attribute(value, name, ref.origin, self._evaluator)
         return value

@@ -285,3 +285,9 @@ def test_a_circular_broken_or_missing_module_is_unreadable(project, text):
     if text:
         project.write("a.py", text)
     assert_annotated(project, "from a import ARCH\n@cover(arch=ARCH)  # => COV007 ARCH\ndef test_a(): ...")
+
+
+def test_a_compiled_submodule_brings_no_doubt(project):
+    project.write("pkg/__init__.py", "from . import _C")
+    source = "from pkg import _C\n@_C.jit\n@cover(arch='moe')\ndef test_a(): ..."
+    assert claims(project, source) == ["test_a arch=moe"]

@@ -114,11 +114,12 @@ class Linter:
         # One that cannot be read is parsed, so that the failure is reported.
         return text is None or self.reader.may_declare_marks(path, text)
 
-    def has_labels_out_of_reach(self, path: str) -> bool:
+    def has_labels_out_of_reach(self, path: str, *, was_parsed: bool) -> bool:
         """Tell whether a file looks like labelled tests, in a place where pytest does not look."""
-        if not self._reach.is_test_file(path):
+        is_foreign = self._reach.is_foreign(path)
+        if self.wants_marks and not was_parsed and not is_foreign:  # must_parse has found no label in it
             return False
-        if not self._reach.is_foreign(path) and not self._reach.pytest_passes_over(path):
+        if not self._reach.is_test_file(path) or not (is_foreign or self._reach.pytest_passes_over(path)):
             return False
         return self.reader.label_search(path).may_have_label(path, self.files.text(path) or "")
 

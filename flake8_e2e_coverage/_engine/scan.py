@@ -78,7 +78,7 @@ class Scanner:
             cases += results[path].cases
         failures = [unparsable(*each) for each in self.linter.files.failures.items()]
         failures += [each for result in results.values() for each in result.unparsable_imports]
-        notes = [*_import_warnings(failures, findings), *self._notes_on_files_left_out(paths)]
+        notes = [*_import_warnings(failures, findings), *self._notes_on_files_left_out(paths, results)]
         return Scan(findings, cases, sum(result.inexact for result in results.values()), notes)
 
     def findings_in(self, source: Source) -> list[Finding]:
@@ -89,7 +89,7 @@ class Scanner:
         cache = self.linter.files.cache = self._cache
         kept = {path: entry for path in paths if cache and (entry := cache.get(self._key(path)))}
         kept = {path: entry for path, entry in kept.items() if entry.value != _PASSED_OVER or path not in named}
-        results = {path: self._decoded(entry.value) for path, entry in kept.items()}
+        results = {path: self._decoded(entry.value) for path, entry in kept.items() if entry.value != _PASSED_OVER}
         results |= self._check([path for path in paths if path not in kept], named, feedback)
         # Only the first file to need a module that cannot be parsed warns of it. Once it does not, another may.
         warned = {failure.path for result in results.values() for failure in result.unparsable_imports}
@@ -125,16 +125,14 @@ class Scanner:
         return [path, tuple(request), *self.linter.inputs_of_features(path, request)] if request else path
 
     def _decoded(self, value: Any) -> Checked:
-        if value == _PASSED_OVER:
-            return Checked([])
         codec, (findings, failures, cases, inexact) = self._codec, value
         findings, failures = ([codec.decode_finding(each) for each in saved] for saved in (findings, failures))
         return Checked(
             findings, [codec.decode_case(each) for each in json.loads(cases)] if self.cases else (), inexact, failures
         )
 
-    def _notes_on_files_left_out(self, paths: Sequence[str]) -> list[str]:
-        left_out = [path for path in paths if self.linter.has_labels_out_of_reach(path)]
+    def _notes_on_files_left_out(self, paths: Sequence[str], parsed: Collection[str]) -> list[str]:
+        left_out = [path for path in paths if self.linter.has_labels_out_of_reach(path, was_parsed=path in parsed)]
         if not left_out:
             return []
         return [

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import os
-import re
 from collections.abc import Sequence
 
 from .._config.pytest_settings import PytestConfig
@@ -27,14 +26,12 @@ from .lint import UNPARSABLE
 from .scan import Scanner
 from .workspace import Feedback, Options, Workspace, find_settings, open_workspace
 
-_HAS_TESTS = re.compile(r"(?m)^\s*(async )?def test")
-
 
 def survey_jobs(options: Options, paths: Sequence[str], feedback: Feedback) -> Overview:
     workspace = _open_with_jobs(options, paths)
     taxonomy, jobs = workspace.taxonomy, source_of(workspace.taxonomy).jobs
     scanner = Scanner(workspace, cases=True, marks=False)
-    files = find_files(paths, workspace, feedback)
+    files = _once_each(find_files(paths, workspace, feedback))
     scan = scanner.scan(sorted({*files, taxonomy.file} - {""}), paths, feedback)
     unread = [*jobs.failures, *(other_systems(workspace.root) if jobs.undeclared_patterns else ())]
     for note in *scan.notes, *(f"warning: {each}" for each in unread):
@@ -52,13 +49,22 @@ def survey_jobs(options: Options, paths: Sequence[str], feedback: Feedback) -> O
     return overview._replace(findings=findings, unparsable=[each for each in scan.findings if each.code == UNPARSABLE])
 
 
+def _once_each(files: Sequence[str]) -> list[str]:
+    """Leave out each link to a test file that is there under its own name too."""
+    links = {path for path in files if os.path.islink(path)}
+    real = {
+        os.path.realpath(path) for path in files if links and path not in links and PytestConfig().is_test_file(path)
+    }
+    return [path for path in files if path not in links or os.path.realpath(path) not in real]
+
+
 def _passed_over(files_without_cases: Sequence[str], scanner: Scanner) -> list[str]:
     """Return the files that are named like tests and have some, but that pytest does not reach."""
     reader = scanner.linter.reader
     files, root = reader.files, reader.files.root
     found = []
     for path in files_without_cases:
-        if PytestConfig().is_test_file(path) and _HAS_TESTS.search(files.text(path) or ""):
+        if PytestConfig().is_test_file(path) and files.spells_tests(path):
             folders = files.up_to_root(os.path.dirname(path))
             is_environment = any(files.kind(os.path.join(each, name)) for each in folders for name in ENVIRONMENT_FILES)
             config = files.pytest(os.path.dirname(path))

@@ -12,7 +12,6 @@ from .._source.files import Files
 from .._support.paths import relative
 
 _TEST_WORD = re.compile(r"(?i)(?<![a-z])(tests?|testing)(?![a-z])")
-_HAS_TESTS = re.compile(r"(?m)^\s*(async def test|def test|class Test|class \w+\(.*Test)")
 _IS_PLUGIN = re.compile(r"(?m)^(@(pytest\w*\.)?fixture\b|def pytest_[a-z])")
 # The keys under which build backends take the name of the project or of its packages.
 _PACKAGING_KEYS = frozenset(
@@ -47,7 +46,7 @@ class Boundary:
         files = self._files
         paths = [os.path.join(folder, name) for name in sorted(files.modules_in(folder))]
         has_tests = files.has_module(folder, "conftest.py") or any(
-            files.is_test_file(path) and _HAS_TESTS.search(files.text(path) or "") for path in paths
+            files.is_test_file(path) and files.spells_tests(path) for path in paths
         )
         return has_tests and not self.is_shipped(folder)
 

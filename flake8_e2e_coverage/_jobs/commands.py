@@ -7,6 +7,11 @@ from typing import Literal, NamedTuple
 
 # Stands for the project root in an absolute path, whatever CI calls it.
 PROJECT = "/<project>"
+Kind = Literal[
+    "pytest",  # the words are its arguments, after those of PYTEST_ADDOPTS
+    "file",  # `python FILE`, for a test file, which is the one word
+    "runner",  # nox or the like, which may run any test, or if it has words, any in those files
+]
 
 
 class Command(NamedTuple):
@@ -19,11 +24,7 @@ class Command(NamedTuple):
     path: str
     line: int
     text: str
-    kind: Literal[
-        "pytest",  # the words are its arguments, after those of PYTEST_ADDOPTS
-        "file",  # `python FILE`, for a test file, which is the one word
-        "runner",  # tox or the like, which may run any test, or if it has words, any in those files
-    ]
+    kind: Kind
     # The working directory. It is absolute, and if it does not start with PROJECT it is another project's.
     folder: str = PROJECT
     words: Sequence[str] = ()
@@ -37,8 +38,8 @@ class Command(NamedTuple):
     muted: str = ""
     # The events that start its job, for the CI systems that name them in their files.
     triggers: Sequence[str] = ()
-    # The paths, from the root, that its job may have removed before it.
-    removed: Sequence[str] = ()
+    # The paths, from the root, that its job may have removed or rewritten before it.
+    changed: Sequence[str] = ()
 
 
 def mute(commands: list[Command], first: int, words: str) -> None:

@@ -4,8 +4,17 @@ from __future__ import annotations
 
 import glob
 import os
+from typing import Any
 
 from .._source.files import Files
+
+DOCKERFILES = ("Dockerfile*", "*.[Dd]ockerfile", "Containerfile*")
+COMPOSE_FILES = "*compose*.y*ml"
+
+
+def near(*names: str) -> list[str]:
+    """Return patterns for some names near the top. To search deeper would have each lint list the whole project."""
+    return [folder + name for folder in ("", "*/", ".[!.]*/", ".[!.]*/*/") for name in names]
 
 
 class Disk:
@@ -14,6 +23,8 @@ class Disk:
     def __init__(self, files: Files, root: str = "") -> None:
         self.files = files
         self.root = root or files.root
+        # What has been worked out from these files, for the other jobs that need the same.
+        self.known: dict[object, Any] = {}
 
     def text(self, path: str) -> str:
         """Return a file's text with plain line ends, or nothing if it is not there."""

@@ -26,7 +26,10 @@ def tests_called(text: str) -> list[str]:
 
 
 def _main_body(statement: ast.stmt) -> list[ast.stmt]:
+    """Return the statements of a ``__main__`` block, or a call of a test that stands at the top level."""
     match statement:
         case ast.If(ast.Compare(ast.Name("__name__"), [ast.Eq()], [ast.Constant("__main__")]), body):
             return body
+        case ast.Expr(ast.Call(ast.Name(name))) if name.startswith("test"):
+            return [statement]
     return []

@@ -103,14 +103,18 @@ def project_prefixes(disk: Disk, commands: Iterable[Command]) -> Places:
 
 
 def repository_place(disk: Disk, address: str) -> str:
-    """Tell by its name whether a repository that CI fetches is the project itself."""
+    """Tell by its name whether a repository that CI fetches is the project itself, is not, or may be."""
     name = re.split("[/:]", address.rstrip("/"))[-1].removesuffix(".git").lower()
     if UNKNOWN in name:
         return UNKNOWN
     package = name.replace("-", "_")
-    if any(_declares(disk.text(file), name) for file in ("pyproject.toml", "setup.cfg", "setup.py")):
+    packaging = "\n".join(disk.text(file) for file in ("pyproject.toml", "setup.cfg", "setup.py"))
+    if _declares(packaging, name) or any(disk.kind(f"{folder}{package}/__init__.py") for folder in ("", "src/")):
         return PROJECT
-    return PROJECT if any(disk.kind(f"{folder}{package}/__init__.py") for folder in ("", "src/")) else ELSEWHERE
+    # A project's own repository can have another name. Its links to itself, and its badges, have that one.
+    readme = disk.text("README.md") + disk.text("README.rst")
+    is_linked = re.search(rf"""(?i)["'= ]https://[\w.]+/[\w-]+/{re.escape(name)}(["'\s]|/issues)""", packaging)
+    return UNKNOWN if is_linked or f"/{name}/actions" in readme.lower() else ELSEWHERE
 
 
 @functools.lru_cache(maxsize=64)

@@ -127,7 +127,7 @@ class Resolver:
             command = command._replace(cause=command.cause or "--noconftest leaves out the marks that conftests add")
         if command.cause:
             return selection._replace(doubt=selection.doubt or command.cause, may_leave_out_any=True)
-        selection = self._with_removed_in_doubt(selection)
+        selection = self._with_changed_in_doubt(selection)
         if selection.doubt:
             return selection
         selection = selection._replace(missing=[s.word for s in starts if s not in found and self._is_gone(s.path)])
@@ -137,16 +137,18 @@ class Resolver:
             return selection._replace(starts=[found[0]._replace(node=name) for name in called])
         return selection
 
-    def _with_removed_in_doubt(self, selection: Selection) -> Selection:
+    def _with_changed_in_doubt(self, selection: Selection) -> Selection:
         """A path with UNKNOWN in it among those to ignore puts just the tests below it in doubt."""
-        config = selection.config
-        for removed in selection.command.removed:
-            path = os.path.normpath(os.path.join(self._disk.root, removed))
-            is_reached = any(start.path in upward(path, stop_at_git=False) for start in selection.starts)
+        config, starts, cause = selection.config, selection.starts, selection.doubt
+        for changed in selection.command.changed:
+            path = os.path.normpath(os.path.join(self._disk.root, changed))
+            inner = [start for start in starts if path in upward(start.path, stop_at_git=False)]
+            is_reached = inner or any(start.path in upward(path, stop_at_git=False) for start in starts)
             if is_reached and (config.is_test_file(path) or self._holds_tests(path, config.python_files)):
+                cause = cause or f"the job removes or rewrites {changed}"
                 config = config._replace(ignore=(*config.ignore, UNKNOWN + path))
-                selection = selection._replace(config=config, doubt=selection.doubt or f"the job removes {removed}")
-        return selection
+                starts = [start._replace(doubt=cause) if start in inner else start for start in starts]
+        return selection._replace(config=config, starts=starts, doubt=cause)
 
     def _path(self, command: Command, word: str) -> str | None:
         """Return the absolute path that a word stands for here, or None if it is another project's."""

@@ -94,18 +94,22 @@ class JobSelector:
 
     @functools.cached_property
     def _links(self) -> list[tuple[str, str]]:
-        """The links to folders that pytest meets on its walks, each with its target."""
+        """The links that pytest meets on its walks, each with its target."""
         files = self._reader.files
         walks = [(route.start.path, route.selection.config) for routes in self._by_path.values() for route in routes]
         links, seen = [], set()
         for folder, config in walks:
-            if folder in seen or folder.endswith(".py"):
+            if folder in seen:
                 continue
             seen.add(folder)
             if os.path.islink(folder):
                 links.append((folder, os.path.realpath(folder)))
                 continue
-            inner = map(os.path.normpath, files.glob(os.path.join(glob.escape(folder), "*", "")))
+            start = os.path.join(glob.escape(folder), "*")
+            inner = [
+                *map(os.path.normpath, files.glob(start + os.sep)),
+                *filter(os.path.islink, files.glob(start + ".py")),
+            ]
             walks += [(each, config) for each in inner if not self._reader.skipping.skips(each, config)]
         return links
 

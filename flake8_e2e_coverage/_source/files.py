@@ -6,6 +6,7 @@ import contextlib
 import functools
 import glob
 import os
+import re
 from collections.abc import Callable
 from typing import Any, Literal, Protocol, TypeVar
 
@@ -171,6 +172,10 @@ class Files:
 
     def has_module(self, folder: str, file_name: str) -> bool:
         return self.modules_in(folder).get(file_name) == "file"
+
+    def spells_tests(self, path: str) -> bool:
+        """Tell from its text whether a file defines tests, and is not only named like one that does."""
+        return bool(re.search(r"(?m)^\s*((async )?def test|class Test|class \w+\(.*Test)", self.text(path) or ""))
 
     def is_test_file(self, path: str) -> bool:
         return self.pytest(os.path.dirname(path)).is_test_file(path)

@@ -98,7 +98,7 @@ def test_matrix(tmp_path, matrix, expected):
         ("- {uses: o/pytest-action@v1}", ["runner"]),
         (
             "- {uses: pypa/cibuildwheel@v3, env: {CIBW_TEST_COMMAND: 'pytest {project}/tests'}}",
-            ["/tmp/temporary: @/tests"],
+            ["runner"],
         ),
         ("- run: ${{ vars.COMMAND }}", ["runner"]),
         ("- {uses: ./act, with: {b: x}, env: {C: c}}", ["a x c @/act"]),

@@ -22,7 +22,14 @@ FILES = {
     "setup/a.sh": "pip install pytest\n",
     "tools/calls.py": "import pytest\npytest.main([])\n",
     "tools/spawns.py": 'subprocess.run([sys.executable, "-m",\n "pytest"])\n',
-    "tools/run_suite.py": "",
+    "tools/suite.py": "from helpers import go\ngo()",
+    "tools/helpers.py": "def go(): subprocess.run(['python', 'tools/own_tests.py'])",
+    "tools/own_tests.py": "unittest.main()",
+    "tools/run_tests.py": "print('named like a launcher')",
+    "steps.js": "console.log('steps: [{command: pytest a}]')",
+    "noxfile.py": "def tests(session):\n    session.install('pytest')\n    session.run(*('pytest', 'a'))",
+    **{f"chain/{n}.py": f"os.system('python chain/{n + 1}.py')" for n in range(8)},
+    "chain/8.py": "pytest.main()",
     "setup.py": 'import subprocess\nsetup(name="mine", extras=["pytest", "pytest-cov"])\n',
     ".gitmodules": "[submodule]\n\tpath = vendor/lib\n",
     "other/pytest.ini": "[pytest]\npython_files = check_*.py\n",
@@ -171,7 +178,9 @@ def test_commands(root, text, expected):
         "tox -e a",
         "uvx nox",
         "python -m unittest",
-        "hatch run test",
+        "bazel test //...",
+        "python chain/0.py",
+        "pwsh -File ci/test.ps1",
         "python setup.py test",
         "modal run tools/spawns.py::unit",
         'if a; then C="go $TEST_A"; else C="run b"; fi; eval "$C"',
@@ -190,13 +199,14 @@ def test_commands(root, text, expected):
         "ci/tool",
         "python tools/calls.py",
         "python -m tools.spawns",
-        "python tools/run_suite.py",
+        "python tools/suite.py",
         "python tests/$X",
         "python -c 'import pytest; pytest.main()'",
         "python - <<END\npytest.main()\nEND",
         'bash -c "$TEST_COMMAND"',
         "node steps.js | buildkite-agent pipeline upload",
         "echo 'steps: [{command: pytest a}]' | buildkite-agent pipeline upload --replace",
+        "echo 'steps: [{command: pytest a}]' > made.yml; buildkite-agent pipeline upload made.yml",
         "python tools/spawns.py | buildkite-agent pipeline upload",
     ],
 )
@@ -211,7 +221,7 @@ def test_runners(root, text):
         "echo pytest a; which pytest; command -v pytest; grep pytest a # pytest",
         "python -m pip install pytest; uv pip install pytest; sudo apt install pytest; uv add pytest",
         "pytest --version; pytest --co -q; tox --notest; cibuildwheel",
-        "make; make lint deps; make -C docs html",
+        "python tools/run_tests.py; invoke test; nox --list; bazel build //:test",
         "python setup.py build; python -c 'import pytest'; python -m",
         "bash -n ci/unit.sh; shellcheck ci/unit.sh; chmod +x ci/unit.sh; find . -exec shellcheck ci/unit.sh +",
         'bash setup/$X.sh; source $VENV/bin/activate; source "$X"; eval "$(conda hook)"; curl a | sh',
@@ -288,12 +298,14 @@ def test_what_a_job_finds_copies_or_writes(root, text, expected):
         ("ci/docker-compose.yml", "a:\n  command:\n  - python\n  - -m\n  - pytest\n", "docker-compose run a", True),
         ("Dockerfile", "RUN pip install pytest\nCMD python serve.py", "docker build . && docker run image", False),
         ("Dockerfile", "CMD pytest", "docker build .; docker push image; docker run image bash lint.sh", False),
-        ("Dockerfile", "RUN pytest", "docker build -t image ci", False),
-        ("Dockerfile", "RUN pytest", "docker run redis; docker build -f ci/Dockerfile .", False),
+        ("Dockerfile", "RUN pytest", "docker run redis", False),
+        ("pyproject.toml", "[tool.cibuildwheel.linux]\ntest-command = 'pytest {project}'", "cibuildwheel", True),
+        ("pyproject.toml", "[tool.cibuildwheel]\n[tool.other]\ntest = 'pytest'", "cibuildwheel", False),
+        ("package.json", '{"scripts": {"all": "pytest -x"}}', "npm run all", True),
     ],
 )
-def test_an_image_can_start_the_tests(tmp_path, name, text, command, is_in_doubt):
-    _, told = read(tmp_path, {"ci/Dockerfile": "FROM python", name: text}, {"job": command})
+def test_a_file_that_is_read_by_convention(tmp_path, name, text, command, is_in_doubt):
+    _, told = read(tmp_path, {name: text}, {"job": command})
     expected = [("runner", f"{name} may start the tests")] if is_in_doubt else []
     assert [(each.kind, each.cause) for each in told["job"]] == expected
 

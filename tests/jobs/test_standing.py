@@ -102,6 +102,18 @@ def test_jobs_that_wait_or_may_fail(suite, job, expected):
         ("pytest --models small large slow", "guarded"),
         ("shopt -s extglob\npytest slow/test_@(moe|other).py", "unsure"),
         ("rm -r slow\npytest", "unsure"),
+        ("rm -r slow\npytest slow/test_moe.py", "unsure"),
+        ("mv slow /tmp/away\npytest", "unsure"),
+        ("cp /old/test_moe.py slow\npytest", "unsure"),
+        ("cp /old/data.json slow\nsed -i '' setup.cfg\npytest", "guarded"),
+        ("echo > slow/test_moe.py\npytest slow", "unsure"),
+        ("sed -i s/test_/off_/ slow/*.py\npytest slow", "unsure"),
+        ("git checkout v1 -- slow\npytest slow", "unsure"),
+        ("set +e\nexec pytest slow\necho next", "guarded"),
+        ('case "${MODE:-quick}" in quick) true;; *) pytest slow;; esac', "manual"),
+        ('case "${MODE:-slow}" in quick) true;; s*) pytest slow;; esac', "guarded"),
+        ('case "$RUNNER_OS" in Linux) pytest slow;; esac', "guarded"),
+        ("pytest --noconftest slow -m 'not gpu'", "unsure"),
         ("rm -rf .github build\npytest", "guarded"),
         ("export $(cat .env | xargs)\npytest slow", "guarded"),
         ("export $(cat .env | xargs)\npytest ${PART:-quick}", "unsure"),
@@ -125,6 +137,8 @@ def test_scripts(suite, script, expected):
         ([{**RUN, "if": "failure()"}], "unrun"),
         ([{"uses": "actions/checkout@v4", "with": {"ref": "releases/1.2"}}, RUN], "unsure"),
         ([{"uses": "actions/checkout@v4", "with": {"ref": "develop"}}, RUN], "guarded"),
+        ([{"uses": "actions/checkout@v4", "with": {"repository": "us/Badged"}}, RUN], "unsure"),
+        ([{"uses": "actions/checkout@v4", "with": {"repository": "them/other"}}, RUN], "unrun"),
         ([{"parallel": [{"run": "true"}, RUN]}], "guarded"),
         ([{"uses": "docker://python:3", "with": {"entrypoint": "pytest", "args": "slow"}}], "guarded"),
         ([{"run": "${{ vars.A && 'echo a' || 'echo b' }}"}], "unrun"),
@@ -132,6 +146,7 @@ def test_scripts(suite, script, expected):
     ],
 )
 def test_steps(suite, steps, expected):
+    suite.write("README.md", "![CI](https://github.com/us/Badged/actions/workflows/ci.yml/badge.svg)")
     workflow(suite, {"steps": steps})
     assert standing(suite) == expected
 
@@ -186,9 +201,29 @@ def test_a_folder_behind_a_link(suite):
     assert standing(suite) == "guarded"
 
 
+def test_a_linked_file_is_counted_once(suite):
+    (suite.root / "quick/test_link.py").symlink_to("../slow/test_moe.py")
+    assert standing(suite) == "guarded"
+    assert "Read 2 tests" in suite.cli("jobs").out
+
+
+def test_a_reason_names_the_mark_that_is_asked_for(suite):
+    hook = "import pytest\ndef pytest_collection_modifyitems(items):\n    for i in items:\n"
+    suite.write("conftest.py", hook + "        i.add_marker(pytest.mark.first)\n        i.add_marker(pytest.mark.gpu)")
+    workflow(suite, {"steps": [{"run": "pytest slow -m gpu"}]})
+    assert "1 test: conftest.py:5: " in suite.cli("jobs").out
+
+
+def test_warnings_about_newer_syntax_are_gathered(suite):
+    for name in "abc":
+        suite.write(f"{name}.py", "import pytest\nnewer syntax")
+    suite.write("quick/test_more.py", "from a import *\nfrom b import *\nfrom c import *\ndef test_more(): ...")
+    assert suite.cli("jobs", "quick").err.count("nor can 2 other modules") == 1
+
+
 def test_a_main_block_that_calls_some_tests(suite):
     source = "def test_a(): test_b()\ndef test_b(): ...\ndef test_c(): ...\nif __name__ == '__main__':\n    test_a()\n"
-    suite.write("test_own.py", source)
+    suite.write("test_own.py", source + "def test_d(): ...\ntest_d()\n")
     workflow(suite, {"steps": [RUN, {"run": "python test_own.py"}]})
     assert suite.json("jobs", status=1)["unrun"] == ["test_own.py::test_c"]
 

@@ -13,7 +13,8 @@ from ..commands import PROJECT, mute
 from ..disk import Disk
 from ..places import join
 from ..shell.expansion import ASSUMED
-from ..shell.interpreter import STRICT, Script, Shell
+from ..shell.interpreter import STRICT, Shell
+from ..shell.syntax import Script
 from .systems import JobRun, as_text, combinations, items, lines_of, table
 
 # A step with any other key has a plugin, or is input for a project's own generator. Either may choose its folder.

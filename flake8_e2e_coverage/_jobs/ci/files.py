@@ -100,7 +100,7 @@ def _restored(saved: Mapping[str, list[list[Any]]]) -> dict[str, list[Command]]:
 
 def _with_tuples(command: Command) -> Command:
     return command._replace(
-        words=tuple(command.words), triggers=tuple(command.triggers), removed=tuple(command.removed)
+        words=tuple(command.words), triggers=tuple(command.triggers), changed=tuple(command.changed)
     )
 
 
@@ -122,7 +122,8 @@ def _file_runs(disk: Disk, path: str) -> Iterator[JobRun]:
 
 
 def _script_runs(disk: Disk, job: str, text: str, path: str) -> Iterator[JobRun]:
-    from ..shell.interpreter import Script, Shell
+    from ..shell.interpreter import Shell
+    from ..shell.syntax import Script
     from .systems import JobRun
 
     shell = Shell(disk)

@@ -15,7 +15,8 @@ from ..commands import PROJECT, Command, mute
 from ..disk import Disk
 from ..places import join, repository_place
 from ..shell.expansion import ASSUMED, OPEN_ENVIRONMENT, plain
-from ..shell.interpreter import ENV_FILE, OUTPUT_FILE, STRICT, Script, Shell
+from ..shell.interpreter import ENV_FILE, OUTPUT_FILE, STRICT, Shell
+from ..shell.syntax import Script
 from ..shell.utilities import program_name
 from .github_expressions import OPEN, Default, equal, evaluate, render, truth
 from .github_triggers import MANUAL_EVENTS, startable, triggers

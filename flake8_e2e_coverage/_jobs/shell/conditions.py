@@ -6,13 +6,20 @@ import fnmatch
 import glob
 import operator
 import re
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
 
 from tree_sitter import Node
 
 from ..._model.declarations import UNKNOWN
+from ..._taxonomy.formulas import any_true
 from ..places import ELSEWHERE, inside
 from . import settable
-from .expansion import ASSUMED, OPEN_ENVIRONMENT, Expander, Variables, ancestors, plain, text_of
+from .expansion import ASSUMED, OPEN_ENVIRONMENT, Expander, Variables, plain
+from .syntax import ancestors, text_of
+
+if TYPE_CHECKING:
+    from .interpreter import Shell
 
 _COMPARISONS = {f"-{name}": getattr(operator, name) for name in ("eq", "ne", "lt", "le", "gt", "ge")}
 # A condition on a file or on a program's result. Either way through it counts.
@@ -48,6 +55,11 @@ def truth(shell: Expander, node: Node) -> bool | None:
     return compare(shell, values[0], sign, values[1]) if len(values) == 2 else None
 
 
+def matches(shell: Expander, subject: Node, patterns: Sequence[Node]) -> bool | None:
+    """Tell whether the subject of a ``case`` fits an item's patterns."""
+    return any_true([compare(shell, shell.string(subject), "==", shell.pattern(each)) for each in patterns])
+
+
 def compare(shell: Expander, left: str, sign: str, right: str) -> bool | None:
     shell.doubts_defaults |= ASSUMED in (left, right)
     if sign == "==" and right == "*":
@@ -61,9 +73,9 @@ def compare(shell: Expander, left: str, sign: str, right: str) -> bool | None:
     return None
 
 
-def undecided(shell: Expander, node: Node, script: str) -> tuple[Variables, Variables]:
-    """Return the states after a test whose result is not known. Each notes what it takes to get there."""
-    state, text = shell.variables, text_of(node)
+def undecided(shell: Shell, text: str, decide: Callable[[], bool | None]) -> tuple[Variables, Variables]:
+    """Return the states after a test that ``decide`` cannot settle. Each notes what it takes to get there."""
+    state = shell.variables
     if not state or UNKNOWN in text or _ASKS_THE_MACHINE.search(text):
         return state, state
     is_arithmetic = text.startswith("((")
@@ -74,10 +86,10 @@ def undecided(shell: Expander, node: Node, script: str) -> tuple[Variables, Vari
     unset = [name for name, value in values.items() if name not in state or ASSUMED in value]
     if MANUAL in state or not unset or is_arithmetic or re.search(r"\s-[ao]\s", text):
         return state, state
-    if any(settable.may_be_set(name, shell.disk, script) for name in unset):
+    if any(settable.may_be_set(name, shell.disk, shell.script.text) for name in unset):
         return state, state
     shell.variables = state | {name: tuple(map(plain, state.get(name, ("",)))) for name in unset}
-    by_default = truth(shell, node.named_children[0])
+    by_default = decide()
     shell.variables = state
     if by_default is None:
         return state, state

@@ -6,21 +6,21 @@ import fnmatch
 import functools
 import glob
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import pairwise
+from collections.abc import Iterable, Sequence
 
-import tree_sitter_bash
-from tree_sitter import Language, Node, Parser
+from tree_sitter import Node
 
 from ..._config.pytest_arguments import parse_arguments
 from ..._model.declarations import UNKNOWN
 from ..._support.paths import is_glob
-from ..commands import PROJECT
 from ..disk import Disk
 from ..places import inside, is_foreign, join, move, splits
+from .syntax import text_of
 
 # Each value is an array, as in bash. A state without any variables is one that cannot be reached.
 Variables = dict[str, tuple[str, ...]]
+# Input and output are stored as variables, so that they also become unknown where two branches differ.
+STDIN, STDOUT = "<", ">"
 # Follows a default that someone who starts the job can override. It folds in a word, but decides no condition.
 ASSUMED = "\ue001"
 # A state has this variable once the job has set variables whose names cannot be read. It outlives a process.
@@ -29,8 +29,6 @@ OPEN_ENVIRONMENT = ">open"
 MAX_VALUE_LENGTH = 500_000
 # Braces multiply. Real ones list a handful of files or shards.
 _MAX_BRACE_WORDS = 1000
-# The grammar would take UNKNOWN for the end of the text, and PROJECT for redirections.
-_PARSED_UNKNOWN, _PARSED_PROJECT = "\ue000", "/\ue009"
 # While a word is expanded, these mark where it splits, that it stays even if empty, and its quoted special characters.
 _BREAK, _KEEP = "\ue002", "\ue003"
 _QUOTE = str.maketrans("*?[{,", "\ue004\ue005\ue006\ue007\ue008")
@@ -41,38 +39,6 @@ _LITERAL = re.compile(r"[\w./:=+-]+")
 _SET_BY_CI = ("GITHUB_", "RUNNER_", "BUILDKITE")
 _SELECTING = {"-k", "-m", "--ignore", "--ignore-glob", "--deselect", "--e2e-coverage-select", "--collect-only", "--co"}
 _OTHER_GLOB_SETTINGS = ("-dotglob", "-nocaseglob", "-noglob", "GLOBIGNORE")
-_LANGUAGE = Language(tree_sitter_bash.language())
-
-
-@functools.lru_cache(maxsize=2048)
-def parse(text: str) -> Node:
-    # The blank line ends a last line that has a backslash.
-    source = text.replace(UNKNOWN, _PARSED_UNKNOWN).replace(PROJECT, _PARSED_PROJECT) + "\n\n"
-    data = source.encode(errors="replace")
-    root = Parser(_LANGUAGE).parse(data).root_node
-    # After a pipeline of three commands, the grammar can take the next lines for arguments. A `;` stops that.
-    cuts = [0, *sorted(_missed_line_ends(root, data)), len(data)]
-    if len(cuts) > 2:
-        root = Parser(_LANGUAGE).parse(b";".join(data[start:end] for start, end in pairwise(cuts))).root_node
-    return root
-
-
-def _missed_line_ends(root: Node, data: bytes) -> Iterator[int]:
-    pending = [root]
-    while pending:
-        node = pending.pop()
-        pending += [child for child in node.children if child.start_point[0] < child.end_point[0]]
-        if node.type in ("command", "file_redirect") and not node.has_error:
-            for first, second in pairwise(child for child in node.children if child.type != "comment"):
-                if re.search(rb"(?<!\\)\n", data[first.end_byte : second.start_byte + 1]):
-                    yield first.end_byte
-
-
-@functools.lru_cache(maxsize=32_768)
-def text_of(node: Node | None, start: int = 0, end: int | None = None) -> str:
-    source = (node.text or b"") if node else b""
-    text = source[start:end].decode(errors="replace")
-    return text if text.isascii() else text.replace(_PARSED_UNKNOWN, UNKNOWN).replace(_PARSED_PROJECT, PROJECT)
 
 
 @functools.lru_cache(maxsize=8192)
@@ -92,15 +58,21 @@ def _pieces(node: Node, margin: int) -> tuple[list[str], list[Node]]:
     return [*texts, literal(position, node.end_byte - node.start_byte - margin)], parts
 
 
-def ancestors(node: Node) -> Iterator[Node]:
-    """Yield the nodes around a node, from its parent to the whole script."""
-    while node.parent:
-        node = node.parent
-        yield node
-
-
 def plain(text: str) -> str:
     return text.replace(ASSUMED, "")
+
+
+def merge(first: Variables, second: Variables) -> Variables:
+    """Return the state after two branches join. A variable that differs between them becomes partly or all unknown."""
+    if not first or not second or first is second:
+        return first or second
+    merged = dict(first)
+    for name in {name for name, _ in first.items() ^ second.items()}:
+        is_words = name in first and name in second and name[:1] not in (STDIN, STDOUT, "-") and name != "PWD"
+        merged[name] = either(first[name], second[name]) if is_words else (UNKNOWN,)
+        if name.startswith("?"):
+            del merged[name]
+    return merged
 
 
 def either(first: Sequence[str], second: Sequence[str]) -> tuple[str, ...]:

@@ -1,95 +1,182 @@
-"""Commands that hand over to a file of the project that is not followed. They are unreadable if it starts tests."""
+"""Commands that hand over to something that is not followed. They are unreadable if that starts tests.
+
+``invoke all`` hands over to tasks.py, and ``node ci/steps.js`` to that file. Such a file is only searched for a test
+command, and for the names of further files.
+"""
 
 from __future__ import annotations
 
 import functools
+import glob
 import json
+import posixpath
 import re
-from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, NamedTuple
 
 from ..._config.formats import toml_table
-from .utilities import program_name
+from ..._model.declarations import UNKNOWN
+from ..commands import PROJECT
+from ..disk import COMPOSE_FILES, DOCKERFILES, near
+from ..places import move
+from .expansion import STDIN
+from .utilities import INERT, program_name
 
 if TYPE_CHECKING:
     from .interpreter import Shell
 
-# The files that a program reads by convention. Of a TOML file, only the table whose keys follow the name counts.
-_CONVENTIONS = {
-    "hatch": ["hatch.toml envs", "pyproject.toml tool hatch envs"],
-    "inv": ["tasks.py", "tasks/__init__.py"],
-    "invoke": ["tasks.py", "tasks/__init__.py"],
-    "just": ["justfile", "Justfile", ".justfile"],
-    "pdm": ["pyproject.toml tool pdm scripts"],
-    "pipenv": ["Pipfile scripts"],
-    "pixi": ["pixi.toml", "pyproject.toml tool pixi"],
-    "poe": ["pyproject.toml tool poe"],
-    "rye": ["pyproject.toml tool rye scripts"],
-    "task": ["Taskfile.yml", "Taskfile.yaml"],
-}
-# These programs run a task only after `run`.
-_NEED_RUN = ("hatch", "pdm", "pipenv", "pixi", "rye")
-# How many files in a row may name each other. Real launchers reach pytest through two or three.
-_MAX_CHAIN = 5
-_CALLS_TESTS = re.compile(r"(?m)^[^#\n]*\b(pytest\.(console_)?main|TextTestRunner)\(")
-# `["pytest", ...`, `"-m", "pytest"`, `"python -m pytest"` or `"pytest -v"`.
-_SPELLS_PYTEST = re.compile(
-    r"""(\[|-m["'],)\s*["']pytest["'](?!,\s*["']pytest-)|-m pytest\b.*["']|(["']|&& )pytest [-{t.]"""
+
+class _Convention(NamedTuple):
+    # A pattern for the start of the command.
+    command: str
+    files: Sequence[str]
+    # The program's own part of the file: the keys of a TOML table, or a pattern for lines.
+    keys: Sequence[str] = ()
+    lines: str = ""
+
+
+_CONTAINER = r"(docker|nerdctl|nvidia-docker|podman)"
+_CONVENTIONS = (
+    _Convention(rf"{_CONTAINER}.*[ -]build\b", near(*DOCKERFILES), lines=r"(?m)^RUN .*"),
+    # An image's name does not tell which file it was built from.
+    _Convention(rf"{_CONTAINER}.* (run|up)\b", near(*DOCKERFILES), lines=r"(?m)^(?:CMD|ENTRYPOINT) .*"),
+    _Convention(
+        rf"{_CONTAINER}.compose.* (run|up)\b",
+        near(COMPOSE_FILES),
+        lines=r"(?m)^( +)(?:command|entrypoint):.*(?:\n\1[ -].*)*",
+    ),
+    _Convention("cibuildwheel", ["pyproject.toml"], ("tool", "cibuildwheel")),
+    _Convention("ctest", near("CMakeLists.txt")),
+    _Convention("doit", ["dodo.py"]),
+    _Convention("inv(oke)? ", ["tasks.py", "tasks/*.py"]),
+    _Convention("meson test", near("meson.build")),
+    _Convention("nox(?!.* (--install-only|--list|-l|--version))", ["noxfile.py"]),
+    _Convention("(npm|pnpm|yarn) (run|test)", ["package.json"]),
+    _Convention("pipenv run", ["Pipfile"], ("scripts",)),
+    _Convention("(pre-commit|prek) run", [".pre-commit-config.yaml"], lines=r"entry:.*"),
+    _Convention("rye run", ["pyproject.toml"], ("tool", "rye", "scripts")),
+    _Convention("(go-)?task ", ["Taskfile.y*ml"]),
+    _Convention("task ", ["pyproject.toml"], ("tool", "taskipy")),
+    _Convention("mise (run|r) ", ["mise.toml", ".mise.toml"], ("tasks",)),
+    _Convention("hatch (run|test|env run)", ["pyproject.toml"], ("tool", "hatch", "envs")),
+    _Convention("just", ["[jJ]ustfile"]),
+    _Convention("g?make", ["[Mm]akefile"]),
+    _Convention("pdm run", ["pyproject.toml"], ("tool", "pdm", "scripts")),
+    _Convention("pixi run", ["pixi.toml"]),
+    _Convention("poe ", ["pyproject.toml"], ("tool", "poe")),
 )
-_STARTS_PROGRAMS = re.compile(r'subprocess|os\.(system|exec)|"steps"|\brun\(')
-# pytest as a command, in shell text or in a task. It is not one in a list of packages.
-_PYTEST_COMMAND = re.compile(r"""^(?!.*(#|\binstall\b)).*(^\s*@?|["';&]\s*|-m |run )pytest( [^<>=~!]|$)""")
+_SCRIPT = re.compile(r".*\.(sh|bash|py|ps1|bat|cmd|[cm]?js|ts|rb|pl)")
+_RUNNER = re.compile(r"(.*/bin/)?(pytest|py\.test|nox|tox)(\.exe)?|-mpytest")
+# A command with one of these words only speaks of a program or a file.
+_NOT_RUNNING = frozenset(
+    {"add", "alias", "echo", "import", "importorskip", "install", "uninstall", "which", "write-host"}
+)
+_CALLS_TESTS = re.compile(r"(?m)^[^#\n]*\b(pytest\.(console_)?main|unittest\.main|TextTestRunner)\(")
+# `["pytest", ...`, `"-m", "pytest"`, `"python -m pytest"` or `"pytest -v"`, but not a list of packages.
+_SPELLS_COMMAND = re.compile(
+    r"""(\[|run\(|-m["'],)\s*["']pytest["'](?!,\s*["']pytest-)|-m\W+unittest\b|-m pytest\b.*["']"""
+    r"""|(["']|&& )pytest [-{t.]"""
+)
+_STARTS_PROGRAMS = re.compile(r'subprocess|os\.(system|exec)|"steps"|\brun\w*\(')
+
+
+def launcher_among(shell: Shell, words: Sequence[str]) -> str:
+    """Return what a program that is not known is handed, or reads by convention, and that starts tests."""
+    line = " ".join([program_name(words[0]), *words[1:]])
+    given = [shell.get(STDIN), *map(shell.written, words[1:])]
+    given += [shell.get("CIBW_TEST_COMMAND")] if line.startswith("cibuildwheel") else []
+    if any(map(_has_test_command, given)):
+        return "the text that it is given"
+    for path, text in _read_by_convention(shell, line):
+        if _has_test_command(text) or _leads_to_tests(shell, [(path, text)]):
+            return path
+    names = [word.partition("::")[0] for word in words[1:] if UNKNOWN not in word]
+    modules = [file for name in re.findall(r" (?:-m|--module) ([\w.]+)", line) for file in module_files(shell, name)]
+    return launcher_named(shell, [*filter(_SCRIPT.fullmatch, names), *modules])
+
+
+def launcher_named(shell: Shell, names: Iterable[str]) -> str:
+    """Return the first file that starts tests, of those that some names stand for or may stand for."""
+    paths = (path for name in names for path in _files_like(shell, name))
+    return next((path for path in paths if _leads_to_tests(shell, [(path, shell.disk.text(path))])), "")
+
+
+def module_files(shell: Shell, module: str) -> list[str]:
+    stem = module.replace(".", "/")
+    return [file for file in (f"{stem}.py", f"{stem}/__main__.py") if shell.locate(file)]
 
 
 @functools.lru_cache(maxsize=64)
 def python_starts_tests(code: str) -> bool:
-    if "pytest" not in code and "TextTestRunner" not in code:
+    if "pytest" not in code and "unittest" not in code:
         return False
-    return bool(_CALLS_TESTS.search(code) or (_STARTS_PROGRAMS.search(code) and _SPELLS_PYTEST.search(code)))
+    return bool(_CALLS_TESTS.search(code) or (_STARTS_PROGRAMS.search(code) and _SPELLS_COMMAND.search(code)))
 
 
-def starts_tests(shell: Shell, file: str) -> bool:
-    """Tell whether a Python file starts tests, itself or through a script that it names."""
-    return _leads_to_tests(shell, shell.read(file), is_python=True)
+def _read_by_convention(shell: Shell, line: str) -> Iterator[tuple[str, str]]:
+    here = shell.locate(".")
+    for _, patterns, keys, lines in (each for each in _CONVENTIONS if re.match(each.command, line)):
+        patterns = [*patterns, *(f"{glob.escape(here)}/{each}" for each in patterns if here not in ("", "."))]
+        for path in (path for pattern in patterns for path in shell.disk.glob(pattern)):
+            text = shell.disk.text(path).replace("\\\n", " ")
+            if keys:
+                text = json.dumps(toml_table(path, shell.disk.text(path), *keys), default=str, indent=0)
+            yield path, "\n".join(match[0] for match in re.finditer(lines, text)) if lines else text
 
 
-def file_with_tests(shell: Shell, words: Sequence[str]) -> str:
-    """Return a file that an unknown program reads by convention, or is given as a module, and that starts tests."""
-    for file, text in _files_read(shell, words):
-        if _leads_to_tests(shell, text, is_python=file.endswith(".py")):
-            return shell.locate(file)
-    return ""
+def _files_like(shell: Shell, name: str) -> list[str]:
+    full = move(shell.absolute(name), shell.places)
+    if UNKNOWN not in full:
+        patterns = [glob.escape(shell.locate(name))]
+    elif full.startswith(f"{PROJECT}/"):
+        pattern = glob.escape(full.removeprefix(f"{PROJECT}/"))
+        patterns = [pattern, pattern.replace(f"/{UNKNOWN}", "/*/*", 1)]
+    else:
+        last = glob.escape(full.rpartition("/")[2])
+        patterns = [*near(last), f"*/*/{last}"]
+    paths = [path for pattern in patterns for path in shell.disk.glob(pattern.replace(UNKNOWN, "*"))]
+    is_file = [path for path in paths if shell.disk.kind(path) == "file"]
+    return [path for path in is_file if _SCRIPT.fullmatch(path) or "." not in program_name(path)]
 
 
-def _files_read(shell: Shell, words: Sequence[str]) -> Iterator[tuple[str, str]]:
-    name = program_name(words[0])
-    for entry in _CONVENTIONS.get(name, ()) if name not in _NEED_RUN or "run" in words else ():
-        file, *keys = entry.split()
-        text = shell.read(file)
-        yield file, json.dumps(toml_table(file, text, *keys), default=str, indent=0) if keys and text else text
-    for module in re.findall(r" (?:-m|--module) ([\w.]+)", " ".join(words)):
-        stem = module.replace(".", "/")
-        yield from ((file, shell.read(file)) for file in (f"{stem}.py", f"{stem}/__main__.py"))
-
-
-def _leads_to_tests(shell: Shell, text: str, *, is_python: bool) -> bool:
-    texts = [(text, is_python)]
-    seen: set[str] = set()
-    for _ in range(_MAX_CHAIN):
-        if any(python_starts_tests(each) if is_code else _has_pytest_command(each) for each, is_code in texts):
+def _leads_to_tests(shell: Shell, files: list[tuple[str, str]]) -> bool:
+    seen = {path for path, _ in files}
+    for path, text in files:
+        is_python = path.endswith(".py") or bool(re.match("#!.*python", text))
+        if python_starts_tests(text) if is_python else _has_test_command(text):
             return True
-        starting = [each for each, is_code in texts if ".sh" in each and (not is_code or _STARTS_PROGRAMS.search(each))]
-        named = {path for each in starting for path in _scripts_named(each)} - seen
-        seen |= named
-        texts = [(shell.read(path), False) for path in sorted(named)]
+        for name in _names_in(text, is_python=is_python):
+            beside = posixpath.normpath(posixpath.join(posixpath.dirname(path), name))
+            found = {shell.locate(name), beside if shell.disk.kind(beside) else ""} - seen - {""}
+            files += [(each, shell.disk.text(each)) for each in sorted(found)]
+            seen |= found
     return False
 
 
-def _scripts_named(text: str) -> list[str]:
-    lines = [line.partition("#")[0] for line in text.split("\n") if ".sh" in line]
-    return [word for line in lines for word in re.findall(r"[\w./-]+", line) if word.endswith(".sh")]
+@functools.lru_cache(maxsize=256)
+def _names_in(text: str, *, is_python: bool) -> list[str]:
+    """Return the scripts that a text may start, and for Python the modules that may lie beside it."""
+    imported = re.findall(r"(?m)^\s*(?:from|import) \.?(\w+)(?![\w.])", text) if is_python else []
+    commands = _commands(text) if not is_python or _STARTS_PROGRAMS.search(text) else []
+    scripts = [word.lstrip("/") for words in commands for word in words if _SCRIPT.fullmatch(word)]
+    return list(dict.fromkeys([*scripts, *(f"{name}.py" for name in imported)]))
 
 
-@functools.lru_cache(maxsize=64)
-def _has_pytest_command(text: str) -> bool:
-    return any(_PYTEST_COMMAND.search(line) for line in text.split("\n") if "pytest" in line)
+@functools.lru_cache(maxsize=256)
+def _has_test_command(text: str) -> bool:
+    if not re.search("test|[nt]ox", text):
+        return False
+    for words in _commands(text):
+        if any(map(_RUNNER.fullmatch, words)) or re.search(r"-m unittest\b|\bmake .*\btest", " ".join(words)):
+            return True
+    return False
+
+
+def _commands(text: str) -> list[list[str]]:
+    """Split text of any language roughly into commands. A package with its version is one word."""
+    pieces = re.split(r"&&|[;|\n]", re.sub(r"\\\n|(?<!\S)(#|// ).*", " ", text))
+    commands = [
+        re.findall(r"""[\w./-]+(?:\[|["']?:| ?[<>=~!]=| ?=|[<>]\d)?""", each.replace("\\", "/")) for each in pieces
+    ]
+    commands = [words for words in commands if words and words[0].lower() not in INERT]
+    return [words for words in commands if _NOT_RUNNING.isdisjoint(word.rpartition(".")[2].lower() for word in words)]

@@ -12,9 +12,7 @@ import fnmatch
 import functools
 import itertools
 import re
-import weakref
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, NamedTuple
 
 from tree_sitter import Node
 
@@ -26,8 +24,11 @@ from ..disk import Disk
 from ..places import ELSEWHERE
 from . import conditions, programs
 from .conditions import MANUAL
-from .expansion import OPEN_ENVIRONMENT, Expander, Variables, either, parse, plain, text_of
-from .muting import Running
+from .expansion import OPEN_ENVIRONMENT, STDIN, STDOUT, Expander, Variables, merge, plain
+from .found import add_misread
+from .replay import Replay
+from .syntax import Script, Site, parse, text_of
+from .utilities import is_idle, note_change
 
 # How deeply scripts, functions and `bash -c` may nest. Real jobs reach about six levels.
 MAX_DEPTH = 25
@@ -35,8 +36,6 @@ MAX_DEPTH = 25
 MAX_STATEMENTS = 100_000
 # A `while` loop that parses arguments makes one pass for each. Variables that change after this many become unknown.
 _MAX_PASSES = 50
-# Input and output are stored as variables, so that they also become unknown where two branches differ.
-STDIN, STDOUT = "<", ">"
 # An empty state means "not reachable". This dummy output keeps a reachable state from becoming empty in _written.
 _REACHED: Variables = {">>": ()}
 # Made-up paths for $GITHUB_ENV and $GITHUB_OUTPUT. Writing `A=1` to $GITHUB_ENV sets the variable ">/GITHUB_ENV/A".
@@ -51,21 +50,6 @@ _LEAVES_QUIETLY = re.compile(r"(?m)\b((exit|return)( 0)?|continue|break)\s*($|[;
 STRICT = ("-e", "-o", "pipefail")
 _OPTION_LETTERS = {"a": "allexport", "e": "errexit", "f": "noglob"}
 
-# Variables that a statement can depend on without naming them. Options, which start with "-", count too.
-_IMPLICIT = ("PWD", "OLDPWD", "DIRSTACK", "PYTEST_ADDOPTS", "CIBW_TEST_COMMAND", "IFS")
-# For each statement's text: the names that it and its callees use, and its effect for each state of those names.
-_EFFECTS: weakref.WeakKeyDictionary[Disk, dict[str, tuple[set[str], dict[object, Any]]]] = weakref.WeakKeyDictionary()
-# For each step and the state before it, the commands that the step found and the state after it.
-_STEPS: weakref.WeakKeyDictionary[Disk, dict[object, Any]] = weakref.WeakKeyDictionary()
-
-
-class Script(NamedTuple):
-    text: str
-    # The file that holds the text, and the line in that file of each line of the text.
-    # Both are empty for text that a command builds, such as the argument of `eval`.
-    path: str = ""
-    lines: Sequence[int] = ()
-
 
 class Shell(Expander):
     """The state of one run of a job: its variables and functions, and the test commands found so far."""
@@ -78,16 +62,13 @@ class Shell(Expander):
         self.functions: dict[str, tuple[Script, Node]] = {}
         self.script = Script("")
         # The stack of commands being followed, outermost first, and the stack of script and function names.
-        self.sites: list[tuple[Script, Node]] = []
+        self.sites: list[Site] = []
         self.calls: list[str] = []
-        self.running: list[Running] = []
         # The state at each pending `exit`, `return`, `break` or `continue`. _land merges it in at the jump's target.
         self.jumps: dict[str, Variables] = {}
         # The outer values of the current function's `local` variables.
         self.shadowed: dict[str, tuple[str, ...] | None] = {}
-        # The names in each text followed so far. _run_once takes them as the variables that a statement may read.
-        self.named: list[set[str]] = []
-        self.effects = _EFFECTS.setdefault(disk, {})
+        self.replay = Replay(self)
         self.statements = self.unknown_commands = 0
         for path in re.findall(r"(?m)^\s*path\s*=\s*(\S+)", disk.text(".gitmodules")):
             self.places[self.absolute(path)] = ELSEWHERE
@@ -95,21 +76,14 @@ class Shell(Expander):
     def step(
         self, script: Script, env: Mapping[str, str] = {}, folder: str = PROJECT, options: Sequence[str] = STRICT
     ) -> None:
-        """Follow one step of a job. A workflow's triggers and callers often reach the same step in the same state."""
-        earlier = bool(self.commands), frozenset(command.text for command in self.commands if command.kind == "runner")
-        state = frozenset(self.variables.items()), tuple(self.places.items()), self.doubts_defaults, earlier
-        key = script.text, script.path, tuple(script.lines), tuple(env.items()), folder, tuple(options), state
-        steps = _STEPS.setdefault(self.disk, {}) if self.disk.files.shortcuts.repeated_statements else {}
-        if key in steps:
-            commands, variables, places, self.doubts_defaults = steps[key]
-            self.commands += commands
-            self.variables, self.places = dict(variables), dict(places)
-            return
-        first = len(self.commands)
-        with self.child():
-            self.export({**_START, **env, "PWD": folder})
-            self.execute(script, f"{PROJECT}/{script.path}", None, options)
-        steps[key] = self.commands[first:], dict(self.variables), dict(self.places), self.doubts_defaults
+        """Follow one step of a job."""
+
+        def follow() -> None:
+            with self.child():
+                self.export({**_START, **env, "PWD": folder})
+                self.execute(script, f"{PROJECT}/{script.path}", None, options)
+
+        self.replay.step((script.text, script.path, tuple(script.lines), *env.items(), folder, tuple(options)), follow)
 
     def execute(self, script: Script, path: str, arguments: Sequence[str] | None, options: Sequence[str]) -> None:
         """Follow a script in a shell of its own."""
@@ -145,50 +119,6 @@ class Shell(Expander):
         self.follow(script, name=path)
         self.restore(saved)
 
-    def _run_once(self, node: Node) -> None:
-        """Follow a statement, or replay its effect if it has run with the same variables and found no command.
-
-        This saves most of the time where many jobs share a set-up script.
-        """
-        text = text_of(node)
-        names, effects = self.effects.get(text) or self.effects.setdefault(text, (set(_names_in(text)), {}))
-        exits = self.jumps.pop("exit", {})
-        before, places, exported, others = dict(self.variables), dict(self.places), self.exported, self._other_effects()
-
-        # The script's text is part of the key, because _may_run_tests searches it to judge an unknown command.
-        scripts = (
-            self.script.text,
-            next((script.text for script, _ in reversed(self.sites) if script.lines and not self.script.lines), ""),
-        )
-
-        def inputs() -> object:
-            values = frozenset(item for item in before.items() if item[0] in names or item[0][:1] in "<>?-")
-            called = frozenset(self.functions[name][1] for name in self.functions.keys() & names)
-            return values, called, frozenset(exported & names), frozenset(places.items()), self.doubts_defaults, scripts
-
-        key, known_names = inputs(), len(names)
-        if effect := effects.get(key):
-            changes, made, more_exported, unknown, self.jumps["exit"] = effect
-            self.restore(changes)
-            self.places, self.exported = dict(made), exported | more_exported
-            self.unknown_commands += unknown
-        else:
-            first, unknown = len(self.named), self.unknown_commands
-            self._run(node)
-            names.update(*self.named[first:])
-            del self.named[first:]
-            if self._other_effects() == others:
-                changes = {name: self.variables.get(name) for name, _ in before.items() ^ self.variables.items()}
-                unknown, exited = self.unknown_commands - unknown, self.jumps.get("exit", {})
-                key = key if len(names) == known_names else inputs()
-                effects[key] = changes, dict(self.places), self.exported - exported, unknown, exited
-        self.jumps["exit"] = _merge(exits, self.jumps.get("exit", {}))
-        self.named.append(names)
-
-    def _other_effects(self) -> object:
-        jumps = {name: state for name, state in self.jumps.items() if state and name != "exit"}
-        return len(self.commands), bool(self.variables), self.functions, jumps, {**self.shadowed}, self.doubts_defaults
-
     def doubt_the_rest(self, cause: str) -> None:
         """Make the test commands that follow unreadable, until this subshell or branch ends."""
         self.restore({f"?{cause}": ("",)})
@@ -203,7 +133,7 @@ class Shell(Expander):
         outer = self.variables, self.functions, self.exported, self.jumps, self.shadowed
         self.variables, self.jumps, self.shadowed = dict(self.variables), {}, {}
         yield
-        written = functools.reduce(_merge, map(_written, self.jumps.values()), _written(self.variables))
+        written = functools.reduce(merge, map(_written, self.jumps.values()), _written(self.variables))
         self.variables, self.functions, self.exported, self.jumps, self.shadowed = outer
         self.variables.update(written)
 
@@ -220,54 +150,20 @@ class Shell(Expander):
         self.calls.append(name)
         node = body or parse(script.text)
         if body:
-            self.named.append(_names_in(text_of(body)) - {"@"})
-            self._run(body)
+            self.replay.note_names(text_of(body), has_own_arguments=True)
+            self.run(body)
         for statement in () if body else node.named_children:
             if self.variables and statement.type != "comment":
-                is_remembered = (
-                    self.disk.files.shortcuts.repeated_statements and statement.type != "function_definition"
-                )
-                (self._run_once if is_remembered else self._run)(statement)
+                self.replay.statement(statement)
         if not body and node.has_error:
-            self._report_errors(node, found)
+            add_misread(self, node, found)
         self._land("return")
         self.calls.pop()
         self.script, self.jumps["return"] = outer, returned
 
-    def _report_errors(self, root: Node, found: int) -> None:
-        """Report as unreadable each pytest line after a syntax error, because the parser may have misread it."""
-        seen = {command.line for command in self.commands[found:]}
-        start = next(child.start_point[0] for child in [*root.children, root] if child.has_error)
-        for row, text in enumerate(self.script.text.split("\n")):
-            if row >= start and re.match(r"[^#]*(^\s*|-m |[;&|{(]\s*)pytest(\s|$)", text):
-                path, line = self._position(self.script, row)
-                if line not in seen and (self.script.lines or not seen):
-                    self.commands.append(Command(path, line, text.strip(), "runner", cause="its syntax cannot be read"))
-
-    def _position(self, script: Script, row: int) -> tuple[str, int]:
-        if not script.lines:
-            script, node = next(site for site in reversed(self.sites) if site[0].lines)
-            row = node.start_point[0]
-        return script.path, script.lines[min(row, len(script.lines) - 1)]
-
-    def site(self, word: str) -> tuple[str, int, str]:
-        """Return the file, line and text of the command in which a word is written, not of a wrapper that gets it."""
-        spelling = [site for site in self.sites if word.lower() in text_of(site[1]).lower()]
-        text = text_of((spelling or self.sites)[-1][1])
-        script, node = [site for site in self.sites + spelling if site[0].lines][-1]
-        before, found, _ = text_of(node).partition(text.partition("\n")[0])
-        path, line = self._position(script, node.start_point[0] + (before.count("\n") if found else 0))
-        return (
-            path,
-            line,
-            " ".join(
-                plain(text)
-                .replace("\\\n", " ")
-                .replace(UNKNOWN, "${{ ... }}")
-                .replace(PROJECT, "$GITHUB_WORKSPACE")
-                .split()
-            ),
-        )
+    def follow_text(self, text: str) -> None:
+        """Follow text that a command has built, such as the argument of ``eval``."""
+        self.follow(Script(text))
 
     def write(self, text: str) -> None:
         if STDOUT in self.variables:
@@ -276,16 +172,20 @@ class Shell(Expander):
     def save(self, path: str, text: str, *, append: bool) -> None:
         """Remember text written to a file that a later step may read as variables, as a script or as settings."""
         if path in (ENV_FILE, OUTPUT_FILE):
-            values = dict.fromkeys(re.findall(r"([\w-]+)(?:=|<<)", text_of(self.sites[-1][1])), UNKNOWN)
+            values = dict.fromkeys(re.findall(r"([\w-]+)(?:=|<<)", text_of(self.sites[-1].node)), UNKNOWN)
             if path == ENV_FILE and not values and UNKNOWN in text:  # cat .env >> $GITHUB_ENV
                 with self.child():
-                    values = dict.fromkeys(self.open_environment(text_of(self.sites[-1][1])), UNKNOWN)
+                    values = dict.fromkeys(self.open_environment(text_of(self.sites[-1].node)), UNKNOWN)
             for name, block, value in re.findall(r"(?m)^([\w-]+)(?:<<(?s:(\S+)\n.*?\n\2)|=(.*))$", text):
                 values[name] = UNKNOWN if block else value
             self.variables.update({f"{STDOUT}{path}/{name}": (value,) for name, value in values.items()})
-        elif path.endswith((".sh", "pytest.ini")):
-            name = STDOUT + self.absolute(path)
-            self.variables[name] = ((self.get(name) if append else "") + text,)
+        elif path and not path.startswith("/dev/"):
+            note_change(self, path)
+            if path.endswith((".sh", "pytest.ini")) or "pytest" in text:
+                self.variables[STDOUT + self.absolute(path)] = ((self.written(path) if append else "") + text,)
+
+    def written(self, path: str) -> str:
+        return self.get(STDOUT + self.absolute(path))
 
     def take_saved(self, path: str) -> dict[str, str]:
         names = [name for name in self.variables if name.startswith(f"{STDOUT}{path}/")]
@@ -313,25 +213,25 @@ class Shell(Expander):
 
     def _land(self, *jumps: str) -> None:
         for jump in jumps:
-            self.variables = _merge(self.variables, self.jumps.pop(jump, {}))
+            self.variables = merge(self.variables, self.jumps.pop(jump, {}))
 
     def _block(self, nodes: Sequence[Node]) -> None:
         for node in nodes:
-            self._run(node)
+            self.run(node)
 
-    def _run(self, node: Node, redirects: Sequence[Node] = ()) -> None:
+    def run(self, node: Node, redirects: Sequence[Node] = ()) -> None:
         if not self.variables or node.type == "comment":
             return
         doubted, was_manual = self.doubts_defaults, MANUAL in self.variables
         if node.next_sibling and node.next_sibling.type == "&":
             with self.child():
-                self.variables = _merge(*self._outcomes(node, redirects))
+                self.variables = merge(*self._outcomes(node, redirects))
             return
         success, failure = self._outcomes(node, redirects)
         while node.type == "redirected_statement":
             node = node.children[0]
         expected = node.type == "list" and node.children[1].type == "&&" and not _QUESTION.search(text_of(node))
-        self.variables = success if expected and success else _merge(success, failure)
+        self.variables = success if expected and success else merge(success, failure)
         # After `[ -z "$TOKEN" ] && exit 1`, the variable is one that the job is given in some other way.
         if MANUAL in self.variables and not was_manual and not _LEAVES_QUIETLY.search(text_of(node)):
             self.restore({MANUAL: None})
@@ -360,7 +260,7 @@ class Shell(Expander):
             second = self._outcomes(parts[-1], redirects)
             if not is_and and between > before and not _QUESTION.search(text_of(parts[0])):
                 del self.commands[between:]  # these run only after tests have failed
-            return (second[0], _merge(failure, second[1])) if is_and else (_merge(success, second[0]), second[1])
+            return (second[0], merge(failure, second[1])) if is_and else (merge(success, second[0]), second[1])
         status = None
         if node.type == "pipeline":
             self._pipeline(parts, redirects)
@@ -369,14 +269,14 @@ class Shell(Expander):
         else:
             status = self._statement(node, parts)
             if status is None and (node.type == "test_command" or text_of(node).startswith("((")):
-                return conditions.undecided(self, node, self.script.text)
+                return conditions.undecided(self, text_of(node), lambda: conditions.truth(self, parts[0]))
         return {} if status is False else self.variables, {} if status else self.variables
 
     def _pipeline(self, parts: Sequence[Node], redirects: Sequence[Node] = (), piped: str | None = None) -> None:
         for part in parts:
             with self._capture() as printed, self.child():
                 self.export({} if piped is None else {STDIN: piped})
-                self._run(part, redirects if part is parts[-1] else ())
+                self.run(part, redirects if part is parts[-1] else ())
             piped = printed[0]
         self.write(piped or "")
 
@@ -386,7 +286,7 @@ class Shell(Expander):
         inner = [child for each in redirects if each.type == "heredoc_redirect" for child in each.named_children]
         outer, target, append = self.variables.get(STDIN), "", False
         arguments = []
-        self.sites.append((self.script, (node.parent or node) if inner else node))
+        self._enter((node.parent or node) if inner else node)
         for each in [*redirects, *inner]:
             destination = each.children_by_field_name("destination")
             arguments += destination[1:] + (each.children_by_field_name("argument") if each in redirects else [])
@@ -490,36 +390,36 @@ class Shell(Expander):
             success, failure = self._condition([child for child in children[:then] if child.is_named])
             self.variables = dict(success)
             self._block([child for child in children[then:] if child.is_named])
-            ends, self.variables = _merge(ends, self.variables), failure
-        self.variables = _merge(ends, self.variables)
+            ends, self.variables = merge(ends, self.variables), failure
+        self.variables = merge(ends, self.variables)
 
     def _condition(self, nodes: Sequence[Node]) -> tuple[Variables, Variables]:
         self._block(nodes[:-1])
         return self._outcomes(nodes[-1]) if nodes else (self.variables, {})
 
     def _case(self, parts: Sequence[Node]) -> None:
-        subject = self.string(parts[0])
         ends: Variables = {}
+        falling: Variables = {}
         for item in parts[1:]:
             patterns = item.children_by_field_name("value")
-            matches = {conditions.compare(self, subject, "==", self.pattern(pattern)) for pattern in patterns}
-            if matches != {False}:
-                unmatched = {} if True in matches else dict(self.variables)
-                self._block([child for child in item.named_children if child not in patterns])
-                if item.child_by_field_name("fallthrough"):
-                    subject, unmatched = UNKNOWN, _merge(unmatched, self.variables)
-                ends, self.variables = _merge(ends, self.variables), unmatched
-            if not self.variables:
-                break
-        self.variables = _merge(ends, self.variables)
+            decide = functools.partial(conditions.matches, self, parts[0], patterns)
+            if (status := self.variables and decide()) is None:
+                success, failure = conditions.undecided(self, " ".join(map(text_of, [parts[0], *patterns])), decide)
+            else:
+                success, failure = (self.variables, {}) if status else ({}, self.variables)
+            self.variables = dict(merge(success, falling))
+            self._block([child for child in item.named_children if child not in patterns])
+            falling = self.variables if item.child_by_field_name("fallthrough") else {}
+            ends, self.variables = merge(ends, self.variables), failure
+        self.variables = merge(ends, self.variables)
 
     def _loop(self, node: Node, parts: Sequence[Node]) -> None:
         outer = {jump: self.jumps.pop(jump, {}) for jump in ("break", "continue")}
 
         def make_pass(entering: Variables, leaving: Variables) -> None:
-            self.jumps["break"] = _merge(self.jumps.get("break", {}), dict(leaving))
+            self.jumps["break"] = merge(self.jumps.get("break", {}), dict(leaving))
             self.variables = dict(entering)
-            self._run(parts[-1])
+            self.run(parts[-1])
             self._land("continue")
 
         if node.type == "for_statement":
@@ -538,7 +438,7 @@ class Shell(Expander):
                 make_pass(success, failure)
                 undecided += bool(failure or self.jumps["break"])
                 if not self.variables or self.variables == before or undecided > 1 or number == _MAX_PASSES:
-                    self.variables = _merge(before, self.variables) if self.variables else {}
+                    self.variables = merge(before, self.variables) if self.variables else {}
                     break
         self._land("break")
         self.jumps.update(outer)
@@ -546,7 +446,7 @@ class Shell(Expander):
     def _command(self, node: Node, parts: Sequence[Node]) -> bool | None:
         name = text_of(parts[0]) if parts else ""
         is_unheard = STDOUT not in self.variables and name not in self.functions
-        if is_unheard and programs.is_idle(name) and not re.search(r"[$<]\(|`|:=", text_of(node)):
+        if is_unheard and is_idle(name) and not re.search(r"[$<]\(|`|:=", text_of(node)):
             return None
         assignments = [part for part in parts if part.type == "variable_assignment"]
         words = self.words(part for part in parts if part not in assignments and "_redirect" not in part.type)
@@ -556,19 +456,16 @@ class Shell(Expander):
         for assignment in assignments:
             self._assign(assignment)
         outer, self.exported = self.exported, self.exported | set(saved) if saved else self.exported
-        self.sites.append((self.script, node))
-        self.running.append(
-            Running(
-                node, self.script.path, self.script.text, "-errexit" in self.variables, "-pipefail" in self.variables
-            )
-        )
+        self._enter(node)
         status = self._call([*words, UNKNOWN] if node.has_error else words) if words else None
-        self.running.pop()
         self.sites.pop()
         if saved:
             self.restore(saved)
             self.exported = outer
         return status
+
+    def _enter(self, node: Node) -> None:
+        self.sites.append(Site(self.script, node, "-errexit" in self.variables, "-pipefail" in self.variables))
 
     def _call(self, words: Sequence[str]) -> bool | None:
         name, *arguments = (plain(word) for word in words)
@@ -592,7 +489,7 @@ class Shell(Expander):
         elif name in ("exit", "return", "break", "continue"):
             if name != "exit" or arguments[:1] in ([], ["0"], [UNKNOWN]):  # after a failure, no later step runs
                 state = _written(self.variables) if name == "exit" else self.variables
-                self.jumps[name] = _merge(self.jumps.get(name, {}), state)
+                self.jumps[name] = merge(self.jumps.get(name, {}), state)
             self.variables = {}
         elif name in ("cd", "pushd", "popd"):
             self._change_folder(name, [word for word in words[1:] if not re.match("-.", word)])
@@ -614,7 +511,7 @@ class Shell(Expander):
         return None
 
     def _functions_like(self, name: str) -> list[str]:
-        self.named.append(set(self.functions))
+        self.replay.note_names(" ".join(self.functions))
         return fnmatch.filter(self.functions, name.replace(UNKNOWN, "*"))
 
     def _change_folder(self, name: str, arguments: Sequence[str]) -> None:
@@ -629,26 +526,6 @@ class Shell(Expander):
         self.variables["OLDPWD"], self.variables["PWD"] = here, there
 
 
-@functools.lru_cache(maxsize=2048)
-def _names_in(text: str) -> set[str]:
-    """Return all the variables and functions that a text may use."""
-    arguments = ["@"] if re.search(r"\$\{?[@*#1-9]|\b(shift|set|for)\b", text) else []
-    return {*re.findall(r"\w+", text), *re.findall(r"[\w:.-]+", text), *arguments, *_IMPLICIT}
-
-
 def _written(state: Variables) -> Variables:
     """Return the part of a state that outlives a process: its output and the files that it wrote."""
     return {name: value for name, value in state.items() if name[:1] == STDOUT}
-
-
-def _merge(first: Variables, second: Variables) -> Variables:
-    """Return the state after two branches join. A variable that differs between them becomes partly or all unknown."""
-    if not first or not second or first is second:
-        return first or second
-    merged = dict(first)
-    for name in {name for name, _ in first.items() ^ second.items()}:
-        is_words = name in first and name in second and name[:1] not in (STDIN, STDOUT, "-") and name != "PWD"
-        merged[name] = either(first[name], second[name]) if is_words else (UNKNOWN,)
-        if name.startswith("?"):
-            del merged[name]
-    return merged

@@ -8,12 +8,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from tree_sitter import Node
 
 from ..disk import Disk
-from .expansion import ancestors, text_of
+from .syntax import Script, Site, ancestors, text_of
 
 # Each of these succeeds, and records nothing that a later command could look at.
 _HARMLESS = re.compile(r"true|:|exit 0|(echo|printf)\s[^>|;&`]*")
@@ -25,38 +24,27 @@ _BRANCHES = ("if_statement", "elif_clause", "else_clause", "case_item")
 _TRANSPARENT = ("redirected_statement", "for_statement", "case_statement")
 
 
-class Running(NamedTuple):
-    """A command that has started and not ended. An option counts as set unless it is certainly off."""
-
-    node: Node
-    # The file that it is written in, if any, and the text of its script.
-    path: str
-    text: str
-    has_errexit: bool
-    has_pipefail: bool
-
-
-def muting(stack: Sequence[Running], disk: Disk) -> str:
+def muting(sites: Sequence[Site], disk: Disk) -> str:
     """Return what mutes the innermost command and what to write instead, or "" if its failure may count."""
-    for running in reversed(stack):
+    for site in reversed([each for each in sites if each.node.type == "command"]):
         # The other steps of a workflow may look at the failure too.
-        outcome = _outcome(running._replace(text=disk.text(running.path)) if running.path else running)
-        if outcome != "fails":
+        whole = Script(disk.text(site.script.path)) if site.script.path else site.script
+        if (outcome := _outcome(site._replace(script=whole))) != "fails":
             return outcome
     return ""
 
 
-def _outcome(running: Running) -> str:
+def _outcome(site: Site) -> str:
     """Return "fails" if the command's script or function fails with it, "" if that is not known, or what mutes it."""
-    node, ends_script = running.node, running.has_errexit
-    if _is_watched(running):
+    node, ends_script = site.node, site.has_errexit
+    if _is_watched(site) or text_of(node).startswith("exec "):
         return ""
     while (parent := node.parent) and parent.type != "function_definition":
         later = _later_statements(node)
         if node.next_sibling and node.next_sibling.type == "&":
             return ""
-        if parent.type == "pipeline" and later and not running.has_pipefail:
-            return _lost_in_pipe(later, running)
+        if parent.type == "pipeline" and later and not site.has_pipefail:
+            return _lost_in_pipe(later, site)
         if parent.type == "list" and later:
             if parent.children[1].type == "||":
                 words = text_of(later[-1])
@@ -66,18 +54,21 @@ def _outcome(running: Running) -> str:
             if _is_condition(node):
                 return ""
             if later and not ends_script:
-                return _lost_in_sequence(later[0], running)
-            ends_script |= running.has_errexit and parent.type == "subshell"
+                return _lost_in_sequence(later[0], site)
+            ends_script |= site.has_errexit and parent.type == "subshell"
         elif parent.type not in ("pipeline", "list", *_TRANSPARENT):
             return ""
         node = parent
     return "fails"
 
 
-def _is_watched(running: Running) -> bool:
-    *_, root = running.node, *ancestors(running.node)
-    rest = text_of(root, running.node.end_byte - root.start_byte)
-    return bool(_READS_STATUS.search(rest) or re.search(r"trap .*\bERR\b", running.text)) or "SHELLOPTS" in running.text
+def _is_watched(site: Site) -> bool:
+    *_, root = site.node, *ancestors(site.node)
+    rest = text_of(root, site.node.end_byte - root.start_byte)
+    return (
+        bool(_READS_STATUS.search(rest) or re.search(r"trap .*\bERR\b", site.script.text))
+        or "SHELLOPTS" in site.script.text
+    )
 
 
 def _later_statements(node: Node) -> list[Node]:
@@ -95,21 +86,21 @@ def _is_condition(node: Node) -> bool:
     return any(child.type == "then" and child.start_byte > node.start_byte for child in node.parent.children)
 
 
-def _lost_in_pipe(later: Sequence[Node], running: Running) -> str:
+def _lost_in_pipe(later: Sequence[Node], site: Site) -> str:
     words = text_of(later[-1])
-    if not all(_COPIES_OUTPUT.match(text_of(each)) for each in later) or _searches_a_log(running):
+    if not all(_COPIES_OUTPUT.match(text_of(each)) for each in later) or _searches_a_log(site):
         return ""
     return f"`| {words}` hides its failure; put `set -o pipefail` before it"
 
 
-def _lost_in_sequence(following: Node, running: Running) -> str:
-    if re.fullmatch("exit|return", text_of(following)) or _searches_a_log(running):
+def _lost_in_sequence(following: Node, site: Site) -> str:
+    if re.fullmatch("exit|return", text_of(following)) or _searches_a_log(site):
         return ""
-    if running.has_errexit:
+    if site.has_errexit:
         return "`&&` hides its failure from `set -e`; put the commands on lines of their own"
     return f"`{text_of(following).splitlines()[0][:40]}` runs after it fails; put `set -e` before it"
 
 
-def _searches_a_log(running: Running) -> bool:
+def _searches_a_log(site: Site) -> bool:
     """Tell whether the file may look for failures in the output, as with ``grep -q FAILED log``."""
-    return bool(re.search(r"(?i)\b(e?grep|awk|rg)\b.*(fail|error|passed)", running.text))
+    return bool(re.search(r"(?i)\b(e?grep|awk|rg)\b.*(fail|error|passed)", site.script.text))

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import functools
 import re
-import weakref
 
-from ..disk import Disk
+from ..disk import COMPOSE_FILES, DOCKERFILES, Disk, near
 
 # Arguments, and the variables of CI systems, of shells and of the machine.
 _PROVIDED = re.compile(
@@ -15,17 +14,17 @@ _PROVIDED = re.compile(
     r"|(OS|HOST|MACH)TYPE|SHELL|TERM|TMPDIR|USER|VIRTUAL_ENV"
 )
 _CI_FILES = [f"{top}/**/*.{suffix}" for top in (".github", ".buildkite") for suffix in ("y*ml", "sh", "py", "env")]
-_CI_FILES += ["*.sh", "*/*.sh", "Dockerfile*", "*/Dockerfile*", ".env", "*.env"]
-
-_CI_TEXT: weakref.WeakKeyDictionary[Disk, str] = weakref.WeakKeyDictionary()
+_CI_FILES += near("*.sh", ".env", "*.env", *DOCKERFILES, COMPOSE_FILES)
 
 
 def may_be_set(name: str, disk: Disk, script: str) -> bool:
+    """What the job's other scripts set is in the shell's state already. These files may reach it unfollowed."""
     if _PROVIDED.fullmatch(name) or _sets(script, name):
         return True
-    if disk not in _CI_TEXT:
-        _CI_TEXT[disk] = "\n".join(disk.text(path) for pattern in _CI_FILES for path in disk.glob(pattern, deep=True))
-    return _sets(_CI_TEXT[disk], name)
+    if may_be_set not in disk.known:
+        paths = [path for pattern in _CI_FILES for path in disk.glob(pattern, deep=True)]
+        disk.known[may_be_set] = "\n".join(map(disk.text, dict.fromkeys(paths)))
+    return _sets(disk.known[may_be_set], name)
 
 
 @functools.lru_cache(maxsize=256)

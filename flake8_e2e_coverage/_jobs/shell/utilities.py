@@ -1,4 +1,4 @@
-"""The programs that print what scripts build paths from, or that make folders."""
+"""The programs that start no other: what they print that scripts build paths from, and the files that they change."""
 
 from __future__ import annotations
 
@@ -15,14 +15,33 @@ from ..places import ELSEWHERE, TEMPORARY, inside, join, move, repository_place
 if TYPE_CHECKING:
     from .interpreter import Shell
 
-_NAMES = "basename cat cp dirname echo git ln mkdir mktemp mv pwd readlink realpath rm rsync tee which"
-UTILITIES = frozenset(_NAMES.split())
-# With a path from the root after it, this names a variable that says that the job may have removed that path.
-REMOVED = ">rm "
+_UTILITIES = {"basename", "cat", "cp", "dirname", "echo", "git", "ln", "mkdir", "mktemp", "mv", "pwd", "readlink"}
+_UTILITIES |= {"printf", "realpath", "rm", "rsync", "sed", "tee", "which"}
+_IDLE = """
+    [ apk apt apt-get awk aws black brew chmod chown choco cmake codespell curl cut diff dnf dos2unix du egrep file
+    flake8 gh grep gsutil hash head isort jq kill killall ls mypy pgrep pip pip3 pkill pylint pyright rg ruff scp
+    shellcheck shfmt sort stat tail tar touch tr type unzip virtualenv wc wget where whereis write-host write-output
+    yapf yq yum zip
+"""
+# These start no other program. Any that is not listed may be a wrapper, so its words are searched for a command.
+INERT = frozenset({*_UTILITIES, *_IDLE.split(), "test"})
+# With a path from the root after it, this names a variable that says that the job may have changed that path.
+CHANGED = ">changed "
 
 
 def program_name(word: str) -> str:
     return word.rpartition("/")[2].lower().removesuffix(".exe")
+
+
+def is_idle(name: str) -> bool:
+    """Tell whether a program matters only by what it prints."""
+    return name == "echo" or (name in INERT and name not in _UTILITIES and name != "test")
+
+
+def note_change(shell: Shell, word: str) -> None:
+    """Note that a file or a folder of the project is removed or written."""
+    if word and (path := inside(shell.absolute(word))) and shell.disk.kind(path):
+        shell.restore({CHANGED + path: ("",)})
 
 
 def follow_utility(shell: Shell, name: str, arguments: Sequence[str]) -> None:
@@ -60,9 +79,6 @@ def follow_utility(shell: Shell, name: str, arguments: Sequence[str]) -> None:
         folder = last if is_named else address.rstrip("/").rpartition("/")[2].removesuffix(".git")
         if UNKNOWN not in folder:
             shell.places[shell.absolute(folder)] = repository_place(shell.disk, address)
-    elif name == "rm":
-        paths = [inside(shell.absolute(word)) for word in operands if UNKNOWN not in shell.absolute(word)]
-        shell.restore({REMOVED + path: ("",) for path in paths if path and shell.disk.kind(path)})
     elif name in ("mkdir", "cp", "mv", "ln", "rsync"):
         for made in operands if name == "mkdir" else [last]:
             if name == "mkdir" and shell.places.get(shell.absolute(made)) == ELSEWHERE:  # after `[ -d made ]`
@@ -71,7 +87,26 @@ def follow_utility(shell: Shell, name: str, arguments: Sequence[str]) -> None:
                 shell.places[shell.absolute(made)] = UNKNOWN
         for source in operands[:-1] if name != "mkdir" else ():
             _note_copy(shell, source, last, is_alone=len(operands) == 2)
+    for path in _paths_changed(shell, name, arguments, operands):
+        note_change(shell, path)
     shell.write(printed + "\n")
+
+
+def _paths_changed(shell: Shell, name: str, arguments: Sequence[str], operands: Sequence[str]) -> Sequence[str]:
+    if name == "rm" or (name == "git" and "rm" in operands[:1]):
+        return operands
+    if name == "sed" and any(re.match(r"-[a-zA-Z]*i|--in-place", word) for word in arguments):
+        return operands
+    if name == "git" and operands[:1] in (["checkout"], ["restore"]) and "--" in arguments:
+        return arguments[arguments.index("--") + 1 :]
+    if name == "find" and {"-delete", "rm"} & set(arguments) and re.search(r"test[^ /]*\.py\b", " ".join(arguments)):
+        return operands[:1]
+    if name not in ("cp", "mv", "ln", "rsync") or len(operands) < 2:
+        return []
+    *sources, target = operands
+    is_into = shell.disk.kind(shell.locate(target)) == "folder"
+    targets = [f"{target}/{posixpath.basename(source)}" for source in sources] if is_into else [target]
+    return [*targets, *sources] if name == "mv" else targets
 
 
 def _note_copy(shell: Shell, source: str, target: str, *, is_alone: bool) -> None:

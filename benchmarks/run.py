@@ -38,6 +38,12 @@ for path in pathlib.Path(sys.argv[1]).rglob("test_*.py"):
     except SyntaxError:
         pass
 """
+ITERPARSE = """
+import pathlib, xml.etree.ElementTree as tree
+for path in pathlib.Path("reports").iterdir():
+    for _, element in tree.iterparse(path):
+        element.clear()
+"""
 
 
 def report(what, ours, theirs, unit="s"):
@@ -213,6 +219,23 @@ def star(options):
     compare("100 files that import from 1,000 marks, by a star / by name", *jobs)
 
 
+def results(options):
+    large, small = options.scratch / "reported", options.scratch / "reported less"
+    suites.reported(large, 500)
+    suites.reported(small, 50)
+    arguments = [*growth.LIST, "--results=reports"]
+    for state, job_of in ("no cache", cold), ("warm", warm):
+        jobs = job_of(arguments, large), job_of(growth.LIST, large), Job([sys.executable, "-c", ITERPARSE], large)
+        ours, without, bare = side_by_side(*jobs)
+        report(f"what 100,000 cases add to list, {state} / iterparse", ours.cpu - without.cpu, bare.cpu)
+    compare("list --results, 100,000 cases / 10,000", cold(arguments, large), cold(arguments, small))
+    with open(small / "reports/loud.xml", "w") as file:
+        file.write("<testsuite><testcase><system-out>")
+        file.writelines("a line of output, &lt;captured&gt;\n" * 1000 for _ in range(15_000))
+        file.write("</system-out></testcase></testsuite>")
+    report("memory with a report of 500 MB / 200 MiB", measure(cold(arguments, small)).memory, 200, "MiB")
+
+
 BENCHMARKS = {
     "editor": editor,
     "server": server,
@@ -222,6 +245,7 @@ BENCHMARKS = {
     "list": listing,
     "evidence": evidence,
     "pytest": pytest,
+    "results": results,
     "tenfold": tenfold,
     "star": star,
 }

@@ -60,3 +60,20 @@ def commit(root):
     identity = "-c", "user.name=benchmark", "-c", "user.email=benchmark"
     for step in ("init", "-q"), ("add", "-A"), ("commit", "-qm", "Suite"):
         subprocess.run(["git", *identity, *step], cwd=root, check=True)
+
+
+def reported(root, files):
+    """Write files of 20 tests with 10 parameters each, and for each file a report in which a tenth are skipped."""
+    marked(root, 0, 1)
+    (root / "reports").mkdir()
+    test = '@pytest.mark.parametrize("size", range(10))\ndef test_{}(size): ...\n'
+    for number in range(files):
+        (root / f"tests/test_{number}.py").write_text("import pytest\n" + "".join(map(test.format, range(20))))
+        cases = [
+            f'<testcase classname="tests.test_{number}" name="test_{n}[{size}]" time="0.001">'
+            + ('<skipped type="pytest.skip" message="no card">test.py:1: no card</skipped>' if n < 2 else "")
+            + "</testcase>"
+            for n in range(20)
+            for size in range(10)
+        ]
+        (root / f"reports/{number}.xml").write_text(f"<testsuites><testsuite>{''.join(cases)}</testsuite></testsuites>")

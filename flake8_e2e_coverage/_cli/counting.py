@@ -36,7 +36,9 @@ def read_selected_tests(
             validate(taxonomy)
         return selectors
 
-    inputs = Inputs(arguments.paths, arguments.input_format)
+    inputs = Inputs(arguments.paths, arguments.input_format, arguments.results)
+    if inputs.results and inputs.input_format:
+        raise UserError("--results cannot go with --from: the reports are matched with the tests in the source")
     if inputs.are_snapshots:
         refuse_settings_for_snapshots(flags.options_from(arguments))
         snapshot = read_snapshots(inputs.paths, console)

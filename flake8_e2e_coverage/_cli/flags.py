@@ -60,6 +60,16 @@ def add_output(parser: argparse.ArgumentParser, *formats: str) -> None:
     parser.add_argument("-o", "--output", metavar="FILE", help="write the result here, not to standard output")
 
 
+def add_results(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--results",
+        action="append",
+        default=[],
+        metavar="PATH",
+        help="go by what really ran: a JUnit XML report, or a folder with some; can be repeated",
+    )
+
+
 def add_where(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--where",

@@ -8,7 +8,20 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, TypeVar, get_args
 
 from .._config.entries import takes_in
-from .._model.cases import Case, CodeFacts, Doubts, JobCommand, JobFacts, Labelling, Part, Sighting, Status
+from .._model.cases import (
+    MISS_KINDS,
+    Case,
+    CodeFacts,
+    Doubts,
+    JobCommand,
+    JobFacts,
+    Labelling,
+    Miss,
+    Part,
+    RunFacts,
+    Sighting,
+    Status,
+)
 from .._model.declarations import Claim, Pair, Position
 from .._model.findings import Finding
 from .._support.errors import UserError
@@ -141,7 +154,15 @@ def _case(entry: object, taxonomy: Taxonomy, ci_jobs: Mapping[str, Any]) -> Case
             data=(_field(data, "path", str, ""), _field(data, "line", int, 0)),
         ),
         jobs=JobFacts(() if exact else _possible_jobs(entry, path, ci_jobs), tuple(_array(entry, "parts", _part, []))),
+        run=RunFacts(note=_field(entry, "note", str, ""), misses=tuple(_array(entry, "missed", _miss, []))),
     )
+
+
+def _miss(entry: object) -> Miss:
+    miss = Miss(*(_field(entry, key, str) for key in Miss._fields))
+    if miss.kind not in MISS_KINDS:
+        raise UserError(f"{quote(miss.kind)} is not a kind; use one of {', '.join(MISS_KINDS)}")
+    return miss
 
 
 def _job(entry: object) -> tuple[str, list[JobCommand]]:

@@ -108,6 +108,10 @@ def case_json(case: Case, taxonomy: Taxonomy) -> dict[str, object]:
         entry["evidence"] = [_sighting_json(pair, sighting) for pair, sighting in case.code.shown.items()]
     if case.also_failed:
         entry["failed"] = True
+    if case.run.note and not case.covers:
+        entry["note"] = case.run.note
+    if case.run.misses:
+        entry["missed"] = [miss._asdict() for miss in case.run.misses]
     if not case.is_test:
         entry["is_test"] = False
     return entry

@@ -9,18 +9,19 @@ from typing import Any
 
 import attrs
 
-from .._model.cases import Case, CodeFacts, Doubts, JobFacts, Labelling, Part, Sighting
+from .._model.cases import Case, CodeFacts, Doubts, JobFacts, Labelling, Part, RunFacts, Sighting
 from .._model.declarations import Edit, Position
 from .._model.findings import Finding
 from .._support.paths import relative_as_spelt
 
 # The groups of a case's fields. A finished case has nothing in `making`.
-_GROUPS: dict[str, Any] = {"labels": Labelling, "doubts": Doubts, "code": CodeFacts, "jobs": JobFacts}
+_GROUPS: dict[str, Any] = {"labels": Labelling, "doubts": Doubts, "code": CodeFacts, "jobs": JobFacts, "run": RunFacts}
 # How to get back the fields that JSON does not keep as they are. The others hold scalars and tuples.
 _DECODERS: dict[str, Callable[[Any], object]] = {
     "values": lambda claim: {name: tuple(values) for name, values in claim.items()},
     "uncertain": frozenset,
     "hidden": frozenset,
+    "active": tuple,
     "parts": lambda parts: tuple(Part(*_as_tuples(part)) for part in parts),
     "shown": lambda items: {tuple(pair): Sighting(Position(*position), *rest) for pair, (position, *rest) in items},
 }

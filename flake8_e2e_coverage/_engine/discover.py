@@ -6,6 +6,7 @@ import os
 from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from .._config.entries import fixed_start, matches_anything, takes_in
+from .._config.pytest_settings import PytestConfig
 from .._source.file import BUILD_FILES, is_build_file
 from .._support.errors import UserError
 from .._support.paths import display_path, is_file, is_glob, is_visible, relative, upward, walk
@@ -67,6 +68,15 @@ def discover(paths: Iterable[str], workspace: Workspace, feedback: Feedback) -> 
         else:  # the output of a Bazel query would parse as Python, and have no finding
             feedback.note(f"note: {display_path(path)} is skipped, as no Python or BUILD file; a listing needs --from")
     return sorted(files)
+
+
+def once_each(files: Sequence[str]) -> list[str]:
+    """Leave out each link to a test file that is there under its own name too."""
+    links = {path for path in files if os.path.islink(path)}
+    real = {
+        os.path.realpath(path) for path in files if links and path not in links and PytestConfig().is_test_file(path)
+    }
+    return [path for path in files if path not in links or os.path.realpath(path) not in real]
 
 
 def base_files_in_scope(

@@ -8,7 +8,7 @@ from __future__ import annotations
 import contextlib
 import importlib
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from .._source.files import Files
@@ -49,15 +49,18 @@ def load_taxonomy(where: str, root: str | os.PathLike[str] = ".") -> Taxonomy:
     return load_at(location, Files(location.root))
 
 
-def load_at(location: Location, files: Files) -> Taxonomy:
-    """All that the taxonomy is made from is read through ``files``, which records it."""
+def load_at(location: Location, files: Files, only: Sequence[str] = ()) -> Taxonomy:
+    """All that the taxonomy is made from is read through ``files``, which records it. ``only`` names tables."""
 
     def read(path: str) -> bytes:
         files.needs.ask("text", path)
         # To read it again raises the error that says why it cannot be read.
         return files.content(path).data or read_bytes(path)
 
-    return load(location, all_table_names(), read, lambda tables: taxonomy_from(tables, files))
+    def make(tables: Mapping[str, object]) -> Taxonomy:
+        return taxonomy_from({name: tables[name] for name in tables if name in only or not only}, files)
+
+    return load(location, all_table_names(), read, make)
 
 
 @contextlib.contextmanager

@@ -35,6 +35,8 @@ class Inputs(NamedTuple):
 
     paths: Sequence[str] = ()
     input_format: str | None = None
+    # The reports of a run, or folders with some.
+    results: Sequence[str] = ()
 
     @property
     def are_snapshots(self) -> bool:
@@ -57,7 +59,7 @@ def read_tests(inputs: Inputs, workspace: Workspace, feedback: Feedback) -> tupl
     if inputs.reader:
         return snapshot_of_listings(inputs.reader, inputs.paths, workspace), []
     files = find_files(inputs.paths, workspace, feedback)
-    snapshot, notes = snapshot_of_sources(files, inputs.paths, workspace, feedback)
+    snapshot, notes = snapshot_of_sources(files, inputs.paths, workspace, feedback, inputs.results)
     for note in notes:
         feedback.note(note)
     return snapshot, files
@@ -88,11 +90,16 @@ def read_snapshots(paths: Sequence[str], feedback: Feedback) -> Snapshot:
 
 
 def snapshot_of_sources(
-    files: Sequence[str], named: Sequence[str], workspace: Workspace, feedback: Feedback
+    files: Sequence[str], named: Sequence[str], workspace: Workspace, feedback: Feedback, reports: Sequence[str] = ()
 ) -> tuple[Snapshot, list[str]]:
-    """Return the tests in the files, and notes on what was not read."""
-    scan = Scanner(workspace, cases=True).scan(files, named, feedback)
-    return _as_snapshot(scan.findings, scan.cases, workspace, keep_outside_paths=False), scan.notes
+    """Return the tests in the files, with the statuses that any reports give them, and notes on what was not read."""
+    findings, cases, _, notes = Scanner(workspace, cases=True, ids=bool(reports)).scan(files, named, feedback)
+    if reports:
+        from .results import note_on, with_results
+
+        results = with_results(cases, files, reports, workspace.root, feedback)
+        cases, notes = results.cases, [*notes, note_on(results)]
+    return _as_snapshot(findings, cases, workspace, keep_outside_paths=False)._replace(is_run=bool(reports)), notes
 
 
 def snapshot_of_listings(reader: Reader, paths: Sequence[str], workspace: Workspace) -> Snapshot:

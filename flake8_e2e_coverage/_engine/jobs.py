@@ -7,8 +7,6 @@ import os
 from collections.abc import Sequence
 
 from .._config.pytest_settings import PytestConfig
-from .._config.settings import Settings
-from .._config.silence import Silencer
 from .._jobs.ci.discovery import default_patterns, other_systems
 from .._jobs.ci.files import DEFAULT_PATTERNS
 from .._jobs.overview import Overview, overview_of
@@ -20,18 +18,18 @@ from .._support import git
 from .._support.errors import UserError
 from .._support.paths import ENVIRONMENT_FILES, relative, upward
 from .._taxonomy.schema import JOB, Taxonomy
-from .discover import find_files
+from .discover import find_files, once_each
 from .features import reading_project
 from .lint import UNPARSABLE
 from .scan import Scanner
-from .workspace import Feedback, Options, Workspace, find_settings, open_workspace
+from .workspace import Feedback, Options, Workspace, bare_workspace, find_settings, open_workspace
 
 
 def survey_jobs(options: Options, paths: Sequence[str], feedback: Feedback) -> Overview:
     workspace = _open_with_jobs(options, paths)
     taxonomy, jobs = workspace.taxonomy, source_of(workspace.taxonomy).jobs
     scanner = Scanner(workspace, cases=True, marks=False)
-    files = _once_each(find_files(paths, workspace, feedback))
+    files = once_each(find_files(paths, workspace, feedback))
     scan = scanner.scan(sorted({*files, taxonomy.file} - {""}), paths, feedback)
     unread = [*jobs.failures, *(other_systems(workspace.root) if jobs.undeclared_patterns else ())]
     for note in *scan.notes, *(f"warning: {each}" for each in unread):
@@ -47,15 +45,6 @@ def survey_jobs(options: Options, paths: Sequence[str], feedback: Feedback) -> O
     read = {os.path.normpath(os.path.join(workspace.root, test.partition("::")[0])) for test in by_test}
     overview = overview._replace(passed_over=_passed_over([file for file in files if file not in read], scanner))
     return overview._replace(findings=findings, unparsable=[each for each in scan.findings if each.code == UNPARSABLE])
-
-
-def _once_each(files: Sequence[str]) -> list[str]:
-    """Leave out each link to a test file that is there under its own name too."""
-    links = {path for path in files if os.path.islink(path)}
-    real = {
-        os.path.realpath(path) for path in files if links and path not in links and PytestConfig().is_test_file(path)
-    }
-    return [path for path in files if path not in links or os.path.realpath(path) not in real]
 
 
 def _passed_over(files_without_cases: Sequence[str], scanner: Scanner) -> list[str]:
@@ -89,7 +78,7 @@ def offered_patterns(root: str) -> tuple[list[str], bool]:
 
 def _open_with_jobs(options: Options, paths: Sequence[str]) -> Workspace:
     settings = find_settings(options._replace(given=paths))
-    workspace = open_workspace(options, paths) if settings.taxonomy else _bare_workspace(settings)
+    workspace = open_workspace(options, paths) if settings.taxonomy else bare_workspace(settings, _folder_of_ci_files())
     taxonomy = workspace.taxonomy
     if taxonomy.has_jobs:
         return workspace
@@ -103,11 +92,6 @@ def _open_with_jobs(options: Options, paths: Sequence[str]) -> Workspace:
         return workspace._replace(taxonomy=with_jobs_of(files, taxonomy, patterns))
 
 
-def _bare_workspace(settings: Settings) -> Workspace:
-    """The root is the folder of the CI files, wherever in the repository the command is run."""
-    for path in settings.given:
-        if not os.path.lexists(path):
-            raise UserError(f"{path}: no such file or folder")
+def _folder_of_ci_files() -> str:
     levels = "".join(default_patterns(os.getcwd())[:1]).count("../")
-    root = list(upward(os.getcwd()))[levels]
-    return Workspace(settings, Taxonomy({}).rooted_at(root), Silencer(settings))
+    return list(upward(os.getcwd()))[levels]

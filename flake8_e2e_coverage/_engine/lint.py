@@ -46,6 +46,8 @@ class Request(NamedTuple):
     wants_evidence: bool = False
     # False if only its tests are wanted, and no rule is to see its marks.
     wants_marks: bool = True
+    # Whether each case keeps the ids of its parameters, for reports to be matched with.
+    wants_ids: bool = False
 
 
 class Result(NamedTuple):
@@ -79,6 +81,8 @@ class Linter:
         self.wants_marks = True
         # `check` turns this on, since its summary has the number of inexact tests.
         self.counts_inexact = False
+        # `--results` turns this on.
+        self.wants_ids = False
         self._require = require
         self._require_exact = require_exact
 
@@ -164,6 +168,7 @@ class Linter:
             is_named=is_named,
             wants_evidence=collect_tests and self._wants_evidence(cases=cases, required=required),
             wants_marks=self.wants_marks,
+            wants_ids=self.wants_ids,
         )
 
     def _wants_evidence(self, *, cases: bool, required: bool) -> bool:
@@ -190,7 +195,7 @@ class Linter:
     def _with_cases(self, reading: Reading, evaluator: Evaluator, request: Request) -> Reading:
         from .stages import Stages
 
-        stages = Stages(self.reader, reading.registered, self._jobs)
+        stages = Stages(self.reader, reading.registered, self._jobs, keeps_ids=request.wants_ids)
         near_misses = [label for label in reading.dead_labels if label.meant_for]
         cases: list[Case] = []
         for test, evidence in stages.tests_in(evaluator, wants_evidence=request.wants_evidence):

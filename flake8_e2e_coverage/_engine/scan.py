@@ -55,11 +55,12 @@ class Scan(NamedTuple):
 class Scanner:
     """Checks files, and drops the findings that are silenced. With ``cases`` it also returns what each test claims."""
 
-    def __init__(self, workspace: Workspace, *, cases: bool, marks: bool = True) -> None:
+    def __init__(self, workspace: Workspace, *, cases: bool, marks: bool = True, ids: bool = False) -> None:
         self.workspace = workspace
         self.cases = cases
         self.linter = Linter.for_workspace(workspace)
         self.linter.wants_marks = self.linter.counts_inexact = marks
+        self.linter.wants_ids = ids
         self._codec = Codec(workspace.root)
 
     @functools.cached_property
@@ -174,7 +175,8 @@ class Scanner:
 
     def __reduce__(self) -> tuple[object, ...]:
         """Send only the workspace to a spawned worker, which reads the files itself."""
-        return functools.partial(Scanner, cases=self.cases, marks=self.linter.wants_marks), (self.workspace,)
+        marks, ids = self.linter.wants_marks, self.linter.wants_ids
+        return functools.partial(Scanner, cases=self.cases, marks=marks, ids=ids), (self.workspace,)
 
 
 def _import_warnings(unparsable_imports: Iterable[Finding], findings: Iterable[Finding]) -> Iterator[str]:

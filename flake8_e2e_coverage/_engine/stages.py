@@ -10,7 +10,7 @@ from .._model.cases import Case
 from .._model.declarations import Position, Test
 from .._readers.python.collection import collect
 from .._readers.python.reader import PythonReader
-from .._readers.stages import merged, with_defaults, with_implied
+from .._readers.stages import merged, with_defaults, with_ids, with_implied
 from .._readers.written import ClaimReader
 from .features import evidence_rules
 
@@ -22,18 +22,21 @@ if TYPE_CHECKING:
 class Stages:
     """Makes the cases of Python tests. ``registered`` are the marks that the project declares to pytest."""
 
-    def __init__(self, reader: PythonReader, registered: Container[str], selector: JobSelector | None) -> None:
+    def __init__(
+        self, reader: PythonReader, registered: Container[str], selector: JobSelector | None, *, keeps_ids: bool = False
+    ) -> None:
         self._reader = reader
+        self._keeps_ids = keeps_ids
         self._jobs: JobStage | None = None
         if selector:
             from .._jobs.stage import JobStage
 
             self._jobs = JobStage(selector, reader.taxonomy)
         self._rules = evidence_rules(reader.taxonomy)
-        self._claims = ClaimReader(reader.taxonomy, registered, rows_matter=bool(selector or self._rules))
+        self._claims = ClaimReader(reader.taxonomy, registered, rows_matter=bool(selector or self._rules or keeps_ids))
 
     def cases_of(self, test: Test, evidence: TestEvidence | None, *, required: bool = False) -> list[Case]:
-        """Return one case for each distinct claim of a test."""
+        """Return one case for each distinct claim of a test. The last stage, results, follows once all are read."""
         taxonomy = self._reader.taxonomy
         cases = self._claims.as_written(test, required=required)
         if evidence:
@@ -44,7 +47,7 @@ class Stages:
         if self._jobs:
             cases = self._jobs.with_jobs(cases)
         cases = with_implied(cases, taxonomy)
-        return merged(cases)
+        return merged(with_ids(cases) if self._keeps_ids else cases)
 
     def tests_in(self, evaluator: Evaluator, *, wants_evidence: bool) -> Sequence[tuple[Test, TestEvidence | None]]:
         """Collect the tests of an open file, each with a way to its evidence if the taxonomy has any."""

@@ -94,8 +94,9 @@ def find_settings(options: Options, folders: Sequence[str] = (), *, under_flake8
 class WorkspaceLoader:
     """Loads the taxonomy that the settings name. The same name can lead to different files from different folders."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, only: Sequence[str] = ()) -> None:
         self._settings = settings
+        self._only = only
         self._loaded: dict[Location, Workspace] = {}
         self._read_by: dict[Location, Files] = {}
         # flake8 opens the workspace once for every file.
@@ -125,7 +126,7 @@ class WorkspaceLoader:
         if location not in self._loaded:
             use_cache = self._settings.use_cache and not self._settings.copy_of  # a copy's folder does not come again
             with reading_project(location.root, use_cache=use_cache) as files:
-                taxonomy = load_at(location, files)
+                taxonomy = load_at(location, files, self._only)
             self._loaded[location] = Workspace(self._settings, taxonomy, Silencer(self._settings))
             self._read_by[location] = files
         return self._loaded[location]
@@ -145,10 +146,23 @@ def check_require(require: Sequence[str], root: str) -> None:
         )
 
 
-def open_workspace(options: Options, paths: Sequence[str] = ()) -> Workspace:
-    """Open the one workspace that all the files and folders given to a command belong to."""
+def bare_workspace(settings: Settings, root: str) -> Workspace:
+    """Return the workspace of a project that has no taxonomy."""
+    from .._config.silence import Silencer
+    from .._taxonomy.schema import Taxonomy
+
+    for path in settings.given:
+        _folder_of(path)
+    return Workspace(settings, Taxonomy({}).rooted_at(root), Silencer(settings))
+
+
+def open_workspace(options: Options, paths: Sequence[str] = (), only: Sequence[str] = ()) -> Workspace:
+    """Open the one workspace that all the files and folders given to a command belong to.
+
+    With ``only``, the taxonomy's other tables are passed over.
+    """
     folders = {_folder_of(os.path.abspath(path)) for path in paths} or {os.getcwd()}
-    loader = WorkspaceLoader(find_settings(options._replace(given=paths)))
+    loader = WorkspaceLoader(find_settings(options._replace(given=paths)), only)
     try:
         first, *others = sorted({loader.locate([os.getcwd(), folder]) for folder in folders})
     except NotConfigured as error:

@@ -29,6 +29,7 @@ class JobStage:
             divided = [each for variant, alike in by_variant(of_test) for each in self._divided(variant, alike)]
             # Ids are wanted only if the test's active parameters differ in their jobs.
             differ = len({(*part[:2], part.weakness[:1]) for _, part, _ in divided if part}) > 1
+            differ |= bool(divided[0][0].test.suffix)  # pytest's items come one by one, so the others are not known
             for variant, part, alike in divided:
                 parts = (_named(part, variant.suffixes() if differ else ()),) if part else ()
                 if parts and parts[0].suffixes and not variant.name:

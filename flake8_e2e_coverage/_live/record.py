@@ -7,7 +7,7 @@ import os
 import pickle
 import tempfile
 import traceback
-from collections.abc import Callable, Generator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from typing import Any
 
 import attrs
@@ -17,7 +17,7 @@ from .._coverage.snapshot import Snapshot, dumps, in_order, union
 from .._engine.features import job_commands
 from .._engine.lint import UNPARSABLE
 from .._engine.overwriting import Reads, refuse_to_replace
-from .._model.cases import Case, Status
+from .._model.cases import Case, Part, Status, outcome_of
 from .._model.findings import Finding
 from .._readers.stages import merge_parameters
 from .._support import git
@@ -46,10 +46,18 @@ class Recorder:
         # By test, then by worker: with --dist=each one test runs on several.
         self._outcomes: dict[str, dict[object, Status]] = {}
         self._summary = ""
+        self.skipped_paths: list[str] = []
 
     def collected(self, cases: Mapping[str, Sequence[Case]], findings: Sequence[Finding]) -> None:
-        _, failures = self._collected or ({}, [])
-        self._collected = cases, [*failures, *findings]
+        earlier, failures = self._collected or ({}, [])
+        self._collected = {**earlier, **cases}, [*failures, *findings]
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_make_collect_report(self, collector: pytest.Collector) -> Generator[None, Any]:
+        """A file or a folder that skips itself gives no items, so its tests are read from the source."""
+        outcome = yield
+        if not outcome.excinfo and outcome.get_result().skipped:
+            self.skipped_paths.append(str(collector.path))
 
     def pytest_exception_interact(self, node: object, call: pytest.CallInfo[Any], report: pytest.CollectReport) -> None:
         """Keep what pytest fails to collect. Otherwise its tests would just be missing from the snapshot."""
@@ -149,7 +157,7 @@ class Recorder:
                     by_test.setdefault(case.test, []).append(self._recorded(case, nodeid))
             for test, recorded in by_test.items():
                 parameters.setdefault(test, []).append((functools.partial(str, cases[0].suffix), recorded))
-        merged = [case for by_parameter in parameters.values() for case in merge_parameters(by_parameter)]
+        merged = [case for by_parameter in parameters.values() for case in _with_parts(merge_parameters(by_parameter))]
         placed = in_order(attrs.evolve(finding, path=relative(finding.path, root), fix=None) for finding in findings)
         jobs, is_run = job_commands(self._taxonomy), not self._config.getoption("collectonly")
         return Snapshot(self._taxonomy, union(merged), placed, git.head(root), jobs=jobs, is_run=is_run)
@@ -160,24 +168,23 @@ class Recorder:
         if not case.doubts.uncertain.isdisjoint(self._taxonomy.gated_dimensions):
             reason = f"{position.path}:{position.line}: it has a skipif whose condition cannot be read in the source"
             case = case._replace(doubts=case.doubts._replace(exact=False, reason=reason, hidden=case.doubts.uncertain))
-        if not is_own(case):  # nothing shows that this data case ran
-            status = case.status if self._config.getoption("collectonly") else "skipped"
-            return case._replace(position=position, suffix="", status=status)
-        # With --dist=each, one worker may pass a test that another fails.
-        also_failed = set(self._outcomes.get(nodeid, {}).values()) == {"passed", "failed"}
-        status = self._status(case, nodeid)
-        return case._replace(position=position, suffix="", status=status, also_failed=also_failed)
-
-    def _status(self, case: Case, nodeid: str) -> Status:
+        case = case._replace(position=position, suffix="")
         if self._config.getoption("collectonly"):
-            return case.status
-        outcomes = self._outcomes.get(nodeid, {}).values()
-        if "passed" in outcomes:
-            return "passed"
-        if "failed" in outcomes:
-            return "failed"
-        # A test that the run never reached must not cover anything.
-        return "skipped"
+            return case
+        # Nothing shows that a data case of another id ran. With --dist=each, a test has an outcome on each worker.
+        status, also_failed = outcome_of(self._outcomes.get(nodeid, {}).values() if is_own(case) else ())
+        return case._replace(status=status, also_failed=also_failed)
+
+
+def _with_parts(cases: Sequence[Case]) -> Iterator[Case]:
+    """Each item has come with a part of its own. Join those that fare alike, as the static reader has them."""
+    kinds = {part._replace(suffixes=(), near=()) for case in cases for part in case.jobs.parts}
+    for case in cases:
+        alike: dict[Part, list[str]] = {}
+        for part in case.jobs.parts:
+            alike.setdefault(part._replace(suffixes=()), []).extend(part.suffixes if len(kinds) > 1 else ())
+        parts = tuple(part._replace(suffixes=tuple(suffixes)) for part, suffixes in alike.items())
+        yield case._replace(jobs=case.jobs._replace(parts=parts))
 
 
 def _failure_to_collect(path: str, error: BaseException) -> Finding:

@@ -15,6 +15,7 @@ from .._config.silence import split_list
 from .._engine.overwriting import recording_reads
 from .._engine.probes import Prober
 from .._engine.workspace import Options, Workspace, WorkspaceLoader, find_settings
+from .._model.cases import Case
 from .._model.declarations import Pair, pairs_of
 from .._render.findings import findings_text
 from .._rules import RULES
@@ -112,7 +113,8 @@ class Plugin:
             config.hook.pytest_deselected(items=[item for item in items if not self._is_selected(item)])
             items[:] = [item for item in items if self._is_selected(item)]
         if self._recorder:
-            self._recorder.collected({item.nodeid: self._suite.see(item).reading.cases for item in items}, findings)
+            cases = {item.nodeid: self._suite.see(item).reading.cases for item in items}
+            self._recorder.collected({**self._left_out(collected, self._recorder.skipped_paths), **cases}, findings)
         if self._options.properties:
             for item in items:
                 item.user_properties.extend(dict.fromkeys(_claimed(self._suite, item)))
@@ -120,6 +122,15 @@ class Plugin:
             return []
         blocking = [finding for finding in findings if not finding.code.startswith(self._ignored_codes)]
         return findings_text(attrs.evolve(each, path=display_path(each.path)) for each in blocking).splitlines()
+
+    def _left_out(self, collected: Sequence[pytest.Item], skipped_paths: Sequence[str]) -> dict[str, Sequence[Case]]:
+        """Return, as skipped, the tests that no run may have: those that no job selects, or whose file skips itself."""
+        found = {case.id + str(case.values): [case] for path in skipped_paths for case in self._suite.cases_in(path)}
+        for item in collected if self._suite.taxonomy.has_jobs else ():
+            cases = self._suite.see(item).reading.cases
+            if any(part.is_unrun for case in cases for part in case.jobs.parts):
+                found[item.nodeid] = list(cases)
+        return {key: [case._replace(status="skipped") for case in cases] for key, cases in found.items()}
 
     def _is_selected(self, item: pytest.Item) -> bool:
         taxonomy = self._suite.taxonomy

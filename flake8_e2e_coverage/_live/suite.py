@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import itertools
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -21,7 +22,7 @@ from .._readers.python.reader import PythonReader
 from .._readers.variants import VariantReader
 from .._source.file import Unparsable
 from .._source.files import Files
-from .._support.paths import relative
+from .._support.paths import is_visible, relative, walk
 from .._taxonomy.schema import Taxonomy
 from . import marks
 from .marks import Gates
@@ -182,6 +183,18 @@ class Suite:
 
             self._evidence[test.id] = ItemEvidence(test, evidence, self.taxonomy, self._stages.cases_of)
         return test
+
+    def cases_in(self, path: str) -> Iterator[Case]:
+        """Read from the source the tests of a file or a folder that pytest has not collected."""
+        below = [each.path for each in walk(path, is_visible) if self.files.is_test_file(each.path)]
+        for file in below if os.path.isdir(path) else [path]:
+            required = is_required(relative(file, self.taxonomy.root), self._settings.require)
+            with (
+                contextlib.suppress(Unparsable),
+                self._reader.evaluators.open(self.files.checked_source(file)) as opened,
+            ):
+                for test, evidence in self._stages.tests_in(opened, wants_evidence=True):
+                    yield from self._stages.cases_of(test, evidence, required=required)
 
     def _static_tests(self, path: str) -> dict[str, Test]:
         if path not in self._static:

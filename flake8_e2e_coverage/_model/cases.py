@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from .._support.paths import is_inside, relative
@@ -12,7 +12,20 @@ from .variants import Variant
 
 Status = Literal["active", "skipped", "passed", "failed"]
 
-_STATUS_ORDER = ("passed", "failed", "active", "skipped")
+_STATUS_ORDER: tuple[Status, ...] = ("passed", "failed", "active", "skipped")
+# Each kind of miss says more than the one before.
+MISS_KINDS = ("unrun", "skipped", "unsure")
+
+
+def outcome_of(statuses: Collection[str]) -> tuple[Status, bool]:
+    """Return the status of what has had all these, and whether it has also failed. With none, it has not run.
+
+    A pass anywhere counts, and the outcome of a run beats a static status.
+    """
+    for status in _STATUS_ORDER:
+        if status in statuses:
+            return status, status == "passed" and "failed" in statuses
+    return "skipped", False
 
 
 class Labelling(NamedTuple):
@@ -165,6 +178,47 @@ class JobFacts(NamedTuple):
         return JobFacts(tuple(dict.fromkeys(possible)), tuple(dict.fromkeys(parts)))
 
 
+class Miss(NamedTuple):
+    """An active parameter that ran in no report."""
+
+    # "unrun" if it is in none, "skipped" if it is in some, or "unsure".
+    kind: str
+    reason: str
+    # The ``[...]`` of its id. There is none if all the test's active parameters fare alike.
+    suffix: str
+
+
+class RunFacts(NamedTuple):
+    """How a case fared in the reports of a run."""
+
+    # Until the reports are read, the ``[...]`` of the id of each parameter that is active, and of each that is not.
+    active: tuple[str, ...] = ("",)
+    switched_off: tuple[str, ...] = ()
+    # Why it did not pass, as a report says.
+    note: str = ""
+    misses: tuple[Miss, ...] = ()
+
+    @property
+    def suffixes(self) -> tuple[str, ...]:
+        return self.active + self.switched_off
+
+    def merged(self, other: RunFacts) -> RunFacts:
+        """Of two sets of reports, a parameter ran in neither only if both miss it."""
+        if self == other:
+            return self
+        theirs = {miss.suffix: miss for miss in other.misses}
+        pairs = [(miss, theirs.get(miss.suffix) or theirs.get("")) for miss in self.misses]
+        pairs += [(miss, each) for each in self.misses if not each.suffix for miss in other.misses if miss.suffix]
+        misses = [
+            max(one, two, key=lambda miss: MISS_KINDS.index(miss.kind))._replace(suffix=one.suffix)
+            for one, two in pairs
+            if two
+        ]
+        active = tuple(dict.fromkeys(self.active + other.active))
+        switched_off = self.switched_off + other.switched_off
+        return RunFacts(active, switched_off, self.note or other.note, tuple(misses))
+
+
 class Making(NamedTuple):
     """What the stages need to know of a Python test's case. A finished case does not keep it."""
 
@@ -195,6 +249,7 @@ class Case(NamedTuple):
     doubts: Doubts = Doubts()
     code: CodeFacts = CodeFacts()
     jobs: JobFacts = JobFacts()
+    run: RunFacts = RunFacts()
     making: Making = Making()
 
     @property
@@ -256,9 +311,8 @@ class Case(NamedTuple):
         return self._replace(suffix=suffix)
 
     def merged(self, other: Case) -> Case:
-        """Combine two cases of one claim. A pass anywhere counts, and the outcome of a run beats a static status."""
-        statuses = {self.status, other.status}
-        status = min(statuses, key=_STATUS_ORDER.index)
+        """Combine two cases of one claim."""
+        status, also_failed = outcome_of((self.status, other.status))
         # What a skipped parameter shows, lacks or may hide says nothing of one that runs.
         best = [case for case in (self, other) if case.status == status]
         first, last = best[0], best[-1]
@@ -266,7 +320,7 @@ class Case(NamedTuple):
             status=status,
             suffix=self.suffix or other.suffix,
             is_test=self.is_test or other.is_test,
-            also_failed=self.also_failed or other.also_failed or statuses == {"passed", "failed"},
+            also_failed=self.also_failed or other.also_failed or also_failed,
             labels=self.labels.merged(other.labels),
             doubts=self.doubts.merged(other.doubts, hidden=first.doubts.hidden | last.doubts.hidden),
             code=self.code._replace(
@@ -275,6 +329,7 @@ class Case(NamedTuple):
                 unsupported=tuple(pair for pair in first.code.unsupported if pair in last.code.unsupported),
             ),
             jobs=self.jobs.merged(other.jobs),
+            run=self.run.merged(other.run),
         )
 
 
@@ -294,4 +349,13 @@ def unsupported_throughout(cases: Sequence[Case]) -> set[Pair]:
             (name, value) in case.code.unsupported for case in [each for each in claiming if each.covers] or claiming
         ):
             found.add((name, value))
+    return found
+
+
+def misses_in(cases: Iterable[Case]) -> dict[str, dict[str, str]]:
+    """For each kind of miss, map the ids that have it to their reasons."""
+    found: dict[str, dict[str, str]] = {kind: {} for kind in MISS_KINDS}
+    for case in cases:
+        for kind, reason, suffix in case.run.misses:
+            found[kind].setdefault(case.test + suffix, reason)
     return found

@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 from collections.abc import Callable, Iterable, Sequence
 
-from .._model.cases import Case, Making, by_variant
+from .._model.cases import Case, Making, RunFacts, by_variant
 from .._model.declarations import Pair, grouped, pairs_of
 from .._taxonomy.schema import JOB, Taxonomy
 
@@ -58,6 +58,19 @@ def with_implied(cases: Iterable[Case], taxonomy: Taxonomy) -> list[Case]:
 def _needs_no_marker(case: Case, taxonomy: Taxonomy) -> bool:
     wanted = taxonomy.required_keywords or taxonomy.keywords.keys()
     return wanted <= {*case.labels.derived, *taxonomy.inferred}
+
+
+def with_ids(cases: Iterable[Case]) -> list[Case]:
+    """Keep the ids of each case's parameters, by which a report's names are matched once the file is closed."""
+    result = []
+    for variant, alike in by_variant(cases):
+        if variant.test.named_by == "hook" and not variant.only_suffixes:  # what a hook adds is found around these
+            variant = variant._replace(test=variant.test._replace(named_by="tables"))
+        suffixes = tuple(dict.fromkeys(variant.suffixes()))
+        is_off = any(mark.skips and mark.certain for mark in variant.all_marks())
+        run = RunFacts((), suffixes) if is_off else RunFacts(suffixes)
+        result += alike if run == alike[0].run else [case._replace(run=run) for case in alike]
+    return result
 
 
 def merged(cases: Sequence[Case]) -> list[Case]:

@@ -76,7 +76,7 @@ def _notes(case: Case) -> list[str]:
     elif not case.classified:
         notes.append("unclassified")
     if case.status != "active":
-        notes.append(case.status)
+        notes.append(f"{case.status}: {case.run.note}" if case.run.note and not case.covers else case.status)
     if case.also_failed:
         notes.append("also failed")
     if not case.exact:

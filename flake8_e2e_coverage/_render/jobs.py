@@ -64,6 +64,7 @@ def blocks(overview: Overview) -> Iterator[Block]:
     heading = Heading(f"Jobs ({len(overview.commands):,})")
     yield from section(heading, list(overview.commands), lambda name: _job_line(name, overview), _MAX_LINES)
     yield Paragraph([_summary(overview)])
+    yield Paragraph([Span("A selected test can still skip itself. --results FOLDER reads what really ran.", "dim")])
 
 
 def _by_cause(heading: Heading, causes: Mapping[str, str]) -> Iterator[Block]:

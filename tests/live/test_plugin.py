@@ -355,3 +355,23 @@ def test_a_probe_that_needs_arguments_skips_nothing(project):
     project.write("hw/env.py", "def has_rocm(version): return False")
     project.write("test_a.py", marked(device="rocm"))
     assert "1 passed" in project.pytest("--e2e-coverage-skip-unsupported").out
+
+
+@with_and_without_xdist
+def test_the_tests_of_a_file_that_skips_itself_are_recorded(project, workers):
+    project.write("test_a.py", "def test_a(): ...")
+    driver = "import pytest\npytest.importorskip('no_such_driver')\n"
+    project.write("test_b.py", driver + "@pytest.mark.e2e_coverage(arch='moe')\ndef test_b(): ...")
+    project.pytest("--e2e-coverage-json=run.json", *workers)
+    tests = project.json("list", "--from=snapshot", "run.json")["tests"]
+    assert [(each["status"], each["values"]) for each in tests] == [("passed", {}), ("skipped", {"arch": ["moe"]})]
+
+
+def test_a_parameter_that_no_job_selects_is_recorded(scratch):
+    scratch.configure("ALLOWED_VALUES = {'arch': ['moe']}\nCI_JOBS = {'ci': 'pytest -k one'}")
+    table = "@pytest.mark.parametrize('n', ['one', 'two', 'three'])\n"
+    scratch.write("test_a.py", f"import pytest\n{table}def test_a(n): ...\n{table}def test_one(n): ...")
+    scratch.pytest("-k", "one", "--e2e-coverage-json=run.json")
+    recorded = scratch.json("list", "--from=snapshot", "run.json")["tests"]
+    assert [each["status"] for each in recorded] == ["skipped", "passed", "passed"]
+    assert [each["parts"] for each in recorded] == [each["parts"] for each in scratch.json("list")["tests"]]

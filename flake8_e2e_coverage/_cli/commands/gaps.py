@@ -23,6 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     flags.add_settings(parser)
     flags.add_output(parser, "text", "markdown", "json")
     flags.add_where(parser)
+    flags.add_results(parser)
     flags.add_cells(parser, default_strength=1)
     parser.add_argument(
         "--suggest", action="store_true", help="print the labels of a few new tests that would close the gaps"

@@ -23,6 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     flags.add_settings(parser)
     flags.add_output(parser, "text", "json", "csv")
     flags.add_where(parser)
+    flags.add_results(parser)
     parser.add_argument(
         "--why",
         action="store_true",

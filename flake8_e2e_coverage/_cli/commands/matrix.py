@@ -20,6 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     flags.add_settings(parser)
     flags.add_output(parser, "text", "markdown", "csv", "json")
     flags.add_where(parser)
+    flags.add_results(parser)
     parser.add_argument("--rows", required=True, metavar="DIM", help="the dimension down the side")
     parser.add_argument(
         "--columns", required=True, metavar="DIM", help="the dimension along the top; the same one for its own pairs"

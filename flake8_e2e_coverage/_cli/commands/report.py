@@ -16,6 +16,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     flags.add_settings(parser)
     flags.add_output(parser)
     flags.add_where(parser)
+    flags.add_results(parser)
     parser.add_argument("--title", help="the page's heading")
     parser.add_argument(
         "--source-url", metavar="URL", help="link tests to their source; {commit}, {path} and {line} are filled in"

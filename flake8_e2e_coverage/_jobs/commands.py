@@ -7,6 +7,8 @@ from typing import Literal, NamedTuple
 
 # Stands for the project root in an absolute path, whatever CI calls it.
 PROJECT = "/<project>"
+# A made-up variable, for the version of Python that a job has set up.
+PYTHON_VERSION = "SET_UP_PYTHON_VERSION"
 Kind = Literal[
     "pytest",  # the words are its arguments, after those of PYTEST_ADDOPTS
     "file",  # `python FILE`, for a test file, which is the one word

@@ -112,7 +112,7 @@ def _unreadable(overview: Overview) -> Iterator[Block]:
     yield from section(heading, list(commands.values()), _command_line, _MAX_LINES)
     if not jobs:
         return
-    yield Paragraph([Span("To say what these jobs run, write in the taxonomy:")])
+    yield Paragraph([Span("Read the reports of a real run with --results, or say in the taxonomy what these jobs run:")])
     files = [f"CI_FILES = [{', '.join(map(string_literal, overview.undeclared_patterns))}]"]
     entries = [f'    {string_literal(name)}: "pytest ...",' for name in list(jobs)[:_MAX_LINES]]
     yield Code([*(files if overview.undeclared_patterns else ()), "CI_JOBS = {", *entries, "}"])

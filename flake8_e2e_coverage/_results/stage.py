@@ -110,6 +110,7 @@ class ResultStage:
         kinds: dict[str, set[str]] = {}
         for case in cases:
             kinds.setdefault(case.test, set()).update(_miss(found[suffix])[0] for suffix in case.run.active)
+            kinds[case.test].update("" for suffix in case.run.switched_off if not _miss(found[suffix])[0])
         for case in cases:
             misses = [Miss(*_miss(found[suffix]), suffix.replace(UNKNOWN, "...")) for suffix in case.run.active]
             if len(kinds[case.test]) == 1:  # the test's own id names all its parameters

@@ -35,7 +35,7 @@ FILES = {
     "other/pytest.ini": "[pytest]\npython_files = check_*.py\n",
     "other/check_a.py": "",
     "Makefile": (
-        "RUN := $(PYTHON) -m pytest\n.PHONY: all\nall: lint\ninclude more.mk\nlint:\n\truff check\n"
+        "RUN := $(shell which python) -m pytest\n.PHONY: all\nall: lint\ninclude more.mk\nlint:\n\truff check\n"
         "deps:\n\tpip install pytest\nci: lint test\ntest:\n\t@$(RUN) $(ARGS)\nagain:\n\t$(MAKE) test\n"
     ),
     "more.mk": "only-%:\n\tbash ci/unit.sh\n",
@@ -154,6 +154,7 @@ CASES = [
     ('echo "$(pytest a)"; out=$(pytest b)', ["a", "b"]),
     # Scripts.
     ("cd tests; bash -o pipefail ../ci/unit.sh -x; pytest; ../ci/run", ["tests/unit -x", "@/tests:", "@/tests: run"]),
+    ("make ci; make -j 4 again ARGS=a; make -C . only-a; make; make lint deps", ["", "a", "tests/unit"]),
     (". ci/lib.sh; go $HERE", ["@/ci"]),
     ("ci/docker.sh -e A pytest a; ci/lossy.sh pytest b; /opt/wrap.sh pytest c", ["a", "b", "c"]),
     ("ci/suite.sh; SUITE=e2e ci/suite.sh; SUITE=a; ci/suite.sh", ["tests/unit", "tests/e2e", "tests/%"]),
@@ -175,7 +176,6 @@ def test_commands(root, text, expected):
 @pytest.mark.parametrize(
     "text",
     [
-        "tox -e a",
         "uvx nox",
         "python -m unittest",
         "bazel test //...",
@@ -184,10 +184,7 @@ def test_commands(root, text, expected):
         "python setup.py test",
         "modal run tools/spawns.py::unit",
         'if a; then C="go $TEST_A"; else C="run b"; fi; eval "$C"',
-        "make ci",
-        "make -j 4 again",
-        "make -C . only-a",
-        "make $TARGET",
+        "make -C $DIR test",
         'bash "ci/$X.sh"',
         "$DIR/unit.sh",
         "./ci/$X",

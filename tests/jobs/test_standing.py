@@ -174,7 +174,7 @@ def test_soft_fail(suite, soft_fail, last, expected):
     [
         ("invoke all", {"tasks.py": "def all(c): c.run('sh go.sh')", "go.sh": "pytest slow"}, "unsure"),
         ("invoke all", {"tasks.py": "def all(c): c.run('sh go.sh')", "go.sh": "pip install pytest"}, "unrun"),
-        ("pdm run all", {"pyproject.toml": "[tool.pdm.scripts]\nall = 'pytest slow'"}, "unsure"),
+        ("pdm run all", {"pyproject.toml": "[tool.pdm.scripts]\nall = 'pytest slow'"}, "guarded"),
         ("pdm run all", {"pyproject.toml": "[tool.poe.tasks]\nall = 'pytest slow'"}, "unrun"),
         ("cloud run -m go", {"go.py": "import pytest\npytest.main()"}, "unsure"),
         ("invoke all", {"tasks.py": "def all(c): run(f'pytest {c.folder}')"}, "unsure"),
@@ -192,7 +192,7 @@ def test_launchers(suite, command, files, expected):
 
 def test_a_stand_in_is_muted_if_what_it_replaces_is(suite):
     suite.configure(TAXONOMY % ".github/workflows/*.yml" + "CI_JOBS = {'slow/tests': 'pytest slow'}")
-    workflow(suite, {"steps": [{"run": "tox || true"}]})
+    workflow(suite, {"steps": [{"run": "trial || true"}]})
     assert standing(suite) == "muted"
 
 
@@ -247,7 +247,7 @@ def test_diff_blocks_when_the_last_guarded_test_is_muted(suite):
     assert f"{TEST} is muted" in result.out and "`continue-on-error`" in result.out
     suite.cli("list", "--format=json", "-o", "muted.json")
     assert not suite.json("diff", "muted.json")["lost"]
-    workflow(suite, {"steps": [{"run": "tox"}]})
+    workflow(suite, {"steps": [{"run": "trial"}]})
     assert suite.json("diff", "muted.json", status=1)["lost"] == [{"arch": "moe"}]
 
 
@@ -299,3 +299,93 @@ def test_a_script_past_the_limit_is_refused(suite):
     suite.write("long.sh", "#" * 10_000_001)
     workflow(suite, {"steps": [{"run": "bash long.sh"}]})
     assert suite.cli("check").refused("long.sh", "10,000,000 characters")
+
+
+TOX = "[testenv]\ncommands = pytest {posargs:slow}\n"
+MAKE = ".PHONY: all\nall:\n\t"
+
+
+@pytest.mark.parametrize(
+    "command, name, text, expected",
+    [
+        ("PYTEST_ADDOPTS='-k other' tox", "tox.ini", TOX, "guarded"),
+        ("PYTEST_ADDOPTS='-k other' tox", "tox.ini", TOX + "passenv = HOME PYTEST_*", "unrun"),
+        ("tox", "setup.cfg", "[tox:tox]\n" + TOX, "guarded"),
+        ("tox -e py", "pyproject.toml", f"[tool.tox]\nlegacy_tox_ini = '''\n{TOX}'''", "guarded"),
+        ("tox", "tox.ini", TOX + "ignore_outcome = true", "muted"),
+        ("tox", "tox.ini", TOX.replace("= ", "= - "), "muted"),
+        ("tox -- slow", "tox.ini", TOX + "changedir = quick", "guarded"),
+        ("tox --notest; tox list; tox -e py --skip-env p", "tox.ini", TOX, "unrun"),
+        ("tox exec -e py -- pytest slow", "tox.ini", "[testenv]", "guarded"),
+        ("tox -e $(cat name)", "tox.ini", "[testenv:a]\ncommands = pytest slow", "unsure"),
+        ("tox -e $(cat name)", "tox.ini", "[testenv:a]\ncommands = pytest quick", "unrun"),
+        ("tox -x testenv.commands=true", "tox.ini", TOX, "unsure"),
+        ("tox", "tox.ini", TOX.replace("posargs", "plugin"), "unsure"),
+        ("tox", "tox.ini", TOX + "deps = {plugin:a}", "guarded"),
+        ("tox", "tox.ini", "commands = pytest", "unsure"),
+        ("tox", "tox.toml", "[env_run_base]\ncommands = [['pytest']]\nset_env = 1", "unsure"),
+        ("tox", "tox.ini", TOX + "setenv = A = {[testenv]setenv}", "unsure"),
+        ("tox -e py$(cat version)", "tox.ini", TOX + "[testenv:py3]\ndeps = a\n[testenv:lint]\ncommands =", "guarded"),
+        ("tox -e $(echo py3.12 | tr -d .)", "tox.ini", "[testenv:py312]\ncommands = pytest slow", "guarded"),
+        ("cd $PART && tox", "tox.ini", TOX, "unsure"),
+        ("make", "Makefile", MAKE + "-pytest slow", "muted"),
+        ("make -i", "Makefile", MAKE + "pytest slow", "muted"),
+        ("make", "Makefile", MAKE + "pytest slow; echo done", "muted"),
+        ("make", "Makefile", ".SHELLFLAGS = -ec\n" + MAKE + "pytest slow; echo done", "guarded"),
+        ("make", "Makefile", ".ONESHELL:\n" + MAKE + "cd slow\n\t@pytest", "guarded"),
+        ("make", "Makefile", "A := $(shell date)\n" + MAKE + "echo $(A)\n\tpytest slow", "guarded"),
+        ("make", "Makefile", MAKE + "pytest $(shell cat list)", "unsure"),
+        ("make", "Makefile", MAKE + "$(shell which pytest) slow", "unsure"),
+        ("make", "Makefile", "include made.mk\n" + MAKE + "pytest quick $(MORE)", "unsure"),
+        ("make", "Makefile", MAKE + "true\nifeq ($(OS),Windows_NT)\n\tpytest slow\nendif", "unsure"),
+        ("make $(cat name)", "Makefile", MAKE + "pytest slow", "unsure"),
+        ("make slow", "Makefile", "slow:\n\tpytest slow", "unrun"),
+        ("make slow", "Makefile", "slow: Makefile\n\tpytest slow", "unsure"),
+        ("make", "Makefile", MAKE + "$(eval A := quick)\n\tpytest $(A)", "unsure"),
+        ("make", "Makefile", MAKE + "$(eval A := quick)\n\tpytest quick", "unrun"),
+        ("makepkg", "Makefile", MAKE + "pytest slow", "unrun"),
+        ("make made", "Makefile", "$(eval made: ; pytest slow)", "unsure"),
+        ("make", "Makefile", "A = $(A)\n" + MAKE + "pytest $(A)", "unsure"),
+        ("just", "justfile", "all:\n  pytest {{ `cat list` }}", "unsure"),
+        ("just", "justfile", "all:\n  @-pytest slow", "muted"),
+        ("just gpu::all", "justfile", "mod gpu\nother:\n  pytest slow", "unsure"),
+        ("hatch test -c -py 3.12 -x a=b slow", "pyproject.toml", "", "guarded"),
+        ("hatch test", "hatch.toml", "[envs.hatch-test]\ndefault-args = ['slow']", "guarded"),
+        ("hatch run a.py3.12:go", "hatch.toml", "[envs.a.scripts]\ngo = 'pytest {matrix:part}'", "unsure"),
+        ("poe all", "pyproject.toml", "[tool.poe.tasks.all]\ncmd = 'pytest slow'\nignore_fail = true", "muted"),
+    ],
+)
+def test_tasks(suite, command, name, text, expected):
+    suite.write(name, text + "\n" + (suite.read(name) if name == "setup.cfg" else ""))
+    workflow(suite, {"steps": [{"run": command}]})
+    assert standing(suite) == expected
+
+
+@pytest.mark.parametrize(
+    "table",
+    ["[gh]\npython =\n 3.11 = py311-quick\n 3.12 = py312-slow", "[gh-actions]\npython =\n 3.11: py311\n 3.12: py312"],
+)
+@pytest.mark.parametrize("version, expected", [("3.11", "unrun"), ("3.12.1", "guarded"), ("3.x", "guarded")])
+def test_tox_goes_by_the_jobs_python(suite, table, version, expected):
+    suite.write(
+        "tox.ini", f"[tox]\nenvlist = py311-quick, py312-slow\n{table}\n[testenv]\ncommands = slow: pytest slow"
+    )
+    set_up = {"uses": "actions/setup-python@v6", "with": {"python-version": version}}
+    workflow(suite, {"steps": [set_up, {"run": "tox"}]})
+    assert standing(suite) == expected
+
+
+@pytest.mark.parametrize(
+    "command, name, text, line",
+    [
+        ("tox -e b", "tox.ini", "[testenv:a]\ncommands = pytest gone\n[testenv:b]\ncommands =\n true\n pytest gone", 6),
+        ("tox", "tox.toml", "[env_run_base]\ndeps = ['pytest']\ncommands = [\n['pytest', 'gone']]", 4),
+        ("just", "justfile", "# All.\nall:\n  true\n\n  pytest gone", 5),
+        ("hatch run all", "hatch.toml", "[envs.default.scripts]\nall = [\n'true',\n'pytest gone']", 4),
+        ("pdm run b", "pyproject.toml", "[tool.pdm.scripts]\na = 'pytest gone'\nb = 'pytest gone'", 3),
+    ],
+)
+def test_a_dead_path_is_at_its_line_in_the_tasks_file(suite, command, name, text, line):
+    suite.write(name, text)
+    workflow(suite, {"steps": [{"run": command}]})
+    assert [(each["path"], each["line"]) for each in suite.json("jobs", status=1)["findings"]] == [(name, line)]

@@ -113,6 +113,13 @@ def test_parameters_that_cannot_be_read(scratch):
     assert scratch.json("gaps", "--results=reports")["covered"] == 0
 
 
+def test_a_test_is_not_called_skipped_if_a_parameter_that_is_expected_to_fail_has_run(scratch):
+    scratch.write("test_a.py", PARAMETERS.replace('"small"', 'pytest.param("small", marks=pytest.mark.xfail)'))
+    cases = 'test_a test_a[small] <skipped type="pytest.xfail"/>', f"test_a test_a[huge] {SKIPPED}"
+    scratch.write("reports/run.xml", report(*cases))
+    assert missed(scratch) == {"skipped": {"test_a.py::test_a[huge]": "no card"}}
+
+
 def test_a_name_of_a_file_outside_the_paths_is_not_taken_for_one_inside(scratch):
     for folder in "unit", "e2e":
         scratch.write(f"tests/{folder}/test_a.py", "def test_a(): ...")

@@ -11,7 +11,7 @@ from typing import Any
 
 from ..._model.declarations import UNKNOWN
 from ..._support.errors import UserError
-from ..commands import PROJECT, Command, mute
+from ..commands import PROJECT, PYTHON_VERSION, Command, mute
 from ..disk import Disk
 from ..places import join, repository_place
 from ..shell.expansion import ASSUMED, OPEN_ENVIRONMENT, plain
@@ -228,6 +228,8 @@ class _Job:
             if place == PROJECT and UNKNOWN not in branch and _RELEASE.search(branch):
                 self.shell.doubt_the_rest(f"the checkout of {branch}")
             return
+        if "python-version" in given:
+            self.env[PYTHON_VERSION] = plain(render(given["python-version"], contexts))
         own = _own_file(self.disk, uses, depth)
         for name in ("action.yml", "action.yaml") if own else ():
             if file := self.shell.locate(f"{own}/{name}") or self.shell.locate(f"{own.partition('/')[2]}/{name}"):

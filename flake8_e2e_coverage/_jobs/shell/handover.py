@@ -37,33 +37,33 @@ class _Convention(NamedTuple):
 
 _CONTAINER = r"(docker|nerdctl|nvidia-docker|podman)"
 _CONVENTIONS = (
-    _Convention(rf"{_CONTAINER}.*[ -]build\b", near(*DOCKERFILES), lines=r"(?m)^RUN .*"),
+    _Convention(rf"{_CONTAINER}.*[ -]build", near(*DOCKERFILES), lines=r"(?m)^RUN .*"),
     # An image's name does not tell which file it was built from.
-    _Convention(rf"{_CONTAINER}.* (run|up)\b", near(*DOCKERFILES), lines=r"(?m)^(?:CMD|ENTRYPOINT) .*"),
+    _Convention(rf"{_CONTAINER}.* (run|up)", near(*DOCKERFILES), lines=r"(?m)^(?:CMD|ENTRYPOINT) .*"),
     _Convention(
-        rf"{_CONTAINER}.compose.* (run|up)\b",
+        rf"{_CONTAINER}.compose.* (run|up)",
         near(COMPOSE_FILES),
         lines=r"(?m)^( +)(?:command|entrypoint):.*(?:\n\1[ -].*)*",
     ),
     _Convention("cibuildwheel", ["pyproject.toml"], ("tool", "cibuildwheel")),
     _Convention("ctest", near("CMakeLists.txt")),
     _Convention("doit", ["dodo.py"]),
-    _Convention("inv(oke)? ", ["tasks.py", "tasks/*.py"]),
+    _Convention("inv(oke)?", ["tasks.py", "tasks/*.py"]),
     _Convention("meson test", near("meson.build")),
     _Convention("nox(?!.* (--install-only|--list|-l|--version))", ["noxfile.py"]),
     _Convention("(npm|pnpm|yarn) (run|test)", ["package.json"]),
     _Convention("pipenv run", ["Pipfile"], ("scripts",)),
     _Convention("(pre-commit|prek) run", [".pre-commit-config.yaml"], lines=r"entry:.*"),
     _Convention("rye run", ["pyproject.toml"], ("tool", "rye", "scripts")),
-    _Convention("(go-)?task ", ["Taskfile.y*ml"]),
-    _Convention("task ", ["pyproject.toml"], ("tool", "taskipy")),
-    _Convention("mise (run|r) ", ["mise.toml", ".mise.toml"], ("tasks",)),
-    _Convention("hatch (run|test|env run)", ["pyproject.toml"], ("tool", "hatch", "envs")),
-    _Convention("just", ["[jJ]ustfile"]),
-    _Convention("g?make", ["[Mm]akefile"]),
-    _Convention("pdm run", ["pyproject.toml"], ("tool", "pdm", "scripts")),
-    _Convention("pixi run", ["pixi.toml"]),
-    _Convention("poe ", ["pyproject.toml"], ("tool", "poe")),
+    _Convention("(go-)?task", ["Taskfile.y*ml"]),
+    _Convention("task", ["pyproject.toml"], ("tool", "taskipy")),
+    _Convention("mise (run|r)", ["mise.toml", ".mise.toml"], ("tasks",)),
+    # These are read as tasks. They come here if the file or the task is not found.
+    _Convention("just", near("[jJ]ustfile", ".justfile", "*.just")),
+    _Convention("g?make", ["[Mm]akefile", "GNUmakefile", "*.mk"]),
+    _Convention(r"g?make .*(test|check)\S*", near("CMakeLists.txt", "Makefile.??")),
+    *(_Convention(name, near(f"{name}.ini", f"{name}*.toml")) for name in ("hatch", "pixi", "poe", "tox")),
+    *(_Convention(name, near("pyproject.toml"), ("tool", name)) for name in ("hatch", "pdm", "pixi", "poe", "tox")),
 )
 _SCRIPT = re.compile(r".*\.(sh|bash|py|ps1|bat|cmd|[cm]?js|ts|rb|pl)")
 _RUNNER = re.compile(r"(.*/bin/)?(pytest|py\.test|nox|tox)(\.exe)?|-mpytest")
@@ -115,7 +115,7 @@ def python_starts_tests(code: str) -> bool:
 
 def _read_by_convention(shell: Shell, line: str) -> Iterator[tuple[str, str]]:
     here = shell.locate(".")
-    for _, patterns, keys, lines in (each for each in _CONVENTIONS if re.match(each.command, line)):
+    for _, patterns, keys, lines in (each for each in _CONVENTIONS if re.match(rf"{each.command}( |$)", line)):
         patterns = [*patterns, *(f"{glob.escape(here)}/{each}" for each in patterns if here not in ("", "."))]
         for path in (path for pattern in patterns for path in shell.disk.glob(pattern)):
             text = shell.disk.text(path).replace("\\\n", " ")

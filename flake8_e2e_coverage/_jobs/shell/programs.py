@@ -14,9 +14,11 @@ from typing import TYPE_CHECKING
 from ..._config.pytest_arguments import parse_arguments
 from ..._config.pytest_settings import PYTEST_FILES, PytestConfig, config_in
 from ..._model.declarations import UNKNOWN
+from ..tasks import RUNNERS
 from . import handover, wrappers
 from .expansion import STDIN
 from .found import add
+from .running_tasks import follow_task
 from .syntax import Script, text_of
 from .utilities import INERT, follow_utility, program_name
 
@@ -28,11 +30,11 @@ _SHELLS = ("bash", "dash", "ksh", "sh", "zsh")
 _PYTHON = re.compile(rf"(python|pypy)[\d.{UNKNOWN}]*t?|py")
 _GIVEN_PYTEST = re.compile(r"[=;& ]pytest (-|\w*/)|--entrypoint[= ]pytest")
 # These find tests in a way of their own.
-_OTHER_RUNNERS = ("nose2", "nosetests", "stestr", "tox", "trial", "unittest", "xmlrunner")
+_OTHER_RUNNERS = ("nose2", "nosetests", "stestr", "trial", "unittest", "xmlrunner")
 # So do these, with the subcommand `test`.
 _BUILD_TOOLS = ("bazel", "bazelisk", "django", "django-admin", "manage.py", "pants", "rye", "setup.py", "spin")
 # These start no tests themselves, and are no wrappers, but behind a wrapper they are the command.
-_LAUNCHERS = ("cibuildwheel", "inv", "invoke", "just", "make", "nox", "poe", "xargs")
+_LAUNCHERS = ("cibuildwheel", "inv", "invoke", "nox", "xargs", *RUNNERS)
 
 
 def start(shell: Shell, words: Sequence[str]) -> None:
@@ -52,8 +54,9 @@ def start(shell: Shell, words: Sequence[str]) -> None:
     elif _PYTHON.fullmatch(name):
         _python(shell, arguments)
     elif name in _OTHER_RUNNERS:
-        if {"--version", "--help", "--notest"}.isdisjoint(arguments):
-            add(shell, "runner", name, cause=f"{name} chooses the tests")
+        add(shell, "runner", name, cause=f"{name} chooses the tests")
+    elif name in RUNNERS and follow_task(shell, name, arguments):
+        pass
     elif name.endswith(".py"):
         _python(shell, words)
     elif _is_script(shell, words[0]):
@@ -104,7 +107,7 @@ def _may_run_tests(command: str, script: str) -> bool:
     command = re.sub(r"""^(eval|\w*sh -\w*c) |["']""", "", command)
     variable = re.match(r"\$\{?(\w+)", command)
     if not variable:
-        return command == UNKNOWN
+        return command == UNKNOWN or bool(re.match(rf"{UNKNOWN}\S* (-.* )?tests?\b", command))
     assigned = rf"\b{variable[1]}\+?=.*((?i:test)|\.sh\b)"
     return "test" in variable[1].lower() or bool(re.match(r"\S+ tests?/", command) or re.search(assigned, script))
 

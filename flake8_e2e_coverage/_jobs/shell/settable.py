@@ -17,9 +17,13 @@ _CI_FILES = [f"{top}/**/*.{suffix}" for top in (".github", ".buildkite") for suf
 _CI_FILES += near("*.sh", ".env", "*.env", *DOCKERFILES, COMPOSE_FILES)
 
 
+def is_provided(name: str) -> bool:
+    return bool(_PROVIDED.fullmatch(name))
+
+
 def may_be_set(name: str, disk: Disk, script: str) -> bool:
     """What the job's other scripts set is in the shell's state already. These files may reach it unfollowed."""
-    if _PROVIDED.fullmatch(name) or _sets(script, name):
+    if is_provided(name) or _sets(script, name):
         return True
     if may_be_set not in disk.known:
         paths = [path for pattern in _CI_FILES for path in disk.glob(pattern, deep=True)]

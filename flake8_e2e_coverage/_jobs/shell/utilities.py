@@ -16,11 +16,11 @@ if TYPE_CHECKING:
     from .interpreter import Shell
 
 _UTILITIES = {"basename", "cat", "cp", "dirname", "echo", "git", "ln", "mkdir", "mktemp", "mv", "pwd", "readlink"}
-_UTILITIES |= {"printf", "realpath", "rm", "rsync", "sed", "tee", "which"}
+_UTILITIES |= {"printf", "realpath", "rm", "rsync", "sed", "tee", "tr", "which"}
 _IDLE = """
     [ apk apt apt-get awk aws black brew chmod chown choco cmake codespell curl cut diff dnf dos2unix du egrep file
     flake8 gh grep gsutil hash head isort jq kill killall ls mypy pgrep pip pip3 pkill pylint pyright rg ruff scp
-    shellcheck shfmt sort stat tail tar touch tr type unzip virtualenv wc wget where whereis write-host write-output
+    shellcheck shfmt sort stat tail tar touch type unzip virtualenv wc wget where whereis write-host write-output
     yapf yq yum zip
 """
 # These start no other program. Any that is not listed may be a wrapper, so its words are searched for a command.
@@ -64,6 +64,8 @@ def follow_utility(shell: Shell, name: str, arguments: Sequence[str]) -> None:
         printed = "\n".join(f"{folder.rstrip('/')}/{UNKNOWN}" for folder in folders) or UNKNOWN
     elif name in ("sort", "head", "tail") and UNKNOWN in shell.get("<"):  # some of what is unknown anyway
         printed = shell.get("<").rstrip("\n")
+    elif name == "tr" and len(arguments) == 2 and re.fullmatch("-d [-._]", " ".join(arguments)):
+        printed = shell.get("<").rstrip("\n").replace(arguments[1], "") or UNKNOWN
     elif name == "mktemp" and "-d" in arguments:
         printed = TEMPORARY
     elif name == "which":

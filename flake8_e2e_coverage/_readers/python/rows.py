@@ -167,7 +167,9 @@ def _value_id(value: Value | None, fallback: str) -> str:
 def _has_no_name(value: Value) -> bool:
     if isinstance(value, Ref):
         return bool(_TORCH_DTYPE.fullmatch(value.dotted))
-    return isinstance(value, Seq | Map | Instance) or isinstance(constant(value), PathText)
+    if isinstance(value, Instance):
+        return "__name__" not in value.attributes
+    return isinstance(value, Seq | Map) or isinstance(constant(value), PathText)
 
 
 def _is_scalar(value: Value) -> TypeGuard[Const]:

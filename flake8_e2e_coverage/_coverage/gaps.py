@@ -21,7 +21,7 @@ class Gaps(NamedTuple):
     possible: int
     # In the taxonomy's order.
     missing: list[Cell]
-    # The values that nothing covers, each with the unclassified tests whose id mentions it.
+    # The values that nothing covers, each with the tests that may have it unlabelled, and whose id mentions it.
     unused: Mapping[Pair, Sequence[str]]
     # How many tests cover each value.
     usage: Mapping[Pair, int]
@@ -67,7 +67,7 @@ def gaps(snapshot: Snapshot, names: Collection[str], strength: int, selectors: S
     # Strength 1 shows which tags can be deleted, so a tag on a library counts as used.
     on_no_test = _on_other_targets(untested, snapshot) if strength == 1 else {}
     covered.update((pair,) for pair in on_no_test)
-    unused = _mentions([pair for pair in untested if pair not in on_no_test], tests)
+    unused = _mentions([pair for pair in untested if pair not in on_no_test], tests, snapshot.taxonomy)
     uncovered = [cell for cell in space.cells(strength) if cell not in covered]
     missing = _not_ruled_out(uncovered, selectors, snapshot.taxonomy)
     probable = leads_as_claims(snapshot, selectors)
@@ -136,8 +136,11 @@ def _on_other_targets(pairs: Iterable[Pair], snapshot: Snapshot) -> dict[Pair, l
     return {pair: targets[pair] for pair in pairs if pair in targets}
 
 
-def _mentions(pairs: Sequence[Pair], cases: Iterable[Case]) -> dict[Pair, list[str]]:
-    """Map each value to the unclassified tests whose id has it as whole words: ``TP`` is not in ``http``."""
+def _mentions(pairs: Sequence[Pair], cases: Sequence[Case], taxonomy: Taxonomy) -> dict[Pair, list[str]]:
+    """Map each value to the tests whose id has it as whole words: ``TP`` is not in ``http``.
+
+    A test counts if it is unclassified, or leaves to inference a value that has no clue.
+    """
     if not pairs:
         return {}
     by_first_word: dict[str, list[tuple[Pair, str]]] = {}
@@ -145,12 +148,15 @@ def _mentions(pairs: Sequence[Pair], cases: Iterable[Case]) -> dict[Pair, list[s
         if words := _words(value):
             by_first_word.setdefault(words[0], []).append(((name, value), _phrase(words)))
     found: dict[Pair, list[str]] = {pair: [] for pair in pairs}
-    for test in dict.fromkeys(case.test for case in cases if not case.classified):
+    unclassified = {case.test for case in cases if not case.classified}
+    inferring = {(case.test, name) for case in cases for name in case.code.inferred}
+    for test in dict.fromkeys(case.test for case in cases if not case.classified or case.code.inferred):
         words = _words_of_id(test)
         whole_id = _phrase(words)
         for word in by_first_word.keys() & words:
             for pair, phrase in by_first_word[word]:
-                if phrase in whole_id:
+                is_blind = (test, pair[0]) in inferring and pair not in taxonomy.clues
+                if phrase in whole_id and (test in unclassified or is_blind):
                     found[pair].append(test)
     return found
 

@@ -168,7 +168,7 @@ def _miss(entry: object) -> Miss:
 def _job(entry: object) -> tuple[str, list[JobCommand]]:
     def command(each: object) -> JobCommand:
         path, text, doubt = (_field(each, key, str) for key in ("path", "text", "doubt"))
-        return JobCommand(path, _field(each, "line", int), text, doubt)
+        return JobCommand(path, _field(each, "line", int), text, doubt, tuple(_strings(each, "triggers", [])))
 
     return _field(entry, "name", str), _array(entry, "commands", command)
 

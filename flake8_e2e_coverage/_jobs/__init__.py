@@ -6,7 +6,8 @@ Take this step of the job ``nightly`` in ci.yml, with ``CI_FILES = [".github/wor
 
 1. The workflow is taken apart into jobs, and each step into shell text, for each combination of a matrix. (ci/)
 2. The shell is followed to a ``Command``: the words ``e2e -m "not slow"``, in the folder ``tests``. What cannot be
-   folded is UNKNOWN. The command also records whether it is manual or muted. (shell/, commands.py)
+   folded is UNKNOWN. The command also records whether it is manual or muted. A task of tox, make or the like
+   becomes more shell text. (shell/, tasks/, commands.py)
 3. The words become a ``Selection``: pytest starts at ``tests/e2e``, with that filter. (selection.py, expressions.py)
 4. The selections of all jobs are kept with the taxonomy, in which they make the dimension ``job``. (catalogue.py,
    taxonomy.py)

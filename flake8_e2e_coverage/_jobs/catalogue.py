@@ -181,7 +181,10 @@ def _commands_of(entry: JobArguments, disk: Disk, inner: str) -> list[Command]:
 
 def as_written(selections: Iterable[Selection]) -> list[JobCommand]:
     """A command stands once, however many combinations and passes of a loop it has."""
-    doubts: dict[tuple[str, int, str], str] = {}
+    found: dict[tuple[str, int, str], JobCommand] = {}
     for selection in selections:
-        doubts[selection.command[:3]] = selection.doubt or doubts.get(selection.command[:3], "")
-    return [JobCommand(*written, doubt) for written, doubt in doubts.items()]
+        written = selection.command[:3]
+        first = found.get(written, JobCommand(*written, ""))
+        triggers = tuple(dict.fromkeys([*first.triggers, *selection.command.triggers]))
+        found[written] = JobCommand(*written, selection.doubt or first.doubt, triggers)
+    return list(found.values())

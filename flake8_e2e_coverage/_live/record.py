@@ -168,12 +168,11 @@ class Recorder:
         if not case.doubts.uncertain.isdisjoint(self._taxonomy.gated_dimensions):
             reason = f"{position.path}:{position.line}: it has a skipif whose condition cannot be read in the source"
             case = case._replace(doubts=case.doubts._replace(exact=False, reason=reason, hidden=case.doubts.uncertain))
-        case = case._replace(position=position, suffix="")
-        if self._config.getoption("collectonly"):
-            return case
-        # Nothing shows that a data case of another id ran. With --dist=each, a test has an outcome on each worker.
-        status, also_failed = outcome_of(self._outcomes.get(nodeid, {}).values() if is_own(case) else ())
-        return case._replace(status=status, also_failed=also_failed)
+        if not self._config.getoption("collectonly"):
+            # Nothing shows that a data case of another id ran. With --dist=each, a test has an outcome on each worker.
+            status, also_failed = outcome_of(self._outcomes.get(nodeid, {}).values() if is_own(case) else ())
+            case = case._replace(status=status, also_failed=also_failed)
+        return case._replace(position=position, suffix="")
 
 
 def _with_parts(cases: Sequence[Case]) -> Iterator[Case]:

@@ -165,6 +165,12 @@ class JobCommand(NamedTuple):
     text: str
     # Why it cannot be read, if it cannot.
     doubt: str
+    # The events that start it, for the CI systems that name them.
+    triggers: tuple[str, ...] = ()
+
+
+def triggers_of(commands: Iterable[JobCommand]) -> list[str]:
+    return list(dict.fromkeys(event for command in commands for event in command.triggers))
 
 
 class JobFacts(NamedTuple):

@@ -68,11 +68,18 @@ def blocks(diff: Diff, taxonomy: Taxonomy, *, brief: bool) -> Iterator[Block]:
     )
     yield from section(Heading("Newly covered"), _smallest(diff.gained), lambda cell: [_cell(cell)], _MAX_LINES)
     yield from section(Heading("Fixed findings"), diff.fixed_findings, _finding, _MAX_LINES)
-    changed = [test for test, verdict in diff.verdicts.items() if verdict in _CHANGES]
-    changed.sort(key=lambda test: _CHANGES.index(diff.verdicts[test]))
+    changed = _changed_tests(diff)
     yield from section(
         Heading("Changed tests"), changed, lambda test: [Span(f"{diff.verdicts[test]} "), _test(test)], _MAX_LINES
     )
+
+
+def _changed_tests(diff: Diff) -> list[str]:
+    """The tests that regressed come first. The other kinds share the lines that are left, by their numbers."""
+    kinds = [[test for test, verdict in diff.verdicts.items() if verdict == kind] for kind in _CHANGES]
+    places = {test: index / len(tests) for tests in kinds[1:] for index, test in enumerate(tests)}
+    changed = [*kinds[0], *sorted(places, key=places.__getitem__)]
+    return sorted(changed[:_MAX_LINES], key=lambda test: _CHANGES.index(diff.verdicts[test])) + changed[_MAX_LINES:]
 
 
 def _blocking_sections(diff: Diff, taxonomy: Taxonomy, most: int) -> Iterator[Block]:

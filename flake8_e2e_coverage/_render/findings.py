@@ -7,7 +7,8 @@ from collections.abc import Iterable, Iterator
 from .._model.cases import Case, Sighting
 from .._model.declarations import Pair, pairs_of
 from .._model.findings import Finding
-from .._taxonomy.schema import Taxonomy
+from .._taxonomy.formulas import Formula
+from .._taxonomy.schema import JOB, Taxonomy
 from .document import Line, Span, plain
 
 _BY_SOURCE = {
@@ -103,7 +104,7 @@ def explained_lines(cases: Iterable[Case], taxonomy: Taxonomy) -> Iterator[Line]
             yield [Span("  written at ", "dim"), Span(f"{case.code.data[0]}:{case.code.data[1]}", "code")]
         claimed = list(pairs_of(case.values))
         for pair in claimed:
-            yield _line(pair, _origin(pair, case, taxonomy), case.code.shown.get(pair))
+            yield _line(pair, origin_of(pair, case, taxonomy), case.code.shown.get(pair))
         for pair, sighting in case.code.shown.items():
             if pair not in claimed:
                 yield _line(pair, "not claimed", sighting)
@@ -118,16 +119,24 @@ def _line(pair: Pair, origin: str, sighting: Sighting | None) -> Line:
     return line
 
 
-def _origin(pair: Pair, case: Case, taxonomy: Taxonomy) -> str:
-    name, value = pair
-    file = taxonomy.file_of(case.test, case.position)
-    if name in case.code.inferred:
-        if pair in case.code.shown:
-            return "inferred"
-    elif name in case.labels.derived and value in taxonomy.defaults_in(file).get(name, ()):
-        return "the default for its path"
-    for when, implied in taxonomy.implies:
-        if pair in implied and when.truth(taxonomy.facts_of(case)):
-            return f"implied by {when}"
+def origin_of(pair: Pair, case: Case, taxonomy: Taxonomy) -> str:
+    """Say how a case came by one of its values."""
+    name = pair[0]
+    if rule := implied_by(pair, case, taxonomy):
+        return f"implied by {rule}"
+    if name in case.labels.derived and name != JOB:
+        return "inferred" if name in case.code.inferred else "the default for its path"
     source = taxonomy.dimensions[name].source.name
     return _BY_SOURCE.get(source, f"from the source {source}")
+
+
+def implied_by(pair: Pair, case: Case, taxonomy: Taxonomy) -> Formula | None:
+    """Return the key of IMPLIES that gives a case a value, unless its code or a default does."""
+    name, value = pair
+    is_inferred = name in case.code.inferred
+    defaults = taxonomy.defaults_in(taxonomy.file_of(case.test, case.position)) if name in case.labels.derived else {}
+    if pair in case.code.shown if is_inferred else value in defaults.get(name, ()):
+        return None
+    return next(
+        (when for when, pairs in taxonomy.implies if pair in pairs and when.truth(taxonomy.facts_of(case))), None
+    )

@@ -10,7 +10,7 @@ from .._coverage.snapshot import json_by_line
 from .._coverage.suggest import Completer, closable, lower_bound
 from .._model.cases import Status
 from .._model.declarations import Pair
-from .._support.words import count
+from .._support.words import count, quote
 from .._taxonomy.schema import Taxonomy
 from .document import Block, Code, Heading, Line, Paragraph, Span, section
 from .findings import cell_text, cells_noun, covered_text
@@ -126,7 +126,8 @@ def _unused_value_line(pair: Pair, gaps: Gaps) -> Line:
         line += _leads(separator, leads)
         separator = ";"
     if tests := [test for test in gaps.unused[pair] if test not in leads]:
-        line.append(Span(f"{separator} mentioned by {count(len(tests), 'unclassified test')}, ", "dim"))
+        noun = "test" if name in gaps.space.taxonomy.inferred else "unclassified test"
+        line.append(Span(f"{separator} mentioned by {count(len(tests), noun)}, ", "dim"))
         line += _test_ids(tests)
     return line
 
@@ -171,7 +172,12 @@ def _suggested_tests(suggestions: Sequence[Cell], taxonomy: Taxonomy) -> Code:
 
 
 def _suggested_test(row: Cell, taxonomy: Taxonomy) -> Iterator[str]:
-    """Write each value the way that its source claims it."""
+    """Write each value the way that its source claims it. What can be inferred needs code, and no label."""
+    blind = {name for name, value in row if (name, value) not in taxonomy.clues}
+    shown = [(name, value) for name, value in row if name in taxonomy.inferred and name not in blind]
+    for name, value in shown:
+        yield f"# its code should show {name}={value}, as by {quote(taxonomy.dimensions[name].clues[value][0])}"
+    row = tuple(pair for pair in row if pair not in shown)
     for source in taxonomy.used_sources:
         yield from source.suggestion_start(row, taxonomy)
     for name, value in row:

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from .._jobs.catalogue import as_written
 from .._jobs.overview import Overview, Unrun
 from .._jobs.selection import Selection
-from .._model.cases import JobCommand
+from .._model.cases import JobCommand, triggers_of
 from .._model.findings import Finding
 from .._support.words import count, shorten
 from .._taxonomy.sources.base import string_literal
@@ -25,7 +25,7 @@ def as_json(overview: Overview) -> str:
     jobs = [
         {
             "name": name,
-            "triggers": _triggers(commands),
+            "triggers": triggers_of(as_written(commands)),
             "tests": overview.selected[name],
             "commands": [_command_json(each) for each in as_written(commands)],
         }
@@ -40,10 +40,6 @@ def as_json(overview: Overview) -> str:
     return document.as_json(
         {"jobs": jobs, "unrun": unrun, **others, "passed_over": overview.passed_over, "findings": findings}
     )
-
-
-def _triggers(selections: Sequence[Selection]) -> list[str]:
-    return list(dict.fromkeys(event for each in selections for event in each.command.triggers))
 
 
 def _command_json(command: JobCommand) -> dict[str, object]:
@@ -112,7 +108,7 @@ def _unreadable(overview: Overview) -> Iterator[Block]:
     yield from section(heading, list(commands.values()), _command_line, _MAX_LINES)
     if not jobs:
         return
-    yield Paragraph([Span("Read the reports of a real run with --results, or say in the taxonomy what these jobs run:")])
+    yield Paragraph([Span("Read a real run's reports with --results, or say in the taxonomy what these jobs run:")])
     files = [f"CI_FILES = [{', '.join(map(string_literal, overview.undeclared_patterns))}]"]
     entries = [f'    {string_literal(name)}: "pytest ...",' for name in list(jobs)[:_MAX_LINES]]
     yield Code([*(files if overview.undeclared_patterns else ()), "CI_JOBS = {", *entries, "}"])
@@ -132,7 +128,7 @@ def _job_line(name: str, overview: Overview) -> Line:
     text = f": {count(len(as_written(overview.commands[name])), 'command')}, {count(tests, 'test')}"
     if overview.possible[name]:
         text += f", and perhaps {overview.possible[name]:,}{' more' if tests else ''}"
-    if triggers := _triggers(overview.commands[name]):
+    if triggers := triggers_of(as_written(overview.commands[name])):
         text += f"; on {', '.join(triggers)}"
     return [Span(name, "code"), Span(text)]
 

@@ -69,7 +69,7 @@ def read_report(path: str) -> list[Run] | None:
     try:
         with open(path, "rb") as file:
             # A tool that saves a report as UTF-16 leaves its declaration as it was.
-            reader = _Reader(name, "UTF-16" if encoding_of(file.peek(2)) == "utf-16" else None)
+            reader = _ReportReader(name, "UTF-16" if encoding_of(file.peek(2)) == "utf-16" else None)
             reader.parser.ParseFile(file)
     except OSError as error:
         raise UserError(f"cannot read {name}: {error.strerror}") from None
@@ -88,7 +88,7 @@ class _OtherKind(Exception):
     pass
 
 
-class _Reader:
+class _ReportReader:
     def __init__(self, name: str, encoding: str | None) -> None:
         self.runs: list[Run] = []
         self.parser = expat.ParserCreate(encoding)

@@ -136,3 +136,24 @@ def test_limits_are_refused_under_a_cap_on_memory(scratch, arguments, words):
     cap = 2**28, 2**28
     result = scratch.process(*arguments.split(), preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA, cap))
     assert result.refused(words) and not result.out
+
+
+INFERRING = """
+ALLOWED_VALUES = {"parallel": ["TP", "EP"], "feature": ["lora"]}
+VALUE_EVIDENCE = {"parallel=TP": ["tensor > 1"], "feature=lora": ["adapter"]}
+INFERRED_DIMS = {"parallel", "feature"}
+"""
+
+
+def test_a_test_mentions_a_value_that_inference_cannot_find(scratch):
+    scratch.configure(INFERRING).write("test_a.py", "def test_ep_and_tp(): ...")
+    mentions = {each["value"]: each["mentioned_by"] for each in scratch.json("gaps")["unused"]}
+    assert mentions == {"TP": [], "EP": ["test_a.py::test_ep_and_tp"], "lora": []}
+    assert "parallel=EP: mentioned by 1 test, test_a.py::test_ep_and_tp" in scratch.cli("gaps").out
+
+
+def test_a_suggestion_has_no_marker_for_what_is_inferred(scratch):
+    scratch.configure(INFERRING).write("test_a.py", "def test_a(): ...")
+    out = scratch.cli("gaps", "--suggest").out
+    assert "# its code should show parallel=TP, as by 'tensor > 1'" in out
+    assert [line.strip() for line in out.splitlines() if "@" in line] == ['@pytest.mark.e2e_coverage(parallel="EP")']

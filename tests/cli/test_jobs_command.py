@@ -271,7 +271,7 @@ def test_a_cell_falls_from_firm_to_doubtful_to_uncovered(suite):
     runs(suite.configure(GATE), "pytest tests; tox -e lint").commit()
     result = runs(suite, "pytest tests/unit; tox -e lint").cli("diff", "HEAD")
     assert result.status == 1 and "no job is sure to select a test of stage=nightly" in result.out
-    assert "tox chooses the tests" in result.out and "CI_JOBS" in result.out
+    assert "the tasks of tox cannot be read" in result.out and "CI_JOBS" in result.out
     data = suite.json("diff", "HEAD", status=1)
     assert data["lost"] == data["unsure"] == [{"stage": "nightly"}]
     assert {"id": f"{B}::test_serve", "verdict": "regressed"} in data["tests"]

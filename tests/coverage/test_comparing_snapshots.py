@@ -163,6 +163,14 @@ def test_the_text_says_what_became_of_each_test():
     )
 
 
+def test_the_changed_tests_that_are_shown_go_by_their_numbers():
+    taxonomy = taxonomy_from({"ALLOWED_VALUES": {"a": ["x"]}})
+    old = Snapshot(taxonomy, [case(f"old{index}", a=["x"]) for index in range(12)])
+    new = Snapshot(taxonomy, [case(f"new{index}", a=["x"]) for index in range(100)])
+    text = as_markdown(blocks(diff(old, new, ["a"], 1), taxonomy, brief=True)).partition("Changed tests")[2]
+    assert (text.count("removed"), text.count("added")) == (1, 9)
+
+
 def test_the_markdown_of_a_huge_change_fits_a_comment():
     def side(word):
         names = [f"{word}{index}" + "<" * 300 for index in range(100)]

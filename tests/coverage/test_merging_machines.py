@@ -108,9 +108,13 @@ def test_a_snapshot_keeps_its_jobs_and_why_a_parameter_is_unrun(scratch):
     scratch.copy_example("jobs").write("tests/e2e/test_serve.py", source)
     scratch.write(".github/workflows/more.yml", "on: push\njobs:\n a:\n  steps:\n   - run: pytest tests/e2e -k small")
     saved = scratch.json("list")
-    assert {"path": ".github/workflows/more.yml", "line": 5, "text": "pytest tests/e2e -k small", "doubt": ""} in [
-        command for job in saved["jobs"] for command in job["commands"]
-    ]
+    assert {
+        "path": ".github/workflows/more.yml",
+        "line": 5,
+        "text": "pytest tests/e2e -k small",
+        "doubt": "",
+        "triggers": ["push"],
+    } in [command for job in saved["jobs"] for command in job["commands"]]
     (unrun,) = [part for test in saved["tests"] for part in test.get("parts", ()) if "near" in part]
     assert unrun["suffixes"] == ["[large]"] and "more/a" in [each["job"] for each in unrun["near"]]
     assert ["ci/weekly"] in [each["command"]["jobs"] for each in saved["findings"] if "command" in each]

@@ -177,6 +177,7 @@ def test_commands(root, text, expected):
     "text",
     [
         "uvx nox",
+        "tox -e a",
         "python -m unittest",
         "bazel test //...",
         "python chain/0.py",

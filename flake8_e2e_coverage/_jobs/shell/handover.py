@@ -62,8 +62,8 @@ _CONVENTIONS = (
     _Convention("just", near("[jJ]ustfile", ".justfile", "*.just")),
     _Convention("g?make", ["[Mm]akefile", "GNUmakefile", "*.mk"]),
     _Convention(r"g?make .*(test|check)\S*", near("CMakeLists.txt", "Makefile.??")),
-    *(_Convention(name, near(f"{name}.ini", f"{name}*.toml")) for name in ("hatch", "pixi", "poe", "tox")),
-    *(_Convention(name, near("pyproject.toml"), ("tool", name)) for name in ("hatch", "pdm", "pixi", "poe", "tox")),
+    *(_Convention(name, near(f"{name}*.toml")) for name in ("hatch", "pixi", "poe")),
+    *(_Convention(name, near("pyproject.toml"), ("tool", name)) for name in ("hatch", "pdm", "pixi", "poe")),
 )
 _SCRIPT = re.compile(r".*\.(sh|bash|py|ps1|bat|cmd|[cm]?js|ts|rb|pl)")
 _RUNNER = re.compile(r"(.*/bin/)?(pytest|py\.test|nox|tox)(\.exe)?|-mpytest")

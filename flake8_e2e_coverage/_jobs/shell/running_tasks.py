@@ -12,7 +12,7 @@ from ..._model.declarations import UNKNOWN
 from ..._support.errors import UserError
 from ..commands import mute
 from ..tasks import RUNNERS
-from ..tasks.calls import Call, Line, Unfollowed
+from ..tasks.calls import TaskCall, TaskLine, Unfollowed
 from .expansion import plain
 from .found import add
 from .settable import is_provided
@@ -27,7 +27,7 @@ MAX_LINES = 20_000
 
 def follow_task(shell: Shell, name: str, words: Sequence[str]) -> bool:
     """Return False if the runner's file or the task is not found."""
-    call = Call(words, shell.get("PWD"), functools.partial(_variable, shell), shell.locate, shell.disk)
+    call = TaskCall(words, shell.get("PWD"), functools.partial(_variable, shell), shell.locate, shell.disk)
     try:
         lines = list(itertools.islice(RUNNERS[name](call), MAX_LINES + 1))
         if len(lines) > MAX_LINES:
@@ -51,7 +51,7 @@ def _variable(shell: Shell, name: str) -> str | None:
     return UNKNOWN if shell.lookup(name) or (name.isupper() and is_provided(name)) else None
 
 
-def _follow(shell: Shell, line: Line) -> None:
+def _follow(shell: Shell, line: TaskLine) -> None:
     first = len(shell.commands)
     with shell.process(line.options):
         if line.passed is not None:

@@ -9,9 +9,9 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 
 from . import hatch, just, make, pdm, pixi, poe, tox
-from .calls import Call, Line
+from .calls import TaskCall, TaskLine
 
-RUNNERS: dict[str, Callable[[Call], Iterable[Line]]] = {
+RUNNERS: dict[str, Callable[[TaskCall], Iterable[TaskLine]]] = {
     "gmake": make.lines,
     "hatch": hatch.lines,
     "just": just.lines,

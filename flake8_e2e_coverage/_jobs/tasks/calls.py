@@ -28,7 +28,7 @@ class Unfollowed(Exception):
     """The runner's file, or the task, is not to be found."""
 
 
-class Line(NamedTuple):
+class TaskLine(NamedTuple):
     """Shell text that a task runs, in a shell of its own."""
 
     text: str
@@ -71,7 +71,7 @@ class File(NamedTuple):
         return self.text.count("\n", 0, position) + 1
 
 
-class Call(NamedTuple):
+class TaskCall(NamedTuple):
     # The words after the program's name, and the working directory.
     words: Sequence[str]
     folder: str
@@ -140,7 +140,7 @@ def unknown_like(text: str) -> str:
     return f"{UNKNOWN} pytest {UNKNOWN}" if re.search(r"\bpytest\b(?!-)", text) else UNKNOWN
 
 
-def for_name(name: str, names: Collection[str], lines_of: Callable[[str], Iterable[Line]]) -> Iterator[Line]:
+def for_name(name: str, names: Collection[str], lines_of: Callable[[str], Iterable[TaskLine]]) -> Iterator[TaskLine]:
     """Yield the lines of a task. If its name cannot be folded, only those of every task that it may be are sure."""
     if UNKNOWN not in name:
         yield from lines_of(name)
@@ -153,7 +153,7 @@ def for_name(name: str, names: Collection[str], lines_of: Callable[[str], Iterab
         yield line if _effect(line) in shared else line._replace(depends_on="the name of a task")
 
 
-def _effect(line: Line) -> object:
+def _effect(line: TaskLine) -> object:
     return line.text, line.folder, line.env.get("PYTEST_ADDOPTS"), line.muted_by
 
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from ..._model.declarations import UNKNOWN
-from .calls import Call, File, Line, as_list, deeper, fill_in, for_name, split_options, strings_of, values_of
+from .calls import File, TaskCall, TaskLine, as_list, deeper, fill_in, for_name, split_options, strings_of, values_of
 
 _WITH_VALUES = "-e --env -p --project --config --data-dir --cache-dir -i --include -x --exclude -f --filter"
 # The options of `hatch test` itself. Its other words go to pytest.
@@ -18,7 +18,7 @@ _TEST_OPTION = re.compile(
 _TEST_SCRIPTS = {"run": "pytest {args}", "run-cov": "coverage run -m pytest {args}"}
 
 
-def lines(call: Call) -> Iterator[Line]:
+def lines(call: TaskCall) -> Iterator[TaskLine]:
     options, words = split_options(call.words, _WITH_VALUES)
     if words[:2] == ["env", "run"]:
         more, words = split_options(words[2:], _WITH_VALUES)
@@ -39,8 +39,8 @@ def lines(call: Call) -> Iterator[Line]:
         name, _, command[0] = command[0].partition(":")
         names = [name or "default"]
 
-    def lines_of(name: str) -> Iterator[Line]:
-        environment = _Environment(call, file, environments, name)
+    def lines_of(name: str) -> Iterator[TaskLine]:
+        environment = _HatchEnvironment(call, file, environments, name)
         return for_name(
             command[0],
             [*environment.scripts, *[command[0]] * bool(command[1:])],
@@ -60,8 +60,8 @@ def _test_command(words: Sequence[str], settings: Mapping[str, Any]) -> list[str
     return [script, *settings.get("extra-args", ()), *(rest or settings.get("default-args", ["tests"]))]
 
 
-class _Environment:
-    def __init__(self, call: Call, file: File, environments: Mapping[str, Any], name: str) -> None:
+class _HatchEnvironment:
+    def __init__(self, call: TaskCall, file: File, environments: Mapping[str, Any], name: str) -> None:
         self._call, self._file, self._name = call, file, name
         chain = [name]
         for each in chain:
@@ -80,9 +80,9 @@ class _Environment:
         overridden = re.findall(r"'key': '(\w+)'|'([A-Z_]+)=", self._overrides) if "env-vars" in self._overrides else []
         self._variables |= dict.fromkeys(map("".join, overridden), UNKNOWN)
 
-    def lines(self, first: str, arguments: Sequence[str]) -> Iterator[Line]:
+    def lines(self, first: str, arguments: Sequence[str]) -> Iterator[TaskLine]:
         env = {name: self._filled(value, "") for name, value in self._variables.items()}
-        start = Line(
+        start = TaskLine(
             "", "", 0, self._call.folder, env, depends_on="an override of hatch's" * ("scripts'" in self._overrides)
         )
         if first not in self.scripts:
@@ -91,7 +91,7 @@ class _Environment:
         for line in self._expanded(first, start, 0):
             yield line._replace(text=self._filled(line.text, shlex.join(arguments)))
 
-    def _expanded(self, script: str, start: Line, depth: int) -> Iterator[Line]:
+    def _expanded(self, script: str, start: TaskLine, depth: int) -> Iterator[TaskLine]:
         owner, commands = self.scripts[script]
         for command in as_list(commands):
             line = start._replace(muted_by="-") if command.startswith("- ") else start

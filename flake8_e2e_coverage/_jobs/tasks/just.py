@@ -11,7 +11,18 @@ from typing import NamedTuple
 
 from ..._model.declarations import UNKNOWN
 from ..places import join
-from .calls import MAX_LENGTH, Call, File, Line, Unfollowed, deeper, for_name, split_options, unknown_like, values_of
+from .calls import (
+    MAX_LENGTH,
+    File,
+    TaskCall,
+    TaskLine,
+    Unfollowed,
+    deeper,
+    for_name,
+    split_options,
+    unknown_like,
+    values_of,
+)
 
 _WITH_VALUES = "-f --justfile -d --working-directory --shell --color --dotenv-path -E"
 _RUNS_NOTHING = {"-l", "--list", "-n", "--dry-run", "--evaluate", "--fmt", "--help", "--summary", "--version", "--dump"}
@@ -32,7 +43,7 @@ class _Recipe(NamedTuple):
     line: int
 
 
-def lines(call: Call) -> Iterator[Line]:
+def lines(call: TaskCall) -> Iterator[TaskLine]:
     words, given = list(call.words), {}
     while "--set" in words[:-2]:
         start = words.index("--set")
@@ -58,7 +69,7 @@ def lines(call: Call) -> Iterator[Line]:
 
 
 class _Justfile:
-    def __init__(self, call: Call, file: File, given: Mapping[str, str], folder: str) -> None:
+    def __init__(self, call: TaskCall, file: File, given: Mapping[str, str], folder: str) -> None:
         self.recipes: dict[str, _Recipe] = {}
         self._call, self._file, self._given, self._folder = call, file, given, folder
         self._settings: dict[str, str] = {}
@@ -99,7 +110,7 @@ class _Justfile:
     def _is_set(self, setting: str) -> bool:
         return self._settings.get(setting) == "true"
 
-    def run(self, name: str, arguments: Sequence[str], depth: int) -> Iterator[Line]:
+    def run(self, name: str, arguments: Sequence[str], depth: int) -> Iterator[TaskLine]:
         if name not in self.recipes:
             raise Unfollowed
         if (name, *arguments) in self._done:
@@ -115,13 +126,13 @@ class _Justfile:
         yield from self._body(recipe, own, words)
         yield from self._dependencies(after, own, depth)
 
-    def _dependencies(self, text: str, own: Mapping[str, str], depth: int) -> Iterator[Line]:
+    def _dependencies(self, text: str, own: Mapping[str, str], depth: int) -> Iterator[TaskLine]:
         for dependency in re.findall(rf"{_GROUP}|[\w:-]+", text):
             term = rf"(?:{_STRING}|[\w-]*{_GROUP}|[\w:-]+)"
             name, *written = re.findall(rf"{term}(?: *[+/] *{term})*", dependency.removeprefix("(").removesuffix(")"))
             yield from self.run(name, [self._value(each, own) for each in written], deeper(depth))
 
-    def _body(self, recipe: _Recipe, own: Mapping[str, str], words: Sequence[str]) -> Iterator[Line]:
+    def _body(self, recipe: _Recipe, own: Mapping[str, str], words: Sequence[str]) -> Iterator[TaskLine]:
         text = textwrap.dedent(recipe.body).replace("{{{{", "{{ '{{' }}")
         text = re.sub(rf"\{{\{{((?:{_STRING}|.)*?)\}}\}}", lambda match: self._value(match[1], own), text)
         exports_all = self._is_set("export")
@@ -133,7 +144,7 @@ class _Justfile:
         folder = self._call.folder if "no-cd" in recipe.attributes else folder
         is_positional = self._is_set("positional-arguments") or "positional-arguments" in recipe.attributes
         options = re.findall(r"[-\w]+", self._settings.get("shell", ""))
-        line = Line(
+        line = TaskLine(
             "", recipe.file.path, recipe.line, folder, self._dotenv | env, options, words if is_positional else ()
         )
         if text.lstrip().startswith("#!") or re.search(r"\bscript\b(?![\w -])", recipe.attributes):

@@ -9,32 +9,32 @@ from typing import NamedTuple
 
 from ..._model.declarations import UNKNOWN
 from ..places import join
-from .calls import Call, File, Line, Unfollowed, deeper, for_name, split_options, unknown_like, values_of
-from .make_variables import ASSIGNMENT, Variables, split_outside, stem_of
+from .calls import File, TaskCall, TaskLine, Unfollowed, deeper, for_name, split_options, unknown_like, values_of
+from .make_variables import ASSIGNMENT, MakeVariables, split_outside, stem_of
 
 _WITH_VALUES = "-C --directory -f --file --makefile -I --include-dir -o -W"
 _CONDITIONAL = re.compile(r"(else\s+)?(ifn?eq|ifn?def)\b\s*(.*)|(else|endif)\s*")
 _IN_DOUBT = "a condition in the Makefile"
 
 
-class _Command(NamedTuple):
+class _RecipeLine(NamedTuple):
     text: str
     path: str
     line: int
     is_sure: bool
 
 
-class _Rule(NamedTuple):
+class _MakeRule(NamedTuple):
     target: str
     prerequisites: list[str]
-    recipe: list[_Command]
+    recipe: list[_RecipeLine]
     is_sure: bool
     stem: str = ""
     # Whether it has two colons, so that its recipe replaces no other.
     is_added: bool = False
 
 
-def lines(call: Call) -> Iterator[Line]:
+def lines(call: TaskCall) -> Iterator[TaskLine]:
     options, others, rest = [], [], [*shlex.split(call.variable("MAKEFLAGS") or ""), *call.words]
     while rest:
         more, rest = split_options(rest, _WITH_VALUES)
@@ -52,7 +52,7 @@ def lines(call: Call) -> Iterator[Line]:
     if not files:
         raise Unfollowed
     targets = [word for word in others if not ASSIGNMENT.fullmatch(word)]
-    makefile = _Makefile(call, Variables(call, [word for word in others if word not in targets], targets))
+    makefile = _Makefile(call, MakeVariables(call, [word for word in others if word not in targets], targets))
     for file in files if names else files[:1]:
         makefile.read(file)
     is_ignored = re.search(r"(?<!-)-[a-z]*i|--ignore-errors", flags)
@@ -62,10 +62,10 @@ def lines(call: Call) -> Iterator[Line]:
 
 
 class _Makefile:
-    def __init__(self, call: Call, variables: Variables) -> None:
+    def __init__(self, call: TaskCall, variables: MakeVariables) -> None:
         self.variables = variables
         self._call = call
-        self._rules: dict[str, list[_Rule]] = {}
+        self._rules: dict[str, list[_MakeRule]] = {}
         # The assignments that hold only for a target or a pattern, and for its prerequisites.
         self._assignments: list[tuple[str, str]] = []
         # For each open conditional, whether this branch holds and whether an earlier one did. None is doubt.
@@ -73,7 +73,7 @@ class _Makefile:
         self._made: set[str] = set()
 
     def read(self, file: File, depth: int = 0) -> None:
-        recipe: list[_Command] | None = None
+        recipe: list[_RecipeLine] | None = None
         self.variables.assign(f"MAKEFILE_LIST += {file.folder}/{file.path.rpartition('/')[2]}")
         number = 1
         for match in re.finditer(
@@ -83,11 +83,11 @@ class _Makefile:
             holds = [each for each, _ in self._branches]
             text = re.sub(r"(?<!\\)#.*", "", re.sub(r"\s*\\\n\s*", " ", raw)).replace("\\#", "#").lstrip()
             if raw.startswith("\t") and recipe is not None:
-                recipe += [] if False in holds else [_Command(raw[1:], file.path, line, None not in holds)]
+                recipe += [] if False in holds else [_RecipeLine(raw[1:], file.path, line, None not in holds)]
             elif conditional := _CONDITIONAL.fullmatch(text):
                 self._branch(conditional)
             elif text.strip() and False not in holds:
-                first = _Command(
+                first = _RecipeLine(
                     raw if re.match(r"((export|override) +)*define ", text) else text,
                     file.path,
                     line,
@@ -105,7 +105,7 @@ class _Makefile:
             now = False if earlier or holds is False else None if earlier is None else holds
             self._branches.append((now, True if earlier or holds else None if None in (earlier, holds) else False))
 
-    def _statement(self, statement: _Command, depth: int) -> list[_Command] | None:
+    def _statement(self, statement: _RecipeLine, depth: int) -> list[_RecipeLine] | None:
         """Return the recipe that the following lines belong to, if the statement is a rule."""
         text, variables = statement.text, self.variables
         if variables.assign(text, is_sure=statement.is_sure):
@@ -131,7 +131,7 @@ class _Makefile:
         for name in names:
             stem = stem_of(pattern[0].strip(), name) or "" if pattern else ""
             prerequisites = (needed.replace("%", stem) if pattern else needed).split()
-            rule = _Rule(name, prerequisites, recipe, statement.is_sure, stem, parts[0].startswith(":"))
+            rule = _MakeRule(name, prerequisites, recipe, statement.is_sure, stem, parts[0].startswith(":"))
             self._rules.setdefault(name, []).append(rule)
             if not re.match(r"\.[^/]*$|.*%", name):
                 variables.assign(f".DEFAULT_GOAL ?= {name}")
@@ -140,7 +140,7 @@ class _Makefile:
     def _listed(self, special: str) -> list[str]:
         return [name for rule in self._rules.get(special, ()) for name in rule.prerequisites]
 
-    def lines_for(self, target: str) -> Iterator[Line]:
+    def lines_for(self, target: str) -> Iterator[TaskLine]:
         if UNKNOWN not in target and not self._rules_for(target) and not self._exists(target):
             raise Unfollowed
         names = [name.replace("%", UNKNOWN) for name in self._rules if not name.startswith(".")]
@@ -149,7 +149,7 @@ class _Makefile:
     def _exists(self, target: str) -> bool:
         return target not in self._listed(".PHONY") and bool(self._call.locate(join(self._call.folder, target)))
 
-    def _rules_for(self, target: str) -> list[_Rule]:
+    def _rules_for(self, target: str) -> list[_MakeRule]:
         rules = self._rules.get(target, [])
         if any(rule.recipe for rule in rules) or target in self._listed(".PHONY") or self._exists(target):
             return rules
@@ -164,7 +164,7 @@ class _Makefile:
             *rules,
         ]
 
-    def _make(self, target: str, outer: Variables, depth: int) -> Iterator[Line]:
+    def _make(self, target: str, outer: MakeVariables, depth: int) -> Iterator[TaskLine]:
         if target in self._made:
             return
         self._made.add(target)
@@ -186,9 +186,9 @@ class _Makefile:
             for line in self._recipe(rule, variables.with_values(automatic)):
                 yield line if is_due else line._replace(depends_on=f"whether {target} is up to date")
 
-    def _recipe(self, rule: _Rule, variables: Variables) -> Iterator[Line]:
+    def _recipe(self, rule: _MakeRule, variables: MakeVariables) -> Iterator[TaskLine]:
         options = variables.expand("$(SHELL) $(.SHELLFLAGS)").split()
-        commands: Sequence[_Command] = rule.recipe
+        commands: Sequence[_RecipeLine] = rule.recipe
         is_one_shell = ".ONESHELL" in self._rules
         if is_one_shell:
             text = "\n".join([commands[0].text, *(each.text.lstrip("@+-") for each in commands[1:])])
@@ -198,7 +198,7 @@ class _Makefile:
             text = variables.expand(command.text).replace("\\\n\t", "\\\n")
             for part in [text] if is_one_shell else re.split(r"(?<!\\)\n", text):
                 prefix = re.split(r"[^@+\s-]", part)[0] + re.split(r"[^@+\s-]", command.text)[0]
-                line = Line(part.lstrip("@+- \t"), command.path, command.line, self._call.folder, env, options)
+                line = TaskLine(part.lstrip("@+- \t"), command.path, command.line, self._call.folder, env, options)
                 is_ignored = ".IGNORE" in self._rules and rule.target in (self._listed(".IGNORE") or [rule.target])
                 muted_by = ".IGNORE" if is_ignored else "-" * ("-" in prefix)
                 yield line._replace(muted_by=muted_by, depends_on="" if command.is_sure else _IN_DOUBT)

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from ..._model.declarations import UNKNOWN
 from ..places import join
-from .calls import MAX_LENGTH, Call, deeper, unknown_like
+from .calls import MAX_LENGTH, TaskCall, deeper, unknown_like
 
 ASSIGNMENT = re.compile(
     r"(?s)((?:(?:export|override|private)\s+)*)((?:[^\s:=#$]|\$\(.*?\))+?)\s*(:{1,3}|[?+!])?=\s*(.*)"
@@ -77,8 +77,8 @@ def _simple(value: str) -> _Variable:
     return _Variable(value.replace("$", "$$"))
 
 
-class Variables:
-    def __init__(self, call: Call, given: Sequence[str], targets: Sequence[str]) -> None:
+class MakeVariables:
+    def __init__(self, call: TaskCall, given: Sequence[str], targets: Sequence[str]) -> None:
         self._call = call
         own = {
             "CURDIR": call.folder,
@@ -98,12 +98,12 @@ class Variables:
             self.assign(f"override {text}")
         self._given = {name: each for name, each in self._values.items() if each.is_fixed}
 
-    def with_values(self, values: Mapping[str, str]) -> Variables:
+    def with_values(self, values: Mapping[str, str]) -> MakeVariables:
         inner = copy.copy(self)
         inner._values = self._values | {name: _simple(value) for name, value in values.items()}
         return inner
 
-    def with_own(self, assignments: Sequence[str]) -> Variables:
+    def with_own(self, assignments: Sequence[str]) -> MakeVariables:
         """A target's assignment yields only to the command line. What `+=` or `override` make of both is unknown."""
         if not assignments:
             return self

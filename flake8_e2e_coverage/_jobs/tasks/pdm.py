@@ -7,13 +7,13 @@ import shlex
 from collections.abc import Iterator, Mapping, Sequence
 
 from ..places import join
-from .calls import Call, Line, as_list, deeper, for_name, split_options, strings_of, values_of, without_shell
+from .calls import TaskCall, TaskLine, as_list, deeper, for_name, split_options, strings_of, values_of, without_shell
 
 _WITH_VALUES = "-p --project -c --config --venv -k --skip --env --env-file --working-dir"
 _PLACEHOLDER = re.compile(r"\{args(?::([^}]*))?\}")
 
 
-def lines(call: Call) -> Iterator[Line]:
+def lines(call: TaskCall) -> Iterator[TaskLine]:
     options, words = split_options(call.words, _WITH_VALUES)
     is_run = words[:1] == ["run"]
     if is_run:
@@ -26,13 +26,13 @@ def lines(call: Call) -> Iterator[Line]:
     file = start.nearest(["pyproject.toml"])
     scripts = file.table("tool", "pdm").get("scripts", {})
 
-    def with_settings(line: Line, settings: Mapping[str, object]) -> Line:
+    def with_settings(line: TaskLine, settings: Mapping[str, object]) -> TaskLine:
         env_file = settings.get("env_file")
         loaded = call.dotenv(join(file.folder, env_file)) if isinstance(env_file, str) else {}
         folder = join(file.folder, str(settings["working_dir"])) if "working_dir" in settings else line.folder
         return line._replace(env={**line.env, **loaded, **strings_of(settings.get("env"))}, folder=folder)
 
-    def run(name: str, arguments: Sequence[str], caller: Line, depth: int) -> Iterator[Line]:
+    def run(name: str, arguments: Sequence[str], caller: TaskLine, depth: int) -> Iterator[TaskLine]:
         if name not in scripts:
             yield caller._replace(text=shlex.join([name, *arguments]))
             return
@@ -61,7 +61,7 @@ def lines(call: Call) -> Iterator[Line]:
         yield from run(f"post_{name}", [], caller, depth) if f"post_{name}" in scripts else ()
 
     if is_run or words[0] in scripts:
-        first = with_settings(Line("", "", 0, call.folder), scripts.get("_", {}))
+        first = with_settings(TaskLine("", "", 0, call.folder), scripts.get("_", {}))
         names = [*scripts, *words[:1] * bool(words[1:])]
         yield from for_name(words[0], names, lambda name: run(name, words[1:], first, 0))
 

@@ -9,14 +9,14 @@ from typing import Any
 
 from ..._model.declarations import UNKNOWN
 from ..places import join
-from .calls import Call, Line, as_list, deeper, for_name, split_options, strings_of, unknown_like, values_of
+from .calls import TaskCall, TaskLine, as_list, deeper, for_name, split_options, strings_of, unknown_like, values_of
 
 _WITH_VALUES = "-e --environment -m --manifest-path --color --auth-file"
 # pixi has a shell of its own, so no failure is known to be lost in it.
 _STRICT = ("-e", "-o", "pipefail")
 
 
-def lines(call: Call) -> Iterator[Line]:
+def lines(call: TaskCall) -> Iterator[TaskLine]:
     if [*call.words[:1]] not in (["run"], ["r"], ["exec"]):
         return
     options, words = split_options(call.words[1:], f"{_WITH_VALUES} -s --spec -w --with -c --channel")
@@ -32,7 +32,7 @@ def lines(call: Call) -> Iterator[Line]:
     file = call.nearest(names, lambda file: file.table("tool", "pixi"))
     manifest = file.table("tool", "pixi")
 
-    def run(name: str, arguments: Sequence[str], environment: str, depth: int) -> Iterator[Line]:
+    def run(name: str, arguments: Sequence[str], environment: str, depth: int) -> Iterator[TaskLine]:
         tables = _tables_of(manifest, environment, name)
         env = {"PIXI_PROJECT_ROOT": file.folder}
         for table in reversed(tables):
@@ -40,7 +40,7 @@ def lines(call: Call) -> Iterator[Line]:
         found = [table["tasks"][name] for table in tables if name in table.get("tasks", ())]
         if not found:  # a single word is shell text
             text = shlex.join([name, *arguments]) if arguments else name
-            yield Line(text, "", 0, call.folder, env, _STRICT)
+            yield TaskLine(text, "", 0, call.folder, env, _STRICT)
         for task in found if UNKNOWN in environment else found[:1]:
             task = (
                 task
@@ -62,7 +62,7 @@ def lines(call: Call) -> Iterator[Line]:
                     for key, value in (env | strings_of(task.get("env"))).items()
                 }
                 number = file.line_of("tasks", name, as_list(task["cmd"])[0])
-                line = Line(text, file.path, number, join(file.folder, task.get("cwd", ".")), own, _STRICT)
+                line = TaskLine(text, file.path, number, join(file.folder, task.get("cwd", ".")), own, _STRICT)
                 yield line._replace(depends_on="pixi's environment" * (UNKNOWN in environment and len(found) > 1))
 
     chosen = [*values_of(options, "-e", "--environment"), call.variable("PIXI_ENVIRONMENT_NAME") or ""][0]

@@ -9,10 +9,10 @@ from typing import Any
 
 from ..._model.declarations import UNKNOWN
 from ..places import join
-from .calls import Call, Line, Unfollowed, as_list, deeper, for_name, split_options, strings_of, values_of
+from .calls import TaskCall, TaskLine, Unfollowed, as_list, deeper, for_name, split_options, strings_of, values_of
 
 
-def lines(call: Call) -> Iterator[Line]:
+def lines(call: TaskCall) -> Iterator[TaskLine]:
     options, words = split_options(call.words, "-C --directory --root -e --executor -X --executor-opt")
     if not words or {"-d", "--dry-run", "-h", "--help"} & {name for name, _ in options}:
         return
@@ -23,7 +23,7 @@ def lines(call: Call) -> Iterator[Line]:
     groups = [settings, *settings.get("groups", {}).values()]
     tasks = {name: task for group in groups for name, task in group.get("tasks", {}).items()}
 
-    def with_settings(line: Line, table: Any) -> Line:
+    def with_settings(line: TaskLine, table: Any) -> TaskLine:
         env = dict(line.env)
         for path in as_list(table.get("envfile")):
             env |= call.dotenv(join(file.folder, str(path)))
@@ -36,14 +36,14 @@ def lines(call: Call) -> Iterator[Line]:
             env=env, folder=folder, muted_by="ignore_fail" if table.get("ignore_fail") is True else line.muted_by
         )
 
-    def refer(text: str, arguments: Sequence[str], caller: Line, depth: int) -> Iterator[Line]:
+    def refer(text: str, arguments: Sequence[str], caller: TaskLine, depth: int) -> Iterator[TaskLine]:
         name, *own = shlex.split(text)
         if name not in tasks:
             raise Unfollowed
         placed = caller._replace(line=file.line_of("tasks", name))
         return run(name, tasks[name], [*own, *arguments], placed, deeper(depth))
 
-    def run(name: str, task: Any, arguments: Sequence[str], caller: Line, depth: int) -> Iterator[Line]:
+    def run(name: str, task: Any, arguments: Sequence[str], caller: TaskLine, depth: int) -> Iterator[TaskLine]:
         if not isinstance(task, dict):
             task = {"sequence" if isinstance(task, list) else settings.get("default_task_type", "cmd"): task}
         line = with_settings(caller, task)
@@ -71,12 +71,12 @@ def lines(call: Call) -> Iterator[Line]:
             yield line._replace(text=f"python -m {task['script'].partition(':')[0]} {UNKNOWN}")
 
     first = with_settings(
-        Line("", file.path, 1, file.folder, {"POE_ROOT": file.folder, "POE_PWD": call.folder}), settings
+        TaskLine("", file.path, 1, file.folder, {"POE_ROOT": file.folder, "POE_PWD": call.folder}), settings
     )
     yield from for_name(words[0], tasks, lambda name: refer(shlex.quote(name), words[1:], first, 0))
 
 
-def _with_named(line: Line, declared: Any, arguments: Sequence[str]) -> tuple[Line, Sequence[str]]:
+def _with_named(line: TaskLine, declared: Any, arguments: Sequence[str]) -> tuple[TaskLine, Sequence[str]]:
     """A task's named arguments become variables. They have their defaults, unless any argument is given."""
     end = arguments.index("--") if "--" in arguments else len(arguments)
     listed = [{"name": name, **each} for name, each in declared.items()] if isinstance(declared, dict) else declared

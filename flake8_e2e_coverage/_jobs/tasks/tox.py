@@ -10,8 +10,8 @@ from typing import Any
 
 from ..._model.declarations import UNKNOWN
 from ..commands import PYTHON_VERSION
-from ..places import TEMPORARY, join
-from .calls import Call, Line, as_list, deeper, fill_in, for_name, split_options, unknown_like, values_of
+from ..places import ELSEWHERE, TEMPORARY, join
+from .calls import TaskCall, TaskLine, as_list, deeper, fill_in, for_name, split_options, unknown_like, values_of
 from .tox_config import Config, expand_names, read_config
 
 _WITH_VALUES = """-c --conf -e -f -m -x --override --root --workdir --skip-env --installpkg --result-json --hashseed
@@ -22,7 +22,7 @@ _RUNS_NOTHING = """c config d devenv de depends l list man q quickstart schema -
 _DECIDING = re.compile("commands|env|dir|base|labels")
 
 
-def lines(call: Call) -> Iterator[Line]:
+def lines(call: TaskCall) -> Iterator[TaskLine]:
     end = call.words.index("--") if "--" in call.words else len(call.words)
     options, others, rest = [], [], list(call.words[:end])
     while rest:
@@ -36,14 +36,16 @@ def lines(call: Call) -> Iterator[Line]:
         return
     is_legacy = not {"r", "run", "p", "run-parallel", "e", "exec"} & set(others[:1])
     named = [word for word in others if is_legacy and not re.fullmatch(r"le|legacy|all|auto|true|false|\d+", word)]
+    if call.folder.startswith(ELSEWHERE):
+        return
     config = read_config(call, [*values_of(options, "-c", "--conf"), ""][0])
     posargs = [*(word for word in named if word != UNKNOWN), *call.words[end + 1 :]]
     overrides = [*values_of(options, "-x", "--override"), call.variable("TOX_OVERRIDE") or ""]
     is_changed = any(_DECIDING.search(each.partition("=")[0].rpartition(".")[2]) for each in overrides)
     skipped = [*values_of(options, "--skip-env"), call.variable("TOX_SKIP_ENV") or ""][0]
 
-    def lines_of(name: str) -> Iterator[Line]:
-        environment = _Environment(call, config, name, posargs)
+    def lines_of(name: str) -> Iterator[TaskLine]:
+        environment = _ToxEnvironment(call, config, name, posargs)
         if others[:1] in (["e"], ["exec"]):
             yield environment.line(posargs)
         elif not skipped or UNKNOWN in skipped or not re.match(skipped, name):
@@ -57,7 +59,7 @@ def lines(call: Call) -> Iterator[Line]:
             )
 
 
-def _chosen(call: Call, config: Config, options: Sequence[tuple[str, str]]) -> list[str]:
+def _chosen(call: TaskCall, config: Config, options: Sequence[tuple[str, str]]) -> list[str]:
     factors = [set(re.split("[- ]", each)) for each in values_of(options, "-f")]
     labels = " ".join(values_of(options, "-m")).split()
     if any(UNKNOWN in word for word in (*labels, *values_of(options, "-f"))):
@@ -72,7 +74,7 @@ def _chosen(call: Call, config: Config, options: Sequence[tuple[str, str]]) -> l
     return _for_python(call, config) or config.env_list or ["py"]
 
 
-def _for_python(call: Call, config: Config) -> list[str]:
+def _for_python(call: TaskCall, config: Config) -> list[str]:
     """Return what the table of tox-gh or tox-gh-actions names, for the job's Python or if that is not known for any."""
     version = ".".join((call.variable(PYTHON_VERSION) or "").split(".")[:2])
     table = config.plugin_table("gh", "python") or config.plugin_table("gh-actions", "python")
@@ -87,8 +89,8 @@ def _for_python(call: Call, config: Config) -> list[str]:
     return [name for name in config.env_list if any(each <= set(name.split("-")) for each in wanted)]
 
 
-class _Environment:
-    def __init__(self, call: Call, config: Config, name: str, posargs: Sequence[str]) -> None:
+class _ToxEnvironment:
+    def __init__(self, call: TaskCall, config: Config, name: str, posargs: Sequence[str]) -> None:
         self._call, self._config, self._name, self._posargs = call, config, name, posargs
         self._depth = 0
         # The variables whose values are being worked out. One that names itself means the caller's.
@@ -101,7 +103,7 @@ class _Environment:
                 path if word and call.locate(path) else word for word, path in zip(posargs, paths, strict=True)
             ]
 
-    def lines(self) -> Iterator[Line]:
+    def lines(self) -> Iterator[TaskLine]:
         is_ignored = self._text(self._setting("ignore_outcome") or "").lower() in ("true", "yes", "on", "1")
         for key in "commands_pre", "commands", "commands_post":
             for written, words in self._commands(self._setting(key)):
@@ -112,10 +114,12 @@ class _Environment:
                 number = self._config.line_of(self._name, key, written)
                 yield self.line(words)._replace(path=self._config.file.path, line=number, muted_by=muted_by)
 
-    def line(self, words: Sequence[str]) -> Line:
+    def line(self, words: Sequence[str]) -> TaskLine:
         env = {name: self._variable(name) or "" for name in self._variables}
         passed = re.findall(r"[^\s,]+", " ".join(self._words(self._setting("pass_env"))))
-        return Line(shlex.join(words), "", 0, self._folder, env, passed=[each.replace(UNKNOWN, "*") for each in passed])
+        return TaskLine(
+            shlex.join(words), "", 0, self._folder, env, passed=[each.replace(UNKNOWN, "*") for each in passed]
+        )
 
     def _setting(self, key: str) -> Any:
         return self._config.setting(self._name, key)

@@ -12,7 +12,7 @@ from typing import Any
 
 from ..._model.declarations import UNKNOWN
 from ..._support.errors import UserError
-from .calls import Call, File, Unfollowed, as_list
+from .calls import File, TaskCall, Unfollowed, as_list
 
 _FILES = ("tox.ini", "setup.cfg", "pyproject.toml", "tox.toml")
 _CONDITION = re.compile(r"([\w.!{}, -]+?) *:(?:\s+|$)(.*)")
@@ -21,11 +21,14 @@ _OPEN_RANGE = 10, 15
 _MAX_NAMES = 10_000
 
 
-def read_config(call: Call, given: str) -> Config:
+def read_config(call: TaskCall, given: str) -> Config:
     if file := call.file(given):
         return _config_in(file) or _IniConfig(file, file.text)
     start = call._replace(folder=f"{call.folder}/{given}") if given else call
-    config = _config_in(start.nearest(_FILES, _config_in))
+    try:
+        config = _config_in(start.nearest(_FILES, _config_in))
+    except Unfollowed:
+        raise UserError("no file with its settings is found") from None
     assert config
     return config
 
@@ -162,7 +165,7 @@ class _TomlConfig(Config):
         environments = self._table.get("env", {})
         own = environments.get(name, {})
         if any(name.startswith(template) for template in self._table.get("env_base", ())):
-            raise Unfollowed
+            raise UserError("its env_base is not followed")
         bases = [environments.get(each, self._table.get(each, {})) for each in as_list(own.get("base", "env_run_base"))]
         values = (_either_spelling(table, key) for table in (own, *bases))
         return next((value for value in values if value is not None), None)

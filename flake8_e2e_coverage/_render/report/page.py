@@ -8,7 +8,6 @@ or put in a URL is escaped.
 from __future__ import annotations
 
 import base64
-import collections
 import hashlib
 import html
 import importlib.resources
@@ -17,26 +16,25 @@ import json
 import re
 import string
 import urllib.parse
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
 
 from ..._coverage.cells import MAX_CELLS, Cell, Space, closed_dimensions
 from ..._coverage.gaps import gaps, idle_jobs, leads_as_claims
 from ..._coverage.snapshot import Snapshot
-from ..._model.cases import Case, Part, named_parts
+from ..._model.cases import Case
 from ..._model.declarations import Pair, pairs_of
-from ..._model.findings import Finding
 from ..._support.errors import UserError
 from ..._support.words import printable, quote
 from ..._taxonomy.formulas import Formula, all_of, dimensions_of, terms_toward
 from ..._taxonomy.schema import JOB, Taxonomy
 from ..._taxonomy.selectors import parse_selector
+from .encoder import Encoder
 
 _STYLES = "page controls tables charts"
 # They share one scope, and each uses only those before it.
 _SCRIPTS = """
     data space count dom state redraw widgets search filters selection filter-bar marks leads
-    totals heat bars pairs jobs gaps explorer csv sorting tests findings views notices main
+    totals heat bars pairs reasons jobs gaps explorer csv sorting tests findings views notices main
 """
 # Only the explorer has cells of three values or more, and --where is tried on each of them.
 _MAX_LARGER_CELLS = 20_000
@@ -99,104 +97,12 @@ def _encoded(text: str) -> str:
     return urllib.parse.quote(text, errors="backslashreplace")
 
 
-def _numbering() -> dict[Any, int]:
-    """Return a dict that gives each key the next number when it is first looked up."""
-    return collections.defaultdict(itertools.count().__next__)
-
-
-class _Encoder:
-    """Writes values, claims, tests and files as their numbers."""
-
-    def __init__(self, snapshot: Snapshot, values: Iterable[Pair]) -> None:
-        self.taxonomy = snapshot.taxonomy
-        self.parts: dict[str, list[Part]] = {}
-        for case in *snapshot.cases, *snapshot.deselected:
-            self.parts.setdefault(case.test, []).extend(self._parts_of(case))
-        self.values = {pair: number for number, pair in enumerate(values)}
-        self.claims = _numbering()
-        self.tests = _numbering()
-        self.files = _numbering()
-
-    def has(self, pairs: Iterable[Pair]) -> bool:
-        """Tell whether all the values are listed. An open dimension has only the values that some test claims."""
-        return all(pair in self.values for pair in pairs)
-
-    def cell(self, pairs: Iterable[Pair]) -> tuple[int, ...]:
-        return tuple(sorted(self.values[pair] for pair in pairs if pair in self.values))
-
-    def cases(self, cases: Iterable[Case]) -> list[tuple[object, ...]]:
-        # With a test's cases side by side, the page counts tests without keeping sets of them.
-        return [self._case(case) for case in sorted(cases, key=lambda case: self.tests[case.test])]
-
-    def _case(self, case: Case) -> tuple[object, ...]:
-        identity = self.tests[case.test], printable(case.suffix), self.claims[self.cell(pairs_of(case.values))]
-        state = case.status, int(case.exact), int(case.classified)
-        return *identity, *state, self.files[case.position.path], case.position.line, self._details(case)
-
-    def _details(self, case: Case) -> dict[str, object]:
-        """Return what only some cases have."""
-        data_path, data_line = case.code.data
-        details = {
-            "alsoFailed": case.also_failed,
-            "reason": printable(case.doubts.reason),
-            "inferred": [printable(name) for name in case.code.inferred],
-            "defaults": [printable(name) for name in case.labels.derived if name not in case.code.inferred],
-            "evidence": [
-                (self.values[pair], printable(clue), printable(text), self.files[position.path], position.line)
-                for pair, (position, clue, text) in case.code.shown.items()
-                if pair in self.values
-            ],
-            "data": data_path and (self.files[data_path], data_line),
-            "unrun": [
-                (suffix, [printable(text) for nearest in part.near[:1] for text in nearest])
-                for suffix, part in self._suffixes(case, lambda part: part.is_unrun)
-            ],
-            "unsure": [suffix for suffix, _ in self._suffixes(case, lambda part: part.is_unsure)],
-            "possibleJobs": self.cell((JOB, name) for part in self._parts_of(case) for name in part.possible_jobs),
-        }
-        return {key: detail for key, detail in details.items() if detail}
-
-    def _parts_of(self, case: Case) -> Sequence[Part]:
-        """An older snapshot has no parts, but still has each case's jobs."""
-        if case.jobs.parts or not self.taxonomy.has_jobs or case.kind != "python" or case.status == "skipped":
-            return case.jobs.parts
-        return [Part(case.values.get(JOB, ()), case.jobs.possible)]
-
-    def _suffixes(self, case: Case, is_wanted: Callable[[Part], bool]) -> list[tuple[str, Part]]:
-        named = named_parts(self._parts_of(case), self.parts[case.test], is_wanted)
-        return [(printable(suffix), part) for suffix, part in named.items()]
-
-    def finding(self, finding: Finding) -> tuple[object, ...]:
-        place = self.files[finding.path], finding.line, finding.column
-        return printable(finding.code), finding.message, *place
-
-    def job(self, name: str, snapshot: Snapshot) -> dict[str, object]:
-        dead = [each for each in snapshot.findings if each.code == "COV006" and name in each.jobs]
-        return {
-            "value": self.values[JOB, name],
-            "commands": [
-                (_printable_lines(text), printable(doubt), self.files[path] if path else None, line)
-                for path, line, text, doubt in snapshot.jobs.get(name, ())
-            ],
-            "deadArguments": [finding.message for finding in dead],
-        }
-
-    def other_target(self, case: Case) -> tuple[object, ...]:
-        """Return the claim of a Bazel target that is no test, and the tags in it."""
-        tags = [pair for pair in pairs_of(case.values) if self.taxonomy.dimensions[pair[0]].source.reads_tags]
-        return self.cell(pairs_of(case.values)), self.cell(tags)
-
-
-def _printable_lines(text: str) -> str:
-    return "\n".join(map(printable, text.split("\n")))
-
-
 def page_data(snapshot: Snapshot, link: Callable[[str], str], where: Sequence[str]) -> dict[str, object]:
     other_targets = [case for case in snapshot.cases if not case.is_test]
     snapshot = snapshot.only_tests()
     taxonomy = snapshot.taxonomy
     axes = Space(taxonomy, taxonomy.dimensions, snapshot.cases).axes
-    encoder = _Encoder(snapshot, pairs_of(axes))
+    encoder = Encoder(snapshot, pairs_of(axes))
     selectors = [parse_selector(text, taxonomy.dimensions) for text in where]
     # These give the tests, claims and files their numbers.
     cases = encoder.cases(snapshot.cases)
@@ -233,7 +139,14 @@ def page_data(snapshot: Snapshot, link: Callable[[str], str], where: Sequence[st
             if tests
         ],
         "findings": findings,
+        "filesWithTests": [encoder.files[path] for path in _failed_files_with_tests(snapshot)],
     }
+
+
+def _failed_files_with_tests(snapshot: Snapshot) -> list[str]:
+    """Return the files that one run could not import, but whose tests another of the merged snapshots has."""
+    failed = {finding.path for finding in snapshot.findings if finding.code == "E999"}
+    return sorted(failed.intersection(case.file for case in (*snapshot.cases, *snapshot.deselected)))
 
 
 def _dimension(taxonomy: Taxonomy, name: str, axis: Sequence[str]) -> dict[str, object]:

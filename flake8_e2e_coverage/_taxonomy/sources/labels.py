@@ -57,9 +57,10 @@ class KeywordSource(DimensionSource):
         arguments = []
         for dimension in self.dimensions.values():
             values = [value for name, value in pairs if name == dimension.name]
-            if values or dimension.required:
+            if values or (dimension.required and not dimension.is_inferred):
                 arguments.append(_argument(dimension.name, ",".join(values)))
-        yield f"@pytest.mark.{taxonomy.marker}({', '.join(arguments)})"
+        if arguments or not (taxonomy.required_keywords or self.dimensions.keys()) <= set(taxonomy.inferred):
+            yield f"@pytest.mark.{taxonomy.marker}({', '.join(arguments)})"
 
 
 def _argument(name: str, value: str) -> str:

@@ -5,7 +5,7 @@ import json
 import attrs
 
 from flake8_e2e_coverage._engine.codec import Codec
-from flake8_e2e_coverage._model.cases import Case, CodeFacts, Doubts, JobFacts, Labelling, Part, Sighting
+from flake8_e2e_coverage._model.cases import Case, CodeFacts, Doubts, JobFacts, Labelling, Part, RunFacts, Sighting
 from flake8_e2e_coverage._model.declarations import Edit, Position
 from flake8_e2e_coverage._model.findings import Finding
 
@@ -32,6 +32,7 @@ def full_case(root):
         jobs=JobFacts(
             ("nightly",), (Part(("push",), ("nightly",), ("[a]",), (("push", "ci.yml:1", "deselects it"),), True),)
         ),
+        run=RunFacts(("[a]", "[b]"), ("[c]",)),
     )
 
 

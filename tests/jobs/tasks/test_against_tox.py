@@ -84,7 +84,9 @@ def by_tox(root, variables, choice, posargs):
     lines = [
         (each["change_dir"], line) for each in sections for line in (each[keys[1]] + "\n" + each[keys[2]]).split("\n")
     ]
-    return {tuple(shlex.split(f"{folder} {line}".replace(str(root), PROJECT))) for folder, line in lines if line}
+    return {
+        tuple(shlex.split(f"{folder} {line}".replace(str(root), PROJECT))) for folder, line in lines if "pytest" in line
+    }
 
 
 @pytest.mark.parametrize("seed", range(8))

@@ -21,6 +21,7 @@ function bar(count, selection, most) {
   }
   const amount = h("span.amount", {}, number(count.covered));
   amount.classList.toggle("troubled", count.failed > 0);
+  amount.classList.toggle("weak", Boolean(count.weakness));
   return button("button.bar", toggling(value), attributes, name, valueMeter(count, most), amount);
 }
 

@@ -12,6 +12,8 @@ class Count {
   skipped = 0;
   // Those that would cover it if a job ran them.
   unrun = 0;
+  // If no job guards any of the covering tests, the weakness of the best.
+  weakness;
   #last = {};
 
   constructor(cell) {
@@ -23,7 +25,9 @@ class Count {
     if (each.status === "skipped") this.#tally(each.skipped ? "skipped" : "unrun", each);
     if (!each.covers) return;
     this.#tally("covered", each);
-    if (this.cell.every((value) => originOf(each, value) === "written")) this.#tally("written", each);
+    if (this.cell.every((value) => isWritten(each, value))) this.#tally("written", each);
+    const isBetter = this.weakness && each.weakness?.kind !== "doubtful";
+    if (!this.example || isBetter) this.weakness = each.weakness;
     this.example ??= each;
   }
 
@@ -48,6 +52,12 @@ const countDataCases = (cases) => countTests(cases.filter((each) => each.data));
 // These are counted as the jobs command counts them: a whole test once, or else each parameter.
 const countUnrun = (cases) => new Set(cases.flatMap((each) => each.unrun.map(({ id }) => id))).size;
 const countUnsure = (cases) => new Set(cases.flatMap((each) => each.unsure)).size;
+/** The remarks of one kind, each with its case. */
+function remarksIn(cases, kind) {
+  const all = cases.flatMap((each) => each.remarks.filter((one) => one.kind === kind).map((one) => ({ each, ...one })));
+  return [...groupBy(all, ({ id }) => id).values()].map(([first]) => first);
+}
+
 const unclassified = (cases) => cases.filter((each) => !each.classified);
 
 function largest(numbers) {

@@ -39,7 +39,7 @@ function readEvidence([value, clue, text, file, line]) {
 
 function readCase([test, suffix, claim, status, exact, classified, file, line, details]) {
   const { alsoFailed = false, reason = "", inferred = [], defaults = [], evidence = [], data } = details;
-  const { unrun = [], unsure = [], possibleJobs = [] } = details;
+  const { unrun = [], unsure = [], possibleJobs = [], implied = [], weakness, note = "", remarks = [] } = details;
   return {
     test,
     id: DATA.tests[test] + suffix,
@@ -57,6 +57,14 @@ function readCase([test, suffix, claim, status, exact, classified, file, line, d
     unrun: unrun.map(([suffix, nearest]) => ({ id: DATA.tests[test] + suffix, suffix, nearest })),
     unsure: unsure.map((suffix) => DATA.tests[test] + suffix),
     possibleJobs: valuesAt(possibleJobs),
+    // Its parameters that are muted or manual, or that ran in no report, each with the reason.
+    remarks: remarks.map(([kind, suffix, reason]) => ({ kind, id: DATA.tests[test] + suffix, suffix, reason })),
+    // Where a job is required and none guards it, whether it is "weak" or "doubtful".
+    weakness: weakness && { kind: weakness[0], reason: weakness[1] },
+    // A report's reason for its skip.
+    note,
+    // The values that IMPLIES adds, each with its key and whether the written values alone imply it.
+    implied: implied.map(([value, rule, isWritten]) => ({ value: VALUES[value], rule, isWritten })),
     // The dimensions that it did not write.
     inferred: inferred.map(dimensionNamed),
     defaults: defaults.map(dimensionNamed),
@@ -80,26 +88,33 @@ const FINDINGS = DATA.findings.map(([code, message, file, line, column]) => ({
   line,
   column,
 }));
-const JOBS = DATA.jobs.map(({ value, commands, deadArguments }) => ({
+const JOBS = DATA.jobs.map(({ value, commands, triggers, deadArguments }) => ({
   value: VALUES[value],
+  triggers,
   // One from CI_JOBS has no file.
   commands: commands.map(([text, doubt, file, line]) => ({ text, doubt, file: FILES[file], line })),
   deadArguments,
 }));
+const isJob = (value) => value.dimension === JOBS[0]?.value.dimension;
 const IDLE_JOBS = valuesAt(DATA.idleJobs);
 // Bazel targets that are no tests. They cover nothing, but their tags count as used.
 const OTHER_TARGETS = DATA.otherTargets.map(([claim, tags]) => ({ claim: valuesAt(claim), tags: valuesAt(tags) }));
 // The tests whose id mentions a value, of those that are unclassified or leave something to inference.
 const MENTIONS = new Map(DATA.mentions.map(([value, tests]) => [VALUES[value], new Set(tests)]));
 
+const implication = (each, value) => each.implied.find((implied) => implied.value === value);
+
 /** How a case came by one of its values. */
 function originOf(each, value) {
+  if (implication(each, value)) return "implied";
   if (each.inferred.includes(value.dimension)) return "inferred";
   if (each.defaults.includes(value.dimension)) return "default";
   return "written";
 }
 
-const hasUnwritten = (each) => each.claim.some((value) => originOf(each, value) !== "written");
+/** Whether a case writes a value, or what implies it. */
+const isWritten = (each, value) => implication(each, value)?.isWritten ?? originOf(each, value) === "written";
+const hasUnwritten = (each) => each.claim.some((value) => !isWritten(each, value));
 const HAS_UNWRITTEN = CASES.some(hasUnwritten);
 
 /** A case's id without its file. */

@@ -46,3 +46,10 @@ const outOf = (part, whole) => `${number(part)} of ${number(whole)}`;
 const percent = (part, whole) => `${(BigInt(part) * 100n) / BigInt(whole)}%`;
 const cellText = (cell) => cell.map((value) => `${value.dimension.name}=${value.name}`).join(" ");
 const commitCode = (commit) => h("code", { title: commit }, commit.slice(0, 10));
+
+/** How far each box is scrolled sideways, in a form that `scrollBoxes` puts back. */
+const scrolledBoxes = () => [...document.querySelectorAll(".scroll")].map((box) => [box.dataset.key, box.scrollLeft]);
+
+function scrollBoxes(scrolled = []) {
+  for (const [key, left] of scrolled) if (left) byKey(key)?.scrollTo({ left });
+}

@@ -85,6 +85,7 @@ function drawFilters(selection) {
   const attributes = { key: "opener", "aria-expanded": menusAreOpen, "aria-controls": "filters", click };
   redraw(byId("opener"), HAS_UNWRITTEN && writtenSwitch(), button("button", {}, attributes, "Filters"));
   const menus = menusAreOpen && h("div.menus", {}, kindMenu(), DIMENSIONS.map(dimensionMenu));
-  redraw(byId("filters"), menus, activeFilters(selection), hiddenNotice(selection));
+  const hint = searchHint() && h("p.notice.warning", { id: "hint" }, searchHint());
+  redraw(byId("filters"), menus, activeFilters(selection), hint, hiddenNotice(selection));
   drawSearch();
 }

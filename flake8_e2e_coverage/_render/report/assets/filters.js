@@ -7,6 +7,8 @@
 //   q=WORDS                       it matches the search
 //   values=written                only the values that it writes count
 
+const JOB_REMARKS = ["muted", "manual"];
+const RUN_REMARKS = ["in no report", "skipped everywhere", "perhaps not run"];
 const KINDS = new Map([
   ["classified", (each) => each.classified],
   ["unclassified", (each) => !each.classified],
@@ -17,6 +19,7 @@ const KINDS = new Map([
   ["skipped", (each) => each.skipped],
   ["in no job", (each) => each.unrun.length > 0],
   ["perhaps in no job", (each) => each.unsure.length > 0],
+  ...[...JOB_REMARKS, ...RUN_REMARKS].map((kind) => [kind, (each) => each.remarks.some((one) => one.kind === kind)]),
 ]);
 
 const filterKey = (dimension) => `dim.${dimension.name}`;
@@ -42,12 +45,12 @@ function valuesNamedBy(key, dimension) {
 function valueFilters(ignored) {
   const choices = DIMENSIONS.filter((dimension) => dimension !== ignored).map(chosenValues);
   const added = DIMENSIONS.flatMap(addedValues).map((value) => [value]);
-  return [...choices.filter((values) => values.length), ...added];
+  return [...choices.filter((values) => values.length), ...added, ...searchedValues()];
 }
 
 function withWrittenClaim(each) {
   if (!hasUnwritten(each)) return each;
-  return { ...each, claim: each.claim.filter((value) => originOf(each, value) === "written") };
+  return { ...each, claim: each.claim.filter((value) => isWritten(each, value)) };
 }
 
 function countedCases() {
@@ -56,9 +59,9 @@ function countedCases() {
 }
 
 /** Those of the cases that pass every filter but those on values. */
-function inScope(cases) {
+function inScope(cases, words = searchWords()) {
   for (const kind of chosenKinds()) cases = cases.filter(KINDS.get(kind));
-  const [test, words] = [chosenTest(), searchWords()];
+  const test = chosenTest();
   if (test >= 0) cases = cases.filter((each) => each.test === test);
   if (words.length) cases = cases.filter((each) => matchesSearch(each, words));
   return cases;

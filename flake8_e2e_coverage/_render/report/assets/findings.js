@@ -1,7 +1,7 @@
 // What the check command would say. A finding claims no values, so only the search narrows the list.
 
 function searchedFindings() {
-  const words = searchWords();
+  const words = allSearchWords().map((word) => word.toLowerCase());
   return FINDINGS.filter(({ code, message, file }) => hasWords(`${code} ${message} ${file.path}`, words));
 }
 

@@ -114,6 +114,7 @@ function heatLegend(map) {
   return h("ul.legend", { "aria-label": "Legend" }, [
     entry(coveredMark({ covered: 2 }), "tests cover it"),
     shows("troubled") && entry(coveredMark({ covered: 2, failed: 1 }), "covered, but something failed"),
+    shows("weak") && entry(coveredMark({ covered: 2, weakness: true }), "covered, but no job guards those tests"),
     shows("uncovered:not(.doubtful)") && entry(mark("uncovered"), "uncovered"),
     shows("doubtful") && entry(doubtfulMark(), "uncovered, as far as labels tell"),
     shows("lead") && entry(mark("lead"), "probably tested, but not labelled"),

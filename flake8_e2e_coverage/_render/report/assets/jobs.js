@@ -4,12 +4,15 @@
 const MOST_OPEN_COMMANDS = 3;
 const UNCHECKED_TEXT = " No dead argument is known. A report on a run or on some paths does not look for them.";
 
-function unrunRow({ each, id, nearest }) {
-  const name = link("a", testAlone(each), { key: `unrun ${id}` }, wrappable(shortName({ id, file: each.file })));
-  const [job, where, why] = nearest;
+function nearestNote([job, where, why]) {
   let reason = "No command's paths hold its file.";
   if (job) reason = ["Nearest: ", h("code", {}, wrappable(job)), ", at ", wrappable(`${where}, ${why}`)];
-  return [h("div.test", {}, h("b", {}, name), places(each), h("p.nearest", {}, reason))];
+  return h("p.nearest", {}, reason);
+}
+
+function unrunRow({ each, id, nearest }) {
+  const name = link("a", testAlone(each), { key: `unrun ${id}` }, wrappable(shortName({ id, file: each.file })));
+  return [h("div.test", {}, h("b", {}, name), places(each), nearestNote(nearest))];
 }
 
 /** While a command cannot be read, a short list of cases in no job is no good news. */
@@ -58,8 +61,8 @@ function commandList({ value, commands }) {
   return foldedList(`commands ${value.id}`, title, items);
 }
 
-function jobRow(job, { cases }) {
-  const { value, deadArguments } = job;
+function jobRow(job, cases) {
+  const { value, triggers, deadArguments } = job;
   const sure = cases.filter((each) => each.claim.includes(value));
   const [tests, skipped] = [countTests(sure), countTests(sure.filter((each) => each.skipped))];
   const possible = countTests(cases.filter((each) => each.possibleJobs.includes(value)));
@@ -70,16 +73,18 @@ function jobRow(job, { cases }) {
   ];
   const head = h("p", {}, h("b", {}, wrappable(value.name)), " ", h("span.selected", {}, separated(amount, ", ")));
   const dead = deadArguments.map((message) => h("p.setback.failed", {}, `Dead argument: ${message}`));
-  return [h("div.job", {}, head, dead, commandList(job))];
+  const events = triggers.length && h("p.triggers", {}, `On ${triggers.join(", ")}`);
+  return [h("div.job", {}, head, events, dead, commandList(job))];
+}
+
+function matchesOwnText({ value, commands }) {
+  const texts = [value.name, ...commands.flatMap(({ text, file }) => [text, file?.path])];
+  return hasWords(texts.join(" "), searchWords());
 }
 
 /** The search finds a job by its own text, or by its tests. Those with a dead argument come first. */
 function searchedJobs({ cases }) {
-  const words = searchWords();
-  const isFound = ({ value, commands }) => {
-    if (hasWords([value.name, ...commands.map(({ text }) => text)].join(" "), words)) return true;
-    return cases.some((each) => each.claim.includes(value));
-  };
+  const isFound = (job) => matchesOwnText(job) || cases.some((each) => each.claim.includes(job.value));
   const rank = (job) => (job.deadArguments.length ? 0 : 1);
   return JOBS.filter(isFound).sort((one, other) => rank(one) - rank(other));
 }
@@ -88,15 +93,20 @@ function jobsCard(selection) {
   const jobs = searchedJobs(selection);
   if (!jobs.length) return card("jobs", "Jobs", null, notice("No job matches the search."));
   const troubled = jobs.filter((job) => job.deadArguments.length).length;
+  const areFound = searchWords().length && jobs.every(matchesOwnText);
   const lead = summary(
-    `${counted(jobs.length, "job")}, each with the tests that it selects${among(selection)}.`,
+    `${counted(jobs.length, "job")}, each with the tests that it selects${areFound ? "" : among(selection)}.`,
     troubled && ` First come those with an argument that reaches no test (${number(troubled)}).`,
     !JOBS.some((job) => job.deadArguments.length) && UNCHECKED_TEXT,
   );
   const { items, controls } = pageOf("jobs", jobs, ROWS_A_PAGE, "jobs");
-  return card("jobs", "Jobs", null, lead, table("jobs", ["Job"], items.map((job) => jobRow(job, selection)), controls));
+  // Words that find a job itself are not about its tests.
+  const { cases, unsearched } = selection;
+  const rows = items.map((job) => jobRow(job, matchesOwnText(job) ? unsearched : cases));
+  return card("jobs", "Jobs", null, lead, table("jobs", ["Job"], rows, controls));
 }
 
 function jobsView(selection) {
-  return h("div.halves", {}, h("div.stack", {}, unrunCard(selection), idleCard()), jobsCard(selection));
+  const cards = [unrunCard(selection), JOB_REMARKS.map((kind) => remarksCard(kind, selection)), idleCard()];
+  return h("div.halves", {}, h("div.stack", {}, cards), jobsCard(selection));
 }

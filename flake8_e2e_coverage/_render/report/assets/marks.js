@@ -10,15 +10,16 @@ const excludedMark = () => h("span.mark.excluded", {}, "–");
 const hiddenMark = (tests) => h("span.mark.hidden", {}, `(${number(tests)})`);
 const doubtfulMark = () => h("span.mark.uncovered.doubtful", {}, "0");
 
-function coveredMark({ covered, failed }, most = covered) {
+function coveredMark({ covered, failed, weakness }, most = covered) {
   const level = Math.ceil((4 * Math.log1p(covered)) / Math.log1p(Math.max(most, 4)));
   const element = h("span.mark.covered", { "data-level": level }, number(covered));
   element.classList.toggle("troubled", failed > 0);
+  element.classList.toggle("weak", Boolean(weakness));
   return element;
 }
 
 function isDoubtful(cell, selection) {
-  const silent = Math.max(selection.candidateTests, ...cell.map((value) => selection.testsBlindTo(value)));
+  const silent = Math.max(selection.candidatesFor(cell), ...cell.map((value) => selection.testsBlindTo(value)));
   return silent > DOUBTFUL_SHARE * selection.tests;
 }
 
@@ -53,22 +54,30 @@ function setbacks({ failed, skipped, unrun }) {
 const hiddenText = (cases) => cases.length && `${counted(countTests(cases), "test")} by inferred or default values`;
 const acceptedGapOf = (cell) => ACCEPTED_GAPS.find((gap) => holds(cell, gap.cell));
 
+const WEAKNESSES = { weak: "only manual or muted commands select it", doubtful: "no job is sure to select it" };
+const weaknessText = ({ kind, reason }) => `${kind}: ${WEAKNESSES[kind]}${reason && ` (${reason})`}`;
+
 function coveredWords(count) {
   const unwritten = count.covered - count.written;
-  return [counted(count.covered, "test"), ...setbacks(count), unwritten && `${number(unwritten)} inferred or default`];
+  return [
+    counted(count.covered, "test"),
+    ...setbacks(count),
+    unwritten && `${number(unwritten)} inferred or default`,
+    count.weakness && weaknessText(count.weakness),
+  ];
 }
 
 function uncoveredWords(count, selection) {
   if (selection.rulesOut(count.cell)) return ["ruled out by the filters"];
   const leads = countTests(selection.leadsFor(count.cell));
   const hidden = hiddenText(selection.hiddenFor(count.cell));
-  const accepted = acceptedGapOf(count.cell);
+  const [accepted, candidates] = [acceptedGapOf(count.cell), selection.candidatesFor(count.cell)];
   return [
-    "uncovered",
+    IDLE_JOBS.some((job) => count.cell.includes(job)) ? "no tests" : "uncovered",
     hidden && `but covered in ${hidden}`,
     ...setbacks(count),
     leads && counted(leads, "lead"),
-    selection.candidateTests && `but ${counted(selection.candidateTests, "unclassified test")} may cover it`,
+    candidates && `but ${counted(candidates, "unclassified test")} may cover it`,
     blindnessText(count.cell, selection),
     accepted && `accepted: ${accepted.reason}`,
   ];

@@ -12,13 +12,16 @@ function mixedCommitsWarning() {
   return warning("This report merges snapshots of different commits: ", commits, `. ${risk}`);
 }
 
-/** A file that pytest could not import, or that cannot be parsed, has tests that the page knows nothing of. */
-function unreadFilesWarning() {
-  const findings = FINDINGS.filter(({ code }) => code === "E999");
+/** A file that pytest could not import, or that cannot be parsed, has tests that only another snapshot can show. */
+function unreadFilesWarning(hasTests) {
+  const isWanted = (file) => DATA.filesWithTests.some((number) => FILES[number] === file) === hasTests;
+  const findings = FINDINGS.filter(({ code, file }) => code === "E999" && isWanted(file));
   if (!findings.length) return null;
   const files = counted(new Set(findings.map(({ file }) => file)).size, "file");
   const items = () => findings.map((finding) => h("li", {}, place(finding), finding.message));
-  const list = findings.length > MOST_UNREAD ? foldedList("unread", "The errors", items) : h("ul", {}, items());
+  const isLong = findings.length > MOST_UNREAD;
+  const list = isLong ? foldedList(`unread ${hasTests}`, "The errors", items) : h("ul", {}, items());
+  if (hasTests) return warning(`${files} could not be imported in one run. Another snapshot has the tests.`, list);
   return warning(`${files} could not be imported or parsed, so tests are missing and some gaps may be false.`, list);
 }
 
@@ -60,5 +63,5 @@ function unknownSettingWarning(key, text) {
 
 function warnings() {
   const unknown = [...state].map(([key, text]) => unknownSettingWarning(key, text));
-  return [unreadFilesWarning(), mixedCommitsWarning(), unknown];
+  return [unreadFilesWarning(false), unreadFilesWarning(true), mixedCommitsWarning(), unknown];
 }

@@ -35,9 +35,9 @@ function buildAround(menu, twin, part) {
 /** Draw, and keep the focus and the sideways scrolling. Where the focused control is gone, `fallback` gets it. */
 function keepingPlace(draw, fallback) {
   const focused = document.activeElement?.dataset.key;
-  const scrolled = [...document.querySelectorAll(".scroll")].map((box) => [box.dataset.key, box.scrollLeft]);
+  const scrolled = scrolledBoxes();
   draw();
-  for (const [key, left] of scrolled) if (left) byKey(key)?.scrollTo({ left });
+  scrollBoxes(scrolled);
   if (!focused) return;
   if (byKey(focused)) byKey(focused).focus();
   else fallback.focus({ preventScroll: true });

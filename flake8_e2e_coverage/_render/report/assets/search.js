@@ -1,15 +1,48 @@
 // The search box.
 
 const searchText = () => state.get("q") ?? "";
-const searchWords = () => searchText().toLowerCase().split(/\s+/).filter(Boolean);
+const allSearchWords = () => searchText().split(/\s+/).filter(Boolean);
 
-/** A dimension's name is found only by a word like `arch=moe`. Otherwise `mode` would find all that have a `model`. */
+/** The values that a word such as `arch=moe,dense` names, or null for any other word. */
+function valuesNamedIn(word) {
+  const [, name, texts] = word.match(/^(.+?)=(.*)/) ?? [];
+  const dimension = name && likeliest(DIMENSIONS, name)[0];
+  if (!dimension || dimension.name.length !== name.length) return null;
+  const whole = likeliest(dimension.values, texts);
+  return whole.length ? whole : texts.split(",").filter(Boolean).flatMap((text) => likeliest(dimension.values, text));
+}
+
+/** Those with just this name, else with it in another case, else with a name that the reader is still typing. */
+function likeliest(items, text) {
+  const lower = text.toLowerCase();
+  const ways = [
+    ({ name }) => name === text,
+    ({ name }) => name.toLowerCase() === lower,
+    ({ name }) => name.toLowerCase().startsWith(lower),
+  ];
+  return ways.map((fits) => items.filter(fits)).find((found) => found.length) ?? [];
+}
+
+/** Words that name values are filters like any other. */
+const searchedValues = () => allSearchWords().map(valuesNamedIn).filter((values) => values?.length);
+
+/** The other words, in lower case. Beside a filter, `and` only joins. */
+function searchWords() {
+  const hasFilter = searchedValues().length > 0;
+  const words = allSearchWords().filter((word) => !valuesNamedIn(word)?.length && !(hasFilter && word === "and"));
+  return words.map((word) => word.toLowerCase());
+}
+
+function searchHint() {
+  const words = allSearchWords();
+  const unknown = words.find((word) => valuesNamedIn(word)?.length === 0);
+  if (unknown) return `${unknown} names no value of that dimension.`;
+  if (!searchText().includes("=") || !words.some((word) => /^(or|not)$|^\(/.test(word))) return "";
+  return "The search knows words such as arch=moe,dense, joined by “and”. For “or” and “not”, use report --where.";
+}
+
 function matchesSearch(each, words) {
-  const text = [each.id, each.file.path, each.data?.file.path, ...namesOf(each.claim)].join(" ").toLowerCase();
-  return words.every((word) => {
-    if (text.includes(word)) return true;
-    return word.includes("=") && ` ${cellText(each.claim)}`.toLowerCase().includes(` ${word}`);
-  });
+  return hasWords([each.id, each.file.path, each.data?.file.path, ...namesOf(each.claim)].join(" "), words);
 }
 
 function drawSearch() {

@@ -12,6 +12,7 @@ function rivalsOf(values) {
 class Selection {
   #filters;
   #rules;
+  #candidates;
   #inferring;
   #leads;
   #pairs;
@@ -37,7 +38,8 @@ class Selection {
     this.asked = new Set([...WHERE_ASKS, ...this.#filters.flat()]);
     // A filter on values hides the tests that have no label yet, and yet they may be the ones that it is after.
     const possible = scope.filter((each) => this.#mayPass(each));
-    this.candidateTests = countTests(unclassified(possible)) + DATA.whereUndecided;
+    this.#candidates = unclassified(possible);
+    this.candidateTests = countTests(this.#candidates) + DATA.whereUndecided;
     this.#leads = inScope(LEADS).filter((each) => this.#passes(each.claim));
     const inferring = (dimension) => countTests(possible.filter((each) => each.inferred.includes(dimension)));
     this.#inferring = new Map(DIMENSIONS.map((dimension) => [dimension, inferring(dimension)]));
@@ -56,6 +58,18 @@ class Selection {
       if (!valuesIn(claim, values[0].dimension).length) return true;
       return claim.some((value) => values.includes(value)) || evidence.some(({ value }) => values.includes(value));
     });
+  }
+
+  /** The cases that the filters leave, whatever the words of the search. */
+  get unsearched() {
+    return inScope(countedCases(), []).filter((each) => this.#passes(each.claim));
+  }
+
+  /** How many unclassified tests may cover a cell. A label does not put a test in a job. */
+  candidatesFor(cell) {
+    const jobs = cell.filter(isJob);
+    if (!jobs.length) return this.candidateTests;
+    return countTests(this.#candidates.filter((each) => holds([...each.claim, ...each.possibleJobs], jobs)));
   }
 
   get pairs() {

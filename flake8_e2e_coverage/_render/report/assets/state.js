@@ -48,7 +48,9 @@ function showState() {
   drawPage();
 }
 
-const savePlace = () => history.replaceState({ scrollY, focus: document.activeElement?.dataset.key }, "");
+function savePlace() {
+  history.replaceState({ scrollY, boxes: scrolledBoxes(), focus: document.activeElement?.dataset.key }, "");
+}
 
 /** Changes that one author makes in a row, such as the keys of a search or those typed into a menu, are one step. */
 function go(changes, author = null) {
@@ -97,9 +99,10 @@ function returnToStep() {
   openStep = null;
   showState();
   if (!history.state) return;
-  const { scrollY, focus } = history.state;
+  const { scrollY, boxes, focus } = history.state;
   if (focus && document.activeElement.matches("body, main")) byKey(focus)?.focus({ preventScroll: true });
   scrollTo(0, scrollY);
+  scrollBoxes(boxes);
 }
 
 function watchState(draw) {

@@ -10,6 +10,7 @@ function flags(each) {
     (each.skipped || each.status !== "skipped") && flag(each.status, each.status),
     each.covers && each.failed && flag("failed", "also failed", "It failed for another parameter, or in another run"),
     each.unrun.length && flag("unrun", "in no job", "No CI job selects it"),
+    [...new Set(each.remarks.map(({ kind }) => kind))].map((kind) => flag("noted", kind)),
     !each.classified && flag("unclassified", "unclassified"),
     !each.exact && flag("inexact", "inexact"),
   ];
@@ -18,7 +19,8 @@ function flags(each) {
 function claimedValue(each, value, where) {
   const origin = originOf(each, value);
   if (origin === "written") return valueButton(value, where);
-  return valueButton(value, where, { "data-origin": origin, title: ORIGIN_TEXTS[origin] });
+  const title = ORIGIN_TEXTS[origin] ?? `implied by ${implication(each, value).rule}`;
+  return valueButton(value, where, { "data-origin": origin, title });
 }
 
 function claimedValues(each, dimension, where) {
@@ -31,8 +33,7 @@ function claimedValues(each, dimension, where) {
 
 /** What a test's code shows, beyond what it writes. */
 function evidenceList(each) {
-  const isWritten = (value) => each.claim.includes(value) && originOf(each, value) === "written";
-  const evidence = each.evidence.filter(({ value }) => !isWritten(value));
+  const evidence = each.evidence.filter(({ value }) => !each.claim.includes(value) || !isWritten(each, value));
   if (!evidence.length) return null;
   const title = `Its code shows ${evidence.map(({ value }) => value.name).join(", ")}`;
   const key = `evidence ${each.id} ${cellKey(each.claim)}`;
@@ -45,11 +46,22 @@ function unrunNote({ unrun }) {
   return suffixes.length && h("p.parameters", {}, `No job runs ${suffixes.join(", ")}`);
 }
 
-function caseRow(each, index, dimensions) {
+/** Why a case, or some of its parameters, is in no job, is not guarded or did not run. */
+function reasonNotes({ unrun, remarks, note }) {
+  const groups = groupBy(remarks, ({ kind, reason }) => [kind, reason].filter(Boolean).join(": "));
+  const lines = [...groups].map(([text, alike]) => `${alike.map(({ suffix }) => suffix).join(" ")} ${text}`.trim());
+  if (note && !remarks.some(({ reason }) => reason === note)) lines.push(note);
+  const nearest = [...groupBy(unrun, (one) => one.nearest.join()).values()].map(([one]) => nearestNote(one.nearest));
+  return [nearest, lines.map((line) => h("p.why", {}, wrappable(line)))];
+}
+
+function caseRow(each, dimensions) {
   const reason = each.reason && h("p.reason", {}, "Inexact: ", wrappable(each.reason));
-  const notes = [unrunNote(each), reason, evidenceList(each)];
+  const notes = [unrunNote(each), reasonNotes(each), reason, evidenceList(each)];
   const test = h("div.test", {}, h("b", {}, wrappable(shortName(each))), places(each), notes);
-  return [test, flags(each), ...dimensions.map((dimension) => claimedValues(each, dimension, index))];
+  // A filter moves the row, and the focus must go with it.
+  const where = `${each.id} ${cellKey(each.claim)}`;
+  return [test, flags(each), ...dimensions.map((dimension) => claimedValues(each, dimension, where))];
 }
 
 /** As in "those that failed or are skipped". */
@@ -76,7 +88,7 @@ function casesSummary(cases) {
     testsText(cases),
     tests < cases.length && ` in ${counted(cases.length, "row")}, one for each distinct claim`,
     ".",
-    covering < tests && ` Without ${uncoveringWords(cases)}, that is ${number(covering)}.`,
+    covering < tests && !chosenKinds().length && ` Without ${uncoveringWords(cases)}, that is ${number(covering)}.`,
     unrun && ` ${counted(unrun, "case")} in no job: each is a whole test, or a parameter that its row names.`,
     cases.some((each) => !each.exact) && " An inexact test may have other values than can be read.",
   );
@@ -92,7 +104,7 @@ function caseTable(name, title, cases) {
     ...dimensions.map((dimension) => sortHeader([filterKey(dimension), dimension.label])),
   ];
   const save = h("button", { type: "button", key: "csv", click: () => saveCsv(name, sorted) }, "Export CSV");
-  const rows = items.map((each, index) => caseRow(each, index, dimensions));
+  const rows = items.map((each) => caseRow(each, dimensions));
   return card(name, title, save, casesSummary(cases), table(name, headers, rows, controls));
 }
 

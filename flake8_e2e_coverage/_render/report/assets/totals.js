@@ -19,6 +19,11 @@ function kindLink(cases, kind, words = kind) {
   return amount && link("a", testsOfKind(kind), { key: `total ${kind}` }, `${counted(amount, "test")} ${words}`);
 }
 
+function remarksLink(cases, kind, view) {
+  const amount = remarksIn(cases, kind).length;
+  return amount && link("a", { view }, { key: `total ${kind}` }, `${counted(amount, "case")} ${kind}`);
+}
+
 /** Why the outcomes add up to more than the tests. */
 function mixedOutcomesNote(cases) {
   const isMixed = (own) => OUTCOMES.filter((outcome) => own.some(KINDS.get(outcome))).length > 1;
@@ -35,6 +40,9 @@ function testsTile({ cases, tests }) {
     hasRun && kindLink(cases, "active", "not run"),
     kindLink(cases, "inexact"),
     unrun && link("a", { view: "jobs" }, { key: "total in no job" }, `${counted(unrun, "case")} in no job`),
+    remarksLink(cases, "muted", "jobs"),
+    remarksLink(cases, "in no report", "results"),
+    remarksLink(cases, "skipped everywhere", "results"),
   ];
   const files = counted(new Set(cases.map((each) => (each.data ?? each).file)).size, "file");
   return [

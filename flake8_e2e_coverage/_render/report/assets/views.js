@@ -12,9 +12,11 @@ const VIEWS = new Map([
   ["tests", { title: "Tests", draw: testsView, amount: (selection) => selection.tests }],
   ["unclassified", { title: "Unclassified", draw: unclassifiedView, amount: (selection) => selection.unclassified }],
   ["jobs", { title: "Jobs", draw: jobsView, amount: (selection) => searchedJobs(selection).length }],
+  ["results", { title: "Not run", draw: resultsView }],
   ["findings", { title: "Findings", draw: findingsView, amount: () => searchedFindings().length }],
 ]);
 if (!JOBS.length) VIEWS.delete("jobs");
+if (!HAS_RUN_REMARKS) VIEWS.delete("results");
 
 const THEMES = [["auto", "Auto"], ["light", "Light"], ["dark", "Dark"]];
 

@@ -59,6 +59,12 @@ def test_a_sample_taxonomy_loads(project, source):
     assert load_taxonomy("taxonomy", project.copy_example("jobs").configure(source).root).dimensions
 
 
+def test_the_readme_shows_the_files_of_its_first_example():
+    for name in "taxonomy.py", "test_serve.py":
+        text = (REPOSITORY / "examples/first" / name).read_text().removeprefix("import pytest\n\n\n")
+        assert textwrap.indent(text, "    ") in PAGES[0].read_text("utf-8")
+
+
 @pytest.mark.parametrize("source", samples("python", "from flake8_e2e_coverage"))
 def test_the_python_sample_runs(scratch, source):
     assert scratch.python("-c", source, cwd=REPOSITORY).out.startswith("COV003 2 38 'meo'")

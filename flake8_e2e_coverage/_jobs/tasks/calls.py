@@ -81,6 +81,9 @@ class TaskCall(NamedTuple):
     locate: Callable[[str], str]
     disk: Disk
 
+    def at(self, folder: str) -> TaskCall:
+        return self._replace(folder=join(self.folder, folder or "."))
+
     def file(self, path: str) -> File | None:
         found = self.locate(join(self.folder, path))
         return File(found, self.disk.text(found)) if found and self.disk.kind(found) == "file" else None
@@ -109,12 +112,32 @@ def split_options(words: Sequence[str], with_values: str) -> tuple[list[tuple[st
         name, _, value = word.partition("=")
         if word[:2] in with_values.split():
             name, value = word[:2], word[2:].removeprefix("=")
-        options.append((name, rest.pop(0) if word == name and name in with_values.split() and rest else value))
+        if word == name and name in with_values.split() and rest:
+            value = rest.pop(0)
+        options.append((name, value))
     return options, rest
 
 
 def values_of(options: Iterable[tuple[str, str]], *names: str) -> list[str]:
     return [value for name, value in options if name in names]
+
+
+def option_value(options: Iterable[tuple[str, str]], *names: str) -> str:
+    """Return the last value of an option, or nothing."""
+    return "".join(values_of(options, *names)[-1:])
+
+
+def has_option(options: Iterable[tuple[str, str]], names: str) -> bool:
+    return any(name in names.split() for name, _ in options)
+
+
+def without_separator(words: Sequence[str]) -> list[str]:
+    return list(words[1:] if words and words[0] == "--" else words)
+
+
+def as_table(value: Any, key: str) -> Any:
+    """Many settings have a short form, which gives only the main key of the table."""
+    return value if isinstance(value, dict) else {key: value}
 
 
 def as_list(value: Any) -> list[Any]:
@@ -153,6 +176,20 @@ def for_name(name: str, names: Collection[str], lines_of: Callable[[str], Iterab
         yield line if _effect(line) in shared else line._replace(depends_on="the name of a task")
 
 
+def for_command(
+    words: Sequence[str], names: Collection[str], lines_of: Callable[[str, Sequence[str]], Iterable[TaskLine]]
+) -> Iterator[TaskLine]:
+    """Like ``for_name``, for a runner that starts a program if it has no task of that name."""
+    name, *arguments = words
+    # An unknown word with arguments may be a program, as in `pdm run $PYTHON -m pytest`.
+    return for_name(name, [*names, name] if arguments else names, lambda each: lines_of(each, arguments))
+
+
+def python_script(text: str) -> str:
+    """Return the shell text that runs some Python."""
+    return f"python <<'<end>'\n{text}\n<end>"
+
+
 def _effect(line: TaskLine) -> object:
     return line.text, line.folder, line.env.get("PYTEST_ADDOPTS"), line.muted_by
 
@@ -168,8 +205,11 @@ def fill_in(text: str, value_of: Callable[[str], str]) -> str:
     result, depth, start = "", 0, 0
     for brace in re.finditer(r"(?<!\\)[{}]", text):
         if brace[0] == "{":
-            result, start = (result + text[start : brace.start()], brace.start()) if not depth else (result, start)
+            if not depth:
+                result, start = result + text[start : brace.start()], brace.start()
             depth += 1
-        elif depth and not (depth := depth - 1):
-            result, start = result + value_of(text[start + 1 : brace.start()]), brace.end()
+        elif depth:
+            depth -= 1
+            if not depth:
+                result, start = result + value_of(text[start + 1 : brace.start()]), brace.end()
     return result + text[start:] if len(result) < MAX_LENGTH else UNKNOWN

@@ -8,12 +8,25 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from ..._model.declarations import UNKNOWN
-from .calls import File, TaskCall, TaskLine, as_list, deeper, fill_in, for_name, split_options, strings_of, values_of
+from .calls import (
+    File,
+    TaskCall,
+    TaskLine,
+    as_list,
+    deeper,
+    fill_in,
+    for_command,
+    for_name,
+    split_options,
+    strings_of,
+    values_of,
+)
 
 _WITH_VALUES = "-e --env -p --project --config --data-dir --cache-dir -i --include -x --exclude -f --filter"
 # The options of `hatch test` itself. Its other words go to pytest.
 _TEST_OPTION = re.compile(
-    r"-[acpr]+|--(all|cover|cover-quiet|parallel|randomize)|(-py|-[ix]|--(python|include|exclude|retries|retry-delay))(=.*)?"
+    r"-[acpr]+|--(all|cover|cover-quiet|parallel|randomize)"
+    r"|(?P<valued>-py|-[ix]|--(python|include|exclude|retries|retry-delay))(?P<value>=.*)?"
 )
 _TEST_SCRIPTS = {"run": "pytest {args}", "run-cov": "coverage run -m pytest {args}"}
 
@@ -41,11 +54,7 @@ def lines(call: TaskCall) -> Iterator[TaskLine]:
 
     def lines_of(name: str) -> Iterator[TaskLine]:
         environment = _HatchEnvironment(call, file, environments, name)
-        return for_name(
-            command[0],
-            [*environment.scripts, *[command[0]] * bool(command[1:])],
-            lambda first: environment.lines(first, command[1:]),
-        )
+        return for_command(command, environment.scripts, environment.lines)
 
     for name in names if command else ():
         start = name.partition(".")[0]
@@ -55,26 +64,33 @@ def lines(call: TaskCall) -> Iterator[TaskLine]:
 def _test_command(words: Sequence[str], settings: Mapping[str, Any]) -> list[str]:
     rest, script = list(words), "run"
     while rest and (option := _TEST_OPTION.fullmatch(rest[0])):
-        script = "run-cov" if re.match(r"-\w*c|--cover", rest[0]) else script
-        del rest[: 2 if option[2] and not option[4] else 1]
+        if re.match(r"-\w*c|--cover", rest[0]):
+            script = "run-cov"
+        del rest[: 2 if option["valued"] and not option["value"] else 1]
     return [script, *settings.get("extra-args", ()), *(rest or settings.get("default-args", ["tests"]))]
+
+
+def _with_templates(name: str, environments: Mapping[str, Any]) -> list[str]:
+    """Return an environment, and those that it inherits from."""
+    chain: list[str] = []
+    while name not in chain:
+        chain.append(name)
+        settings = environments.get(name, {})
+        name = settings.get("template", name if settings.get("detached") or name == "hatch-test" else "default")
+    return chain
 
 
 class _HatchEnvironment:
     def __init__(self, call: TaskCall, file: File, environments: Mapping[str, Any], name: str) -> None:
         self._call, self._file, self._name = call, file, name
-        chain = [name]
-        for each in chain:
-            settings = environments.get(each, {})
-            template = settings.get("template", each if settings.get("detached") or each == "hatch-test" else "default")
-            chain += [template] if template not in chain else []
-        tables = [(each, environments.get(each, {})) for each in reversed(chain)]
+        tables = [(each, environments.get(each, {})) for each in reversed(_with_templates(name, environments))]
         # Each script, with the environment that it is written in.
         self.scripts = {script: ("", text) for script, text in _TEST_SCRIPTS.items() if name == "hatch-test"}
+        self._variables: dict[str, str] = {}
         for each, table in tables:
+            self._variables = strings_of(table.get("env-vars", self._variables))
             for key in "extra-scripts", "scripts":
                 self.scripts |= {script: (each, text) for script, text in table.get(key, {}).items()}
-        self._variables = strings_of([{}, *(table["env-vars"] for _, table in tables if "env-vars" in table)][-1])
         self._overrides = str(environments.get(name, {}).get("overrides", ""))
         # An override holds for only some of the matrix.
         overridden = re.findall(r"'key': '(\w+)'|'([A-Z_]+)=", self._overrides) if "env-vars" in self._overrides else []
@@ -82,9 +98,9 @@ class _HatchEnvironment:
 
     def lines(self, first: str, arguments: Sequence[str]) -> Iterator[TaskLine]:
         env = {name: self._filled(value, "") for name, value in self._variables.items()}
-        start = TaskLine(
-            "", "", 0, self._call.folder, env, depends_on="an override of hatch's" * ("scripts'" in self._overrides)
-        )
+        start = TaskLine("", "", 0, self._call.folder, env)
+        if "scripts'" in self._overrides:
+            start = start._replace(depends_on="an override of hatch's")
         if first not in self.scripts:
             yield start._replace(text=shlex.join([first, *arguments]))
             return
@@ -113,7 +129,7 @@ class _HatchEnvironment:
                 is_own = name in self._variables and "{" not in self._variables[name]
                 found = self._variables[name] if is_own else self._call.variable(name)
                 return self._filled(default, arguments) if found is None else found
-            known = {"root": self._file.folder, "/": "/", "verbosity": "-v" * (rest != "")}
+            known = {"root": self._file.folder, "/": "/", "verbosity": "-v" if rest else ""}
             return inside if inside.startswith("{") else known.get(field, UNKNOWN)
 
         return fill_in(text, value_of)

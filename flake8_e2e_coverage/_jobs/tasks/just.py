@@ -19,13 +19,16 @@ from .calls import (
     Unfollowed,
     deeper,
     for_name,
+    has_option,
+    option_value,
+    python_script,
     split_options,
     unknown_like,
     values_of,
 )
 
 _WITH_VALUES = "-f --justfile -d --working-directory --shell --color --dotenv-path -E"
-_RUNS_NOTHING = {"-l", "--list", "-n", "--dry-run", "--evaluate", "--fmt", "--help", "--summary", "--version", "--dump"}
+_RUNS_NOTHING = "-l --list -n --dry-run --dump --evaluate --fmt --help --summary --version"
 _STRING = r"""(?s:'{3}.*?'{3}|"{3}.*?"{3}|`{3}.*?`{3})|'[^']*'|"(?:\\.|[^"\\])*"|`[^`]*`"""
 # A statement, with the indented lines below it.
 _ITEM = re.compile(rf"(?m)^(?![\s#])((?:{_STRING}|\\\n|[^\n#])+).*((?:\n+[ \t].*)*)")
@@ -35,6 +38,7 @@ _PARAMETER = re.compile(rf"([*+]?)(\$?)([\w-]+)(?: *= *({_STRING}|[\w-]*{_GROUP}
 
 
 class _Recipe(NamedTuple):
+    # For each: its `*` or `+`, its `$`, its name and its default.
     parameters: Sequence[tuple[str, str, str, str]]
     dependencies: str
     body: str
@@ -50,20 +54,21 @@ def lines(call: TaskCall) -> Iterator[TaskLine]:
         given[words[start + 1]] = words[start + 2]
         del words[start : start + 3]
     options, rest = split_options(words, _WITH_VALUES)
-    if not _RUNS_NOTHING.isdisjoint(name for name, _ in options):
+    if has_option(options, _RUNS_NOTHING):
         return
     while rest and re.match(r"[\w-]+=", rest[0]):
         name, _, given[name] = rest.pop(0).partition("=")
     named = values_of(options, "-f", "--justfile")
     file = call.nearest(named or ("justfile", "Justfile", ".justfile", "JUSTFILE"))
-    folders = [join(call.folder, each) for each in values_of(options, "-d", "--working-directory")]
-    justfile = _Justfile(call, file, given, [*folders, file.folder][0])
+    folder = option_value(options, "-d", "--working-directory")
+    justfile = _Justfile(call, file, given, join(call.folder, folder or file.folder))
     rest = rest or list(justfile.recipes)[:1]
     while rest:
         name, *rest = rest
         recipe = justfile.recipes.get(name)
-        takes_all = not recipe or any(kind for kind, *_ in recipe.parameters)
-        count = len(rest) if takes_all or not recipe else len(recipe.parameters)
+        count = len(rest)
+        if recipe and not any(star for star, *_ in recipe.parameters):
+            count = len(recipe.parameters)
         arguments, rest = rest[:count], rest[count:]
         yield from for_name(name, justfile.recipes, lambda each: justfile.run(each, arguments, 0))
 
@@ -100,10 +105,9 @@ class _Justfile:
             elif (header := _HEADER.fullmatch(head)) and not _is_for_another_system(attributes):
                 line = file.text.count("\n", 0, item.start(2)) + 1
                 recipe = _Recipe(_PARAMETER.findall(header[2]), header[3], body, attributes, file, line)
-                is_default = re.search(r"[\[, ]default[\],]", attributes)
-                self.recipes = (
-                    {header[1]: recipe, **self.recipes} if is_default else {**self.recipes, header[1]: recipe}
-                )
+                self.recipes[header[1]] = recipe
+                if re.search(r"[\[, ]default[\],]", attributes):  # the first recipe is the default
+                    self.recipes = {header[1]: recipe} | self.recipes
             attributes = ""
         self.recipes |= {alias: self.recipes[name] for alias, name in aliases.items() if name in self.recipes}
 
@@ -151,10 +155,10 @@ class _Justfile:
             interpreter = text.lstrip().partition("\n")[0] + recipe.attributes
             options = interpreter.split() if "#!" in interpreter else ["-e", "-o", "pipefail"]
             is_python = re.search("python|uv run", interpreter)
-            yield line._replace(text=f"python <<'<end>'{text}\n<end>" if is_python else text, options=options)
+            yield line._replace(text=python_script(text) if is_python else text, options=options)
             return
         for match in re.finditer(r"(?:\\\n|.)+", text):
-            muted_by = "-" * bool(re.match("@?-", match[0]))
+            muted_by = "-" if re.match("@?-", match[0]) else ""
             number = recipe.line + text.count("\n", 0, match.start())
             yield line._replace(text=match[0].lstrip("@-"), line=number, muted_by=muted_by)
 
@@ -187,7 +191,7 @@ class _Justfile:
             case ast.Name(name):
                 return self._token(tokens[int(name[1:])], own)
             case ast.BinOp(left, ast.Add() | ast.Div() as operator, right):
-                return value(left) + "/" * isinstance(operator, ast.Div) + value(right)
+                return value(left) + ("/" if isinstance(operator, ast.Div) else "") + value(right)
             case ast.IfExp(ast.Compare(left, [ast.Eq() | ast.NotEq() as operator], [right]), body, otherwise):
                 if UNKNOWN in value(left) + value(right):
                     return unknown_like(f"{value(body)} {value(otherwise)}")

@@ -14,6 +14,9 @@ from .make_variables import ASSIGNMENT, MakeVariables, split_outside, stem_of
 
 _WITH_VALUES = "-C --directory -f --file --makefile -I --include-dir -o -W"
 _CONDITIONAL = re.compile(r"(else\s+)?(ifn?eq|ifn?def)\b\s*(.*)|(else|endif)\s*")
+# A statement: a `define` up to its `endef`, or a line with those that continue it.
+_STATEMENT = re.compile(r"(?m)^ *(?P<define>(?:(?:export|override) +)*define (?s:.*?)^\s*endef.*)\n|(?:\\\n|.)*\n")
+_RUNS_NOTHING = re.compile(r"(?<!-)-[a-ik-z]*[hnqtv]|--(dry-run|help|just-print|question|touch|version)")
 _IN_DOUBT = "a condition in the Makefile"
 
 
@@ -43,10 +46,10 @@ def lines(call: TaskCall) -> Iterator[TaskLine]:
         is_count = more and more[-1][0] in ("-j", "--jobs", "-l") and re.fullmatch(rf"[\d.{UNKNOWN}]+", word)
         others += [word] if word not in ("", "--") and not is_count else []
     flags = " ".join(name for name, _ in options)
-    if re.search(r"(?<!-)-[a-ik-z]*[hnqtv]|--(dry-run|help|just-print|question|touch|version)", flags):
+    if _RUNS_NOTHING.search(flags):
         return
     for folder in values_of(options, "-C", "--directory"):
-        call = call._replace(folder=join(call.folder, folder))
+        call = call.at(folder)
     names = values_of(options, "-f", "--file", "--makefile")
     files = [file for name in names or ("GNUmakefile", "makefile", "Makefile") if (file := call.file(name))]
     if not files:
@@ -61,6 +64,14 @@ def lines(call: TaskCall) -> Iterator[TaskLine]:
             yield line._replace(muted_by="-i") if is_ignored else line
 
 
+def _is_taken(conditions: Sequence[bool | None]) -> bool | None:
+    """Tell whether the last branch of a conditional is the first that holds."""
+    *earlier, last = conditions
+    if True in earlier or last is False:
+        return False
+    return None if None in conditions else True
+
+
 class _Makefile:
     def __init__(self, call: TaskCall, variables: MakeVariables) -> None:
         self.variables = variables
@@ -68,42 +79,34 @@ class _Makefile:
         self._rules: dict[str, list[_MakeRule]] = {}
         # The assignments that hold only for a target or a pattern, and for its prerequisites.
         self._assignments: list[tuple[str, str]] = []
-        # For each open conditional, whether this branch holds and whether an earlier one did. None is doubt.
-        self._branches: list[tuple[bool | None, bool | None]] = []
+        # For each open conditional, whether each of its conditions so far holds. None is doubt.
+        self._conditionals: list[list[bool | None]] = []
         self._made: set[str] = set()
 
     def read(self, file: File, depth: int = 0) -> None:
         recipe: list[_RecipeLine] | None = None
         self.variables.assign(f"MAKEFILE_LIST += {file.folder}/{file.path.rpartition('/')[2]}")
         number = 1
-        for match in re.finditer(
-            r"(?m)^ *(?:(?:export|override) +)*define (?s:.*?)^\s*endef.*\n|(?:\\\n|.)*\n", file.text + "\n"
-        ):
+        for match in _STATEMENT.finditer(file.text + "\n"):
             raw, line, number = match[0][:-1], number, number + match[0].count("\n")
-            holds = [each for each, _ in self._branches]
+            holds = [_is_taken(each) for each in self._conditionals]
             text = re.sub(r"(?<!\\)#.*", "", re.sub(r"\s*\\\n\s*", " ", raw)).replace("\\#", "#").lstrip()
             if raw.startswith("\t") and recipe is not None:
-                recipe += [] if False in holds else [_RecipeLine(raw[1:], file.path, line, None not in holds)]
+                if False not in holds:
+                    recipe.append(_RecipeLine(raw[1:], file.path, line, None not in holds))
             elif conditional := _CONDITIONAL.fullmatch(text):
                 self._branch(conditional)
             elif text.strip() and False not in holds:
-                first = _RecipeLine(
-                    raw if re.match(r"((export|override) +)*define ", text) else text,
-                    file.path,
-                    line,
-                    None not in holds,
-                )
-                recipe = self._statement(first, depth)
+                statement = _RecipeLine(match["define"] or text, file.path, line, None not in holds)
+                recipe = self._statement(statement, depth)
         for name, value in re.findall(r"\$\(eval +(?:export +)?(\w+) *[:?+]*=(.*)", file.text):
             self.variables.assign(f"{name} = {unknown_like(value)}")
 
     def _branch(self, conditional: re.Match[str]) -> None:
         chained, kind, condition, bare = conditional.groups()
-        _, earlier = self._branches.pop() if (chained or bare) and self._branches else (False, False)
-        holds = self.variables.holds(kind, condition) if kind else True
+        earlier = self._conditionals.pop() if (chained or bare) and self._conditionals else []
         if bare != "endif":
-            now = False if earlier or holds is False else None if earlier is None else holds
-            self._branches.append((now, True if earlier or holds else None if None in (earlier, holds) else False))
+            self._conditionals.append([*earlier, self.variables.holds(kind, condition) if kind else True])
 
     def _statement(self, statement: _RecipeLine, depth: int) -> list[_RecipeLine] | None:
         """Return the recipe that the following lines belong to, if the statement is a rule."""
@@ -129,7 +132,7 @@ class _Makefile:
         *pattern, needed = variables.expand(parts[0].lstrip(":")).replace("|", " ").split(":", 1)
         recipe = [statement._replace(text=each) for each in inline]
         for name in names:
-            stem = stem_of(pattern[0].strip(), name) or "" if pattern else ""
+            stem = (stem_of(pattern[0].strip(), name) or "") if pattern else ""
             prerequisites = (needed.replace("%", stem) if pattern else needed).split()
             rule = _MakeRule(name, prerequisites, recipe, statement.is_sure, stem, parts[0].startswith(":"))
             self._rules.setdefault(name, []).append(rule)
@@ -155,14 +158,10 @@ class _Makefile:
             return rules
         stems = [(stem_of(name, target), each) for name in self._rules if "%" in name for each in self._rules[name]]
         fitting = [rule._replace(stem=stem) for stem, rule in stems if stem and rule.recipe]
-        best = sorted(fitting, key=lambda rule: len(rule.stem))[:1]
-        return [
-            *(
-                rule._replace(prerequisites=[each.replace("%", rule.stem) for each in rule.prerequisites])
-                for rule in best
-            ),
-            *rules,
-        ]
+        if not fitting:
+            return rules
+        best = min(fitting, key=lambda rule: len(rule.stem))
+        return [best._replace(prerequisites=[each.replace("%", best.stem) for each in best.prerequisites]), *rules]
 
     def _make(self, target: str, outer: MakeVariables, depth: int) -> Iterator[TaskLine]:
         if target in self._made:
@@ -194,11 +193,12 @@ class _Makefile:
             text = "\n".join([commands[0].text, *(each.text.lstrip("@+-") for each in commands[1:])])
             commands = [commands[0]._replace(text=text, is_sure=all(each.is_sure for each in commands))]
         env = variables.exported()
+        is_ignored = ".IGNORE" in self._rules and rule.target in (self._listed(".IGNORE") or [rule.target])
         for command in commands:
             text = variables.expand(command.text).replace("\\\n\t", "\\\n")
             for part in [text] if is_one_shell else re.split(r"(?<!\\)\n", text):
                 prefix = re.split(r"[^@+\s-]", part)[0] + re.split(r"[^@+\s-]", command.text)[0]
                 line = TaskLine(part.lstrip("@+- \t"), command.path, command.line, self._call.folder, env, options)
-                is_ignored = ".IGNORE" in self._rules and rule.target in (self._listed(".IGNORE") or [rule.target])
-                muted_by = ".IGNORE" if is_ignored else "-" * ("-" in prefix)
-                yield line._replace(muted_by=muted_by, depends_on="" if command.is_sure else _IN_DOUBT)
+                if is_ignored or "-" in prefix:
+                    line = line._replace(muted_by=".IGNORE" if is_ignored else "-")
+                yield line if command.is_sure else line._replace(depends_on=_IN_DOUBT)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import copy
 import glob
 import posixpath
@@ -160,7 +161,7 @@ class MakeVariables:
         """Decide an ``ifeq``, ``ifneq``, ``ifdef`` or ``ifndef``, if it can be."""
         if kind.endswith("def"):
             variable = self._get(self.expand(condition).strip())
-            text = variable.text if variable else UNKNOWN * self.is_open
+            text = variable.text if variable else self._unset()
             return None if text == UNKNOWN else bool(text) == (kind == "ifdef")
         sides = split_outside(condition.strip()[1:-1], ",", 1) if condition.startswith("(") else shlex.split(condition)
         if len(sides) != 2:
@@ -185,10 +186,14 @@ class MakeVariables:
             result, text = result + before + self._reference(text[1:end]), text[end + 1 :]
         return UNKNOWN
 
+    def _unset(self) -> str:
+        return UNKNOWN if self.is_open else ""
+
     def _value(self, name: str) -> str:
         variable = self._get(name)
         if variable is None:
-            return UNKNOWN if self.is_open or UNKNOWN in name or re.fullmatch(r"[?+|%]|[@*<^][DF]", name) else ""
+            is_automatic = re.fullmatch(r"[?+|%]|[@*<^][DF]", name)
+            return UNKNOWN if is_automatic or UNKNOWN in name else self._unset()
         self._depth = deeper(self._depth)
         value = self.expand(variable.text)
         self._depth -= 1
@@ -224,16 +229,18 @@ class MakeVariables:
             return " ".join(join(self._call.folder, word) for word in first.split())
         if name == "wildcard":
             return " ".join(path for word in first.split() for path in self._matches(word))
-        if (function := _FUNCTIONS.get(name)) and (name == "or" or function.__code__.co_argcount == len(texts)):
-            return function(*texts)
+        with contextlib.suppress(KeyError, TypeError):  # another function, or other arguments than it takes
+            return _FUNCTIONS[name](*texts)
         return unknown_like(" ".join(texts))
 
     def _matches(self, pattern: str) -> list[str]:
         """What is outside the project, or is missing from it, may be on the machine all the same."""
         start = re.sub(r"[^/]*[*?[].*", "", pattern)
         found = self._call.locate(join(self._call.folder, start))
-        if start == pattern or not found:
-            return [pattern] if found else [UNKNOWN] * pattern.startswith(("/", "~"))
+        if not found:
+            return [UNKNOWN] if pattern.startswith(("/", "~")) else []
+        if start == pattern:
+            return [pattern]
         return [
             start + path[len(found) + 1 :]
             for path in self._call.disk.glob(f"{glob.escape(found)}/{pattern[len(start) :]}")

@@ -7,7 +7,20 @@ import shlex
 from collections.abc import Iterator, Mapping, Sequence
 
 from ..places import join
-from .calls import TaskCall, TaskLine, as_list, deeper, for_name, split_options, strings_of, values_of, without_shell
+from .calls import (
+    File,
+    TaskCall,
+    TaskLine,
+    as_list,
+    as_table,
+    deeper,
+    for_command,
+    option_value,
+    split_options,
+    strings_of,
+    without_separator,
+    without_shell,
+)
 
 _WITH_VALUES = "-p --project -c --config --venv -k --skip --env --env-file --working-dir"
 _PLACEHOLDER = re.compile(r"\{args(?::([^}]*))?\}")
@@ -19,51 +32,54 @@ def lines(call: TaskCall) -> Iterator[TaskLine]:
     if is_run:
         more, words = split_options(words[1:], _WITH_VALUES)
         options += more
-    words = words[words[:1] == ["--"] :]
-    if not words:
+    if not (words := without_separator(words)):
         return
-    start = call._replace(folder=join(call.folder, [*values_of(options, "-p", "--project"), "."][0]))
-    file = start.nearest(["pyproject.toml"])
-    scripts = file.table("tool", "pdm").get("scripts", {})
+    project = _PdmProject(call, call.at(option_value(options, "-p", "--project")).nearest(["pyproject.toml"]))
+    if is_run or words[0] in project.scripts:
+        first = project.with_settings(TaskLine("", "", 0, call.folder), project.scripts.get("_", {}))
+        yield from for_command(words, project.scripts, lambda name, arguments: project.run(name, arguments, first, 0))
 
-    def with_settings(line: TaskLine, settings: Mapping[str, object]) -> TaskLine:
-        env_file = settings.get("env_file")
-        loaded = call.dotenv(join(file.folder, env_file)) if isinstance(env_file, str) else {}
-        folder = join(file.folder, str(settings["working_dir"])) if "working_dir" in settings else line.folder
+
+class _PdmProject:
+    def __init__(self, call: TaskCall, file: File) -> None:
+        self._call, self._file = call, file
+        self.scripts = file.table("tool", "pdm").get("scripts", {})
+
+    def with_settings(self, line: TaskLine, settings: Mapping[str, object]) -> TaskLine:
+        env_file, root = settings.get("env_file"), self._file.folder
+        loaded = self._call.dotenv(join(root, env_file)) if isinstance(env_file, str) else {}
+        folder = join(root, str(settings["working_dir"])) if "working_dir" in settings else line.folder
         return line._replace(env={**line.env, **loaded, **strings_of(settings.get("env"))}, folder=folder)
 
-    def run(name: str, arguments: Sequence[str], caller: TaskLine, depth: int) -> Iterator[TaskLine]:
-        if name not in scripts:
+    def run(self, name: str, arguments: Sequence[str], caller: TaskLine, depth: int) -> Iterator[TaskLine]:
+        if name not in self.scripts:
             yield caller._replace(text=shlex.join([name, *arguments]))
             return
-        script = scripts[name] if isinstance(scripts[name], dict) else {"cmd": scripts[name]}
-        line = with_settings(caller._replace(folder=caller.folder if depth else file.folder), script)
-        line = line._replace(env={**line.env, **caller.env} if depth else line.env)
-        yield from run(f"pre_{name}", [], caller, depth) if f"pre_{name}" in scripts else ()
-        written = script.get("cmd") or script.get("shell") or script.get("composite") or ""
-        commands = as_list(written) if "composite" in script or isinstance(written, str) else [_joined(written)]
+        for each, given in (f"pre_{name}", ()), (name, arguments), (f"post_{name}", ()):
+            if each in self.scripts:
+                yield from self._script(each, shlex.join(given), caller, depth)
+
+    def _script(self, name: str, arguments: str, caller: TaskLine, depth: int) -> Iterator[TaskLine]:
+        script = as_table(self.scripts[name], "cmd")
+        if depth:  # a composite script's variables win over those of its parts
+            line = self.with_settings(caller, script)
+            line = line._replace(env={**line.env, **caller.env})
+        else:
+            line = self.with_settings(caller._replace(folder=self._file.folder), script)
+        written = as_list(script.get("cmd") or script.get("shell") or script.get("composite") or "")
+        commands = [_joined(written)] if isinstance(script.get("cmd"), list) else written
         has_placeholder = any(map(_PLACEHOLDER.search, commands))
-        for command in commands:
-            text = _PLACEHOLDER.sub(lambda match: shlex.join(arguments) or match[1] or "", command).replace(
-                "{pdm}", "pdm"
-            )
-            text += "" if has_placeholder else f" {shlex.join(arguments)}"
-            placed = line._replace(
-                path=file.path,
-                line=file.line_of("scripts", name, as_list(written)[0] if len(commands) == 1 else command),
-            )
+        for command, start in zip(commands, written, strict=False):
+            text = _PLACEHOLDER.sub(lambda match: arguments or match[1] or "", command).replace("{pdm}", "pdm")
+            if not has_placeholder:
+                text += f" {arguments}"
+            placed = line._replace(path=self._file.path, line=self._file.line_of("scripts", name, start))
             if "call" in script:
                 yield placed._replace(text=f"python -m {str(script['call']).partition(':')[0]}")
             elif "composite" in script and (inner := shlex.split(text))[0] != name:
-                yield from run(inner[0], inner[1:], placed, deeper(depth))
+                yield from self.run(inner[0], inner[1:], placed, deeper(depth))
             else:
                 yield placed._replace(text=text if "shell" in script else _with_variables(text))
-        yield from run(f"post_{name}", [], caller, depth) if f"post_{name}" in scripts else ()
-
-    if is_run or words[0] in scripts:
-        first = with_settings(TaskLine("", "", 0, call.folder), scripts.get("_", {}))
-        names = [*scripts, *words[:1] * bool(words[1:])]
-        yield from for_name(words[0], names, lambda name: run(name, words[1:], first, 0))
 
 
 def _joined(words: Sequence[str]) -> str:

@@ -9,80 +9,97 @@ from typing import Any
 
 from ..._model.declarations import UNKNOWN
 from ..places import join
-from .calls import TaskCall, TaskLine, as_list, deeper, for_name, split_options, strings_of, unknown_like, values_of
+from .calls import (
+    File,
+    TaskCall,
+    TaskLine,
+    as_list,
+    as_table,
+    deeper,
+    for_command,
+    has_option,
+    option_value,
+    split_options,
+    strings_of,
+    unknown_like,
+    without_separator,
+)
 
-_WITH_VALUES = "-e --environment -m --manifest-path --color --auth-file"
+_WITH_VALUES = "-e --environment -m --manifest-path --color --auth-file -s --spec -w --with -c --channel"
+_MANIFESTS = ("pixi.toml", "pyproject.toml")
+# The tables for a platform that hold on Linux, the one that wins first.
+_PLATFORMS = ("linux-64", "linux", "unix")
 # pixi has a shell of its own, so no failure is known to be lost in it.
 _STRICT = ("-e", "-o", "pipefail")
 
 
 def lines(call: TaskCall) -> Iterator[TaskLine]:
-    if [*call.words[:1]] not in (["run"], ["r"], ["exec"]):
+    if not call.words or call.words[0] not in ("run", "r", "exec"):
         return
-    options, words = split_options(call.words[1:], f"{_WITH_VALUES} -s --spec -w --with -c --channel")
-    words = words[words[:1] == ["--"] :]
-    if not words or {"-n", "--dry-run"} & {name for name, _ in options}:
+    options, words = split_options(call.words[1:], _WITH_VALUES)
+    if not (words := without_separator(words)) or has_option(options, "-n --dry-run"):
         return
-    named = values_of(options, "-m", "--manifest-path")
-    names = (
-        [f"{named[0]}{end}" for end in ("", "/pixi.toml", "/pyproject.toml")]
-        if named
-        else ["pixi.toml", "pyproject.toml"]
-    )
-    file = call.nearest(names, lambda file: file.table("tool", "pixi"))
-    manifest = file.table("tool", "pixi")
+    named = option_value(options, "-m", "--manifest-path")
+    names = [named, *(f"{named}/{each}" for each in _MANIFESTS)] if named else _MANIFESTS
+    manifest = _Manifest(call, call.nearest(names, lambda file: file.table("tool", "pixi")))
+    environment = option_value(options, "-e", "--environment") or call.variable("PIXI_ENVIRONMENT_NAME") or ""
+    tasks = [name for table in manifest.tables_of(UNKNOWN) for name in table.get("tasks", ())]
+    yield from for_command(words, tasks, lambda name, arguments: manifest.run(name, arguments, environment, 0))
 
-    def run(name: str, arguments: Sequence[str], environment: str, depth: int) -> Iterator[TaskLine]:
-        tables = _tables_of(manifest, environment, name)
-        env = {"PIXI_PROJECT_ROOT": file.folder}
+
+class _Manifest:
+    def __init__(self, call: TaskCall, file: File) -> None:
+        self._call, self._file = call, file
+        self._table = file.table("tool", "pixi")
+
+    def tables_of(self, environment: str) -> list[Any]:
+        """Return the features of an environment, the one that wins first. An unknown one may have any."""
+        features = self._table.get("feature", {})
+        listed = as_table(self._table.get("environments", {}).get(environment, []), "features").get("features", ())
+        tables = []
+        for table in (
+            *(features.get(name, {}) for name in (features if UNKNOWN in environment else listed)),
+            self._table,
+        ):
+            tables += [*(table.get("target", {}).get(name, {}) for name in _PLATFORMS), table]
+        return tables
+
+    def run(self, name: str, arguments: Sequence[str], environment: str, depth: int) -> Iterator[TaskLine]:
+        def having(tables: Sequence[Any]) -> list[Any]:
+            return [table for table in tables if name in table.get("tasks", ())]
+
+        tables = self.tables_of(environment or "default")
+        if not environment and not having(tables):  # pixi takes an environment that has the task
+            tables = having(self.tables_of(UNKNOWN)) + tables
+        env = {"PIXI_PROJECT_ROOT": self._file.folder}
         for table in reversed(tables):
             env |= strings_of(table.get("activation", {}).get("env"))
-        found = [table["tasks"][name] for table in tables if name in table.get("tasks", ())]
-        if not found:  # a single word is shell text
-            text = shlex.join([name, *arguments]) if arguments else name
-            yield TaskLine(text, "", 0, call.folder, env, _STRICT)
-        for task in found if UNKNOWN in environment else found[:1]:
-            task = (
-                task
-                if isinstance(task, dict)
-                else {"depends-on" if isinstance(as_list(task)[0], dict) else "cmd": task}
-            )
-            declared = [each if isinstance(each, dict) else {"arg": each} for each in task.get("args", ())]
+        start = TaskLine("", "", 0, self._call.folder, env, _STRICT)
+        tasks = [table["tasks"][name] for table in having(tables)]
+        if not tasks:  # a single word is shell text
+            yield start._replace(text=shlex.join([name, *arguments]) if arguments else name)
+        elif UNKNOWN in environment and len(tasks) > 1:
+            start = start._replace(depends_on="pixi's environment")
+        for task in tasks if start.depends_on else tasks[:1]:
+            is_alias = isinstance(task, list) and any(isinstance(each, dict) for each in task)
+            settings = as_table(task, "depends-on" if is_alias else "cmd")
+            declared = [as_table(each, "arg") for each in settings.get("args", ())]
             values = {each["arg"]: each.get("default", UNKNOWN) for each in declared}
             values |= zip(values, arguments, strict=False)
-            for each in as_list(task.get("depends-on", task.get("depends_on"))):
-                each = each if isinstance(each, dict) else {"task": each}
-                given = [_filled(word, values) if isinstance(word, str) else UNKNOWN for word in each.get("args", ())]
-                yield from run(each["task"], given, each.get("environment", environment), deeper(depth))
-            if command := " ".join(as_list(task.get("cmd"))):
+            for written in as_list(settings.get("depends-on", settings.get("depends_on"))):
+                needed = as_table(written, "task")
+                given = [_filled(word, values) if isinstance(word, str) else UNKNOWN for word in needed.get("args", ())]
+                yield from self.run(needed["task"], given, needed.get("environment", environment), deeper(depth))
+            if command := as_list(settings.get("cmd")):
                 more = [word for word in arguments[len(values) :] if word != "--"]
-                text = f"{_filled(command, values)} {shlex.join(more)}"
-                own = {
-                    key: UNKNOWN if "$" in value else value
-                    for key, value in (env | strings_of(task.get("env"))).items()
-                }
-                number = file.line_of("tasks", name, as_list(task["cmd"])[0])
-                line = TaskLine(text, file.path, number, join(file.folder, task.get("cwd", ".")), own, _STRICT)
-                yield line._replace(depends_on="pixi's environment" * (UNKNOWN in environment and len(found) > 1))
-
-    chosen = [*values_of(options, "-e", "--environment"), call.variable("PIXI_ENVIRONMENT_NAME") or ""][0]
-    tasks = [name for table in _tables_of(manifest, UNKNOWN, "") for name in table.get("tasks", ())]
-    yield from for_name(words[0], [*tasks, *words[:1] * bool(words[1:])], lambda name: run(name, words[1:], chosen, 0))
-
-
-def _tables_of(manifest: Mapping[str, Any], environment: str, task: str) -> list[Any]:
-    """Return the features of an environment, the one that wins first. With no name, it is one that has the task."""
-    features = manifest.get("feature", {})
-    listed = manifest.get("environments", {}).get(environment or "default", [])
-    names = listed.get("features", ()) if isinstance(listed, dict) else listed
-    tables = [*(features.get(name, {}) for name in (features if UNKNOWN in environment else names)), manifest]
-    targets = "linux-64", "linux", "unix"
-    tables = [
-        each for table in tables for each in (*(table.get("target", {}).get(name, {}) for name in targets), table)
-    ]
-    if environment or any(task in table.get("tasks", ()) for table in tables):
-        return tables
-    return [table for table in _tables_of(manifest, UNKNOWN, task) if task in table.get("tasks", ())] + tables
+                own = env | strings_of(settings.get("env"))
+                yield start._replace(
+                    text=f"{_filled(' '.join(command), values)} {shlex.join(more)}",
+                    path=self._file.path,
+                    line=self._file.line_of("tasks", name, command[0]),
+                    folder=join(self._file.folder, settings.get("cwd", ".")),
+                    env={key: UNKNOWN if "$" in value else value for key, value in own.items()},
+                )
 
 
 def _filled(text: str, values: Mapping[str, str]) -> str:

@@ -11,7 +11,18 @@ from typing import Any
 from ..._model.declarations import UNKNOWN
 from ..commands import PYTHON_VERSION
 from ..places import ELSEWHERE, TEMPORARY, join
-from .calls import TaskCall, TaskLine, as_list, deeper, fill_in, for_name, split_options, unknown_like, values_of
+from .calls import (
+    TaskCall,
+    TaskLine,
+    as_list,
+    deeper,
+    fill_in,
+    for_name,
+    option_value,
+    split_options,
+    unknown_like,
+    values_of,
+)
 from .tox_config import Config, expand_names, read_config
 
 _WITH_VALUES = """-c --conf -e -f -m -x --override --root --workdir --skip-env --installpkg --result-json --hashseed
@@ -38,11 +49,12 @@ def lines(call: TaskCall) -> Iterator[TaskLine]:
     named = [word for word in others if is_legacy and not re.fullmatch(r"le|legacy|all|auto|true|false|\d+", word)]
     if call.folder.startswith(ELSEWHERE):
         return
-    config = read_config(call, [*values_of(options, "-c", "--conf"), ""][0])
+    config = read_config(call, option_value(options, "-c", "--conf"))
     posargs = [*(word for word in named if word != UNKNOWN), *call.words[end + 1 :]]
     overrides = [*values_of(options, "-x", "--override"), call.variable("TOX_OVERRIDE") or ""]
     is_changed = any(_DECIDING.search(each.partition("=")[0].rpartition(".")[2]) for each in overrides)
-    skipped = [*values_of(options, "--skip-env"), call.variable("TOX_SKIP_ENV") or ""][0]
+    skipped = option_value(options, "--skip-env") or call.variable("TOX_SKIP_ENV") or ""
+    is_in_doubt = is_changed or UNKNOWN in skipped
 
     def lines_of(name: str) -> Iterator[TaskLine]:
         environment = _ToxEnvironment(call, config, name, posargs)
@@ -54,9 +66,7 @@ def lines(call: TaskCall) -> Iterator[TaskLine]:
     # A word that cannot be folded may be `-e`.
     for name in [UNKNOWN] if UNKNOWN in others else _chosen(call, config, options):
         for line in for_name(name, [*config.names, name.replace(UNKNOWN, "py")], lines_of):
-            yield (
-                line._replace(depends_on="an override of tox's settings") if is_changed or UNKNOWN in skipped else line
-            )
+            yield line._replace(depends_on="an override of tox's settings") if is_in_doubt else line
 
 
 def _chosen(call: TaskCall, config: Config, options: Sequence[tuple[str, str]]) -> list[str]:
@@ -109,8 +119,10 @@ class _ToxEnvironment:
             for written, words in self._commands(self._setting(key)):
                 muted_by = "ignore_outcome" if is_ignored else ""
                 if words and words[0].startswith(("-", "!")):
-                    muted_by = muted_by or "-" * words[0].startswith("-")
-                    words = [word for word in [words[0][1:]] if word] + words[1:]
+                    prefix, program = words[0][0], words[0][1:]
+                    words = [program, *words[1:]] if program else words[1:]
+                    if prefix == "-" and not is_ignored:
+                        muted_by = prefix
                 number = self._config.line_of(self._name, key, written)
                 yield self.line(words)._replace(path=self._config.file.path, line=number, muted_by=muted_by)
 
@@ -193,8 +205,10 @@ class _ToxEnvironment:
 
     def _text(self, value: Any) -> str:
         value = self._replaced(value)
+        if not isinstance(value, str):
+            return "true" if value is True else UNKNOWN
         self._depth = deeper(self._depth)
-        text = fill_in(value, self._substitute) if isinstance(value, str) else str(value) if value is True else UNKNOWN
+        text = fill_in(value, self._substitute)
         self._depth -= 1
         return text
 

@@ -24,7 +24,7 @@ _MAX_NAMES = 10_000
 def read_config(call: TaskCall, given: str) -> Config:
     if file := call.file(given):
         return _config_in(file) or _IniConfig(file, file.text)
-    start = call._replace(folder=f"{call.folder}/{given}") if given else call
+    start = call.at(given)
     try:
         config = _config_in(start.nearest(_FILES, _config_in))
     except Unfollowed:

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 
 # Variables that a statement can depend on without naming them. Options, which start with "-", count too.
 _IMPLICIT = ("PWD", "OLDPWD", "DIRSTACK", "PYTEST_ADDOPTS", "CIBW_TEST_COMMAND", "IFS")
+# `$1`, `shift`, what may be `set --`, and a `for` without `in`.
+_USES_ARGUMENTS = re.compile(r"\$\{?[@*#1-9]|\bshift\b|\bset\s.*(--|[$`\\])|\bfor\s+\w+\b(?!\s+in\b)")
 
 
 class Replay:
@@ -98,5 +100,5 @@ class Replay:
 @functools.lru_cache(maxsize=2048)
 def _names_in(text: str) -> set[str]:
     """Return all the variables and functions that a text may use."""
-    arguments = ["@"] if re.search(r"\$\{?[@*#1-9]|\b(shift|set|for)\b", text) else []
+    arguments = ["@"] if _USES_ARGUMENTS.search(text) else []
     return {*re.findall(r"\w+", text), *re.findall(r"[\w:.-]+", text), *arguments, *_IMPLICIT}

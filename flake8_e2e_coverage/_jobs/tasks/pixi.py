@@ -56,11 +56,9 @@ class _Manifest:
         """Return the features of an environment, the one that wins first. An unknown one may have any."""
         features = self._table.get("feature", {})
         listed = as_table(self._table.get("environments", {}).get(environment, []), "features").get("features", ())
+        chosen = [features.get(name, {}) for name in (features if UNKNOWN in environment else listed)]
         tables = []
-        for table in (
-            *(features.get(name, {}) for name in (features if UNKNOWN in environment else listed)),
-            self._table,
-        ):
+        for table in *chosen, self._table:
             tables += [*(table.get("target", {}).get(name, {}) for name in _PLATFORMS), table]
         return tables
 

@@ -26,6 +26,8 @@ from .systems import JobRun, as_text, combinations, documents, items, lines_of, 
 MAX_USES_DEPTH = 10
 # The runs of jobs in one call of a reusable workflow, with all that it calls. A matrix has at most 256.
 MAX_CALLED_RUNS = 5000
+# An action with such an input may fetch another project, and run the command there.
+_OTHER_PROJECT = re.compile("(package|repo|repository)([-_](name|url))?")
 # The tests on such a branch or tag need not be the ones here.
 _RELEASE = re.compile(r"(?i)release|stable|^v\d|\d\.[\dx]")
 _MAY_FAIL = "`continue-on-error` hides its failure; remove that, or check the step's outcome in a later step"
@@ -247,9 +249,13 @@ class _Job:
                 return
         # Other people's actions and workflows, such as those that retry or start a container, are given shell text.
         found = len(self.shell.commands)
+        named = given.get("working-directory", given.get("working_directory"))
+        folder = join(PROJECT, plain(render(named, contexts))) + ASSUMED
+        if "downstream" in uses or any(_OTHER_PROJECT.fullmatch(str(key)) for key in given):
+            folder = UNKNOWN
         for key, value in given.items():
             if re.search("(^|[-_])(run|commands?|cmd|script)$", str(key)) and "github-script" not in uses:
-                self.shell.step(Script(render(value, contexts), path, lines_of(value)), env, PROJECT + ASSUMED)
+                self.shell.step(Script(render(value, contexts), path, lines_of(value)), env, folder)
         line = lines_of(step["uses"])[0]
         if uses.startswith("docker://") and "args" in given:
             words = " ".join(render(given.get(key), contexts).replace("\n", " ") for key in ("entrypoint", "args"))

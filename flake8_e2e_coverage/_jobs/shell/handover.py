@@ -114,10 +114,11 @@ def python_starts_tests(code: str) -> bool:
 
 
 def _read_by_convention(shell: Shell, line: str) -> Iterator[tuple[str, str]]:
-    here = shell.locate(".")
+    folders = ["", f"{glob.escape(here)}/"] if (here := shell.locate(".")) not in ("", ".") else [""]
+    if UNKNOWN in shell.get("PWD") or re.search(rf" (-C|--directory)[ =]?\S*{UNKNOWN}", line):
+        folders += ["*/", "*/*/"]
     for _, patterns, keys, lines in (each for each in _CONVENTIONS if re.match(rf"{each.command}( |$)", line)):
-        patterns = [*patterns, *(f"{glob.escape(here)}/{each}" for each in patterns if here not in ("", "."))]
-        for path in (path for pattern in patterns for path in shell.disk.glob(pattern)):
+        for path in (path for folder in folders for each in patterns for path in shell.disk.glob(folder + each)):
             text = shell.disk.text(path).replace("\\\n", " ")
             if keys:
                 text = json.dumps(toml_table(path, shell.disk.text(path), *keys), default=str, indent=0)

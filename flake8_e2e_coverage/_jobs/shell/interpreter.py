@@ -68,6 +68,7 @@ class Shell(Expander):
         self.jumps: dict[str, Variables] = {}
         # The outer values of the current function's `local` variables.
         self.shadowed: dict[str, tuple[str, ...] | None] = {}
+        self._repeated: Sequence[Node] = ()
         self.replay = Replay(self)
         self.statements = self.unknown_commands = 0
         for path in re.findall(r"(?m)^\s*path\s*=\s*(\S+)", disk.text(".gitmodules")):
@@ -424,7 +425,10 @@ class Shell(Expander):
 
         if node.type == "for_statement":
             listed = any(child.type == "in" for child in node.children)
-            for word in self.words(parts[1:-1]) if listed else self.variables.get("@", (UNKNOWN,)):
+            words = self.words(parts[1:-1]) if listed else self.variables.get("@", (UNKNOWN,))
+            repeated = self._repeated
+            for word, following in itertools.pairwise([*words, UNKNOWN]):
+                self._repeated = repeated if UNKNOWN in following else (*repeated, parts[-1])
                 entering = {**self.variables, text_of(parts[0]): (word,)} if self.variables else {}
                 make_pass(entering, self.variables if UNKNOWN in word else {})
         elif node.type == "c_style_for_statement":
@@ -465,7 +469,8 @@ class Shell(Expander):
         return status
 
     def _enter(self, node: Node) -> None:
-        self.sites.append(Site(self.script, node, "-errexit" in self.variables, "-pipefail" in self.variables))
+        options = "-errexit" in self.variables, "-pipefail" in self.variables
+        self.sites.append(Site(self.script, node, *options, self._repeated))
 
     def _call(self, words: Sequence[str]) -> bool | None:
         name, *arguments = (plain(word) for word in words)

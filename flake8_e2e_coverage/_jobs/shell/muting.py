@@ -55,6 +55,8 @@ def _outcome(site: Site) -> str:
                 return ""
             if later and not ends_script:
                 return _lost_in_sequence(later[0], site)
+            if parent in site.repeated and not ends_script:
+                return _lost_in_loop(parent, site)
             ends_script |= site.has_errexit and parent.type == "subshell"
         elif parent.type not in ("pipeline", "list", *_TRANSPARENT):
             return ""
@@ -99,6 +101,12 @@ def _lost_in_sequence(following: Node, site: Site) -> str:
     if site.has_errexit:
         return "`&&` hides its failure from `set -e`; put the commands on lines of their own"
     return f"`{text_of(following).splitlines()[0][:40]}` runs after it fails; put `set -e` before it"
+
+
+def _lost_in_loop(body: Node, site: Site) -> str:
+    if _READS_STATUS.search(text_of(body)) or _searches_a_log(site):
+        return ""
+    return "the loop goes on after it fails; put `|| exit 1` after it"
 
 
 def _searches_a_log(site: Site) -> bool:

@@ -42,7 +42,8 @@ def start(shell: Shell, words: Sequence[str]) -> None:
     if words[0] in (".", "source") and arguments:
         _script(shell, arguments, sourced=True)
         return
-    if name in INERT or [name, *arguments[:1]] in (["command", "-v"], ["command", "-V"]):
+    is_inert = name in INERT and not _is_script(shell, words[0])  # scripts/test is not the utility
+    if is_inert or [name, *arguments[:1]] in (["command", "-v"], ["command", "-V"]):
         follow_utility(shell, "which" if name == "command" else name, arguments)
         return
     if name in _PYTEST:
@@ -89,6 +90,8 @@ def _unknown(shell: Shell, words: Sequence[str]) -> None:
         add(shell, "runner", name, cause=f"{name} chooses the tests")
     elif _GIVEN_PYTEST.search(" ".join(words)) and "install" not in words:
         add(shell, "runner", "pytest", cause="it is not known what is done with pytest")
+    elif name.strip(UNKNOWN) == "pytest":
+        add(shell, "runner", "pytest", cause="the command cannot be folded")
     elif launcher := handover.launcher_among(shell, words):
         _hands_over(shell, name, launcher)
     elif UNKNOWN in words:

@@ -34,6 +34,8 @@ class Site(NamedTuple):
     node: Node
     has_errexit: bool
     has_pipefail: bool
+    # The bodies of the loops around it that are sure to make another pass.
+    repeated: Sequence[Node]
 
 
 @functools.lru_cache(maxsize=2048)

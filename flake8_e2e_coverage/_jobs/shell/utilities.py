@@ -30,7 +30,9 @@ CHANGED = ">changed "
 
 
 def program_name(word: str) -> str:
-    return word.rpartition("/")[2].lower().removesuffix(".exe")
+    name = word.rpartition("/")[2].lower().removesuffix(".exe")
+    # In `${BIN}pytest`, what is unknown is a folder.
+    return name.lstrip(UNKNOWN) if name.lstrip(UNKNOWN) in ("coverage", "pytest", "python", "python3", "tox") else name
 
 
 def is_idle(name: str) -> bool:

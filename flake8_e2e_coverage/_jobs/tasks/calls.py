@@ -98,6 +98,12 @@ class TaskCall(NamedTuple):
             folder = join(folder, "..")
         raise Unfollowed
 
+    def printed_by(self, command: str) -> str:
+        """Stand in for the output of a shell command in a task's file."""
+        if program := re.fullmatch(r"(?:which|command -v) +([\w.-]+)(?: *2> */dev/null)?", command.strip()):
+            return program[1]
+        return self.folder if command.strip() == "pwd" else unknown_like(command)
+
     def dotenv(self, path: str) -> dict[str, str]:
         file = self.file(path)
         found = re.findall(r"""(?m)^(?:export )?(\w+) *= *["']?(.*?)["']? *$""", file.text if file else "")

@@ -19,6 +19,7 @@ from .calls import (
     for_name,
     split_options,
     strings_of,
+    unknown_like,
     values_of,
 )
 
@@ -101,6 +102,8 @@ class _HatchEnvironment:
         start = TaskLine("", "", 0, self._call.folder, env)
         if "scripts'" in self._overrides:
             start = start._replace(depends_on="an override of hatch's")
+            if "pytest" in self._overrides:
+                yield start._replace(text=unknown_like(self._overrides))
         if first not in self.scripts:
             yield start._replace(text=shlex.join([first, *arguments]))
             return
@@ -110,9 +113,11 @@ class _HatchEnvironment:
     def _expanded(self, script: str, start: TaskLine, depth: int) -> Iterator[TaskLine]:
         owner, commands = self.scripts[script]
         for command in as_list(commands):
-            line = start._replace(muted_by="-") if command.startswith("- ") else start
             first, _, rest = command.removeprefix("- ").partition(" ")
-            if first in self.scripts and first != script:
+            is_script = first in self.scripts and first != script
+            # hatch loses the dash of a script that is given arguments.
+            line = start._replace(muted_by="-") if command.startswith("- ") and not (is_script and rest) else start
+            if is_script:
                 for inner in self._expanded(first, line, deeper(depth)):
                     yield inner._replace(text=f"{inner.text} {rest}")
                 continue

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import functools
 import re
 import shlex
 import textwrap
@@ -29,6 +30,7 @@ from .calls import (
 
 _WITH_VALUES = "-f --justfile -d --working-directory --shell --color --dotenv-path -E"
 _RUNS_NOTHING = "-l --list -n --dry-run --dump --evaluate --fmt --help --summary --version"
+_NAMES = ("justfile", "Justfile", ".justfile", "JUSTFILE")
 _STRING = r"""(?s:'{3}.*?'{3}|"{3}.*?"{3}|`{3}.*?`{3})|'[^']*'|"(?:\\.|[^"\\])*"|`[^`]*`"""
 # A statement, with the indented lines below it.
 _ITEM = re.compile(rf"(?m)^(?![\s#])((?:{_STRING}|\\\n|[^\n#])+).*((?:\n+[ \t].*)*)")
@@ -58,25 +60,21 @@ def lines(call: TaskCall) -> Iterator[TaskLine]:
         return
     while rest and re.match(r"[\w-]+=", rest[0]):
         name, _, given[name] = rest.pop(0).partition("=")
-    named = values_of(options, "-f", "--justfile")
-    file = call.nearest(named or ("justfile", "Justfile", ".justfile", "JUSTFILE"))
+    below = ""
+    if rest and "/" in rest[0]:  # the folder of the justfile
+        below, _, name = rest.pop(0).rpartition("/")
+        rest = [name, *rest] if name else rest
+    file = call.at(below).nearest(values_of(options, "-f", "--justfile") or _NAMES)
     folder = option_value(options, "-d", "--working-directory")
     justfile = _Justfile(call, file, given, join(call.folder, folder or file.folder))
-    rest = rest or list(justfile.recipes)[:1]
-    while rest:
-        name, *rest = rest
-        recipe = justfile.recipes.get(name)
-        count = len(rest)
-        if recipe and not any(star for star, *_ in recipe.parameters):
-            count = len(recipe.parameters)
-        arguments, rest = rest[:count], rest[count:]
-        yield from for_name(name, justfile.recipes, lambda each: justfile.run(each, arguments, 0))
+    yield from justfile.run_all(rest, 0)
 
 
 class _Justfile:
     def __init__(self, call: TaskCall, file: File, given: Mapping[str, str], folder: str) -> None:
-        self.recipes: dict[str, _Recipe] = {}
+        self._recipes: dict[str, _Recipe] = {}
         self._call, self._file, self._given, self._folder = call, file, given, folder
+        self._modules: dict[str, File | None] = {}
         self._settings: dict[str, str] = {}
         self._variables: dict[str, str] = {}
         self._exported: list[str] = []
@@ -102,25 +100,47 @@ class _Justfile:
             elif imported := re.fullmatch(r"""import\?? +["'](.*)["']""", head):
                 if inner := self._call.file(join(file.folder, imported[1])):
                     self._read(inner, deeper(depth))
+            elif module := re.fullmatch(r"""mod\?? +([\w-]+)(?: +["'](.*)["'])?""", head):
+                self._modules[module[1]] = self._module_file(join(file.folder, module[2] or module[1]))
             elif (header := _HEADER.fullmatch(head)) and not _is_for_another_system(attributes):
                 line = file.text.count("\n", 0, item.start(2)) + 1
                 recipe = _Recipe(_PARAMETER.findall(header[2]), header[3], body, attributes, file, line)
-                self.recipes[header[1]] = recipe
+                self._recipes[header[1]] = recipe
                 if re.search(r"[\[, ]default[\],]", attributes):  # the first recipe is the default
-                    self.recipes = {header[1]: recipe} | self.recipes
+                    self._recipes = {header[1]: recipe} | self._recipes
             attributes = ""
-        self.recipes |= {alias: self.recipes[name] for alias, name in aliases.items() if name in self.recipes}
+        self._recipes |= {alias: self._recipes[name] for alias, name in aliases.items() if name in self._recipes}
+
+    def _module_file(self, path: str) -> File | None:
+        paths = [path, f"{path}.just", *(f"{path}/{name}" for name in ("mod.just", *_NAMES))]
+        return next(filter(None, map(self._call.file, paths)), None)
 
     def _is_set(self, setting: str) -> bool:
         return self._settings.get(setting) == "true"
 
-    def run(self, name: str, arguments: Sequence[str], depth: int) -> Iterator[TaskLine]:
-        if name not in self.recipes:
+    def run_all(self, words: Sequence[str], depth: int) -> Iterator[TaskLine]:
+        """Run the recipes of a command line, where each takes as many arguments as it has parameters."""
+        rest = list(words) or list(self._recipes)[:1]
+        while rest:
+            name, *rest = rest
+            recipe = self._recipes.get(name)
+            count = len(rest)
+            if recipe and not any(star for star, *_ in recipe.parameters):
+                count = len(recipe.parameters)
+            arguments, rest = rest[:count], rest[count:]
+            yield from for_name(name, self._recipes, functools.partial(self._run, arguments=arguments, depth=depth))
+
+    def _run(self, name: str, arguments: Sequence[str], depth: int) -> Iterator[TaskLine]:
+        module, *inner = name.split("::")
+        if file := self._modules.get(module):
+            yield from _Justfile(self._call, file, {}, file.folder).run_all([*inner, *arguments], deeper(depth))
+            return
+        if name not in self._recipes:
             raise Unfollowed
         if (name, *arguments) in self._done:
             return
         self._done.add((name, *arguments))
-        recipe, words = self.recipes[name], list(arguments)
+        recipe, words = self._recipes[name], list(arguments)
         own: dict[str, str] = {}
         for index, (kind, _, parameter, default) in enumerate(recipe.parameters):
             words += [self._value(default, own)] if default and index >= len(words) else []
@@ -134,7 +154,7 @@ class _Justfile:
         for dependency in re.findall(rf"{_GROUP}|[\w:-]+", text):
             term = rf"(?:{_STRING}|[\w-]*{_GROUP}|[\w:-]+)"
             name, *written = re.findall(rf"{term}(?: *[+/] *{term})*", dependency.removeprefix("(").removesuffix(")"))
-            yield from self.run(name, [self._value(each, own) for each in written], deeper(depth))
+            yield from self._run(name, [self._value(each, own) for each in written], deeper(depth))
 
     def _body(self, recipe: _Recipe, own: Mapping[str, str], words: Sequence[str]) -> Iterator[TaskLine]:
         text = textwrap.dedent(recipe.body).replace("{{{{", "{{ '{{' }}")
@@ -203,6 +223,8 @@ class _Justfile:
     def _token(self, token: str, own: Mapping[str, str]) -> str:
         if token[0] in "'\"" and "\\" not in token:
             return textwrap.dedent(token.strip(token[0]))
+        if token[0] == "`":
+            return self._call.at(self._folder).printed_by(token.strip("`"))
         if token in own or token in self._given:
             return own[token] if token in own else self._given[token]
         return self._value(self._variables[token], {}) if token in self._variables else unknown_like(token)

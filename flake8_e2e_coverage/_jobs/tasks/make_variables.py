@@ -134,7 +134,7 @@ class MakeVariables:
             self._exported = self._exported | {name}
         if old and (operator == "?" or (old.is_fixed and "override" not in words)):
             return True
-        new = _Variable(unknown_like(value) if operator == "!" else value, is_simple=False)
+        new = _Variable(self._call.printed_by(value) if operator == "!" else value, is_simple=False)
         if operator.startswith(":") or (operator == "+" and old and old.is_simple):
             new = _simple(self.expand(value))
         if operator == "+" and old:
@@ -221,8 +221,8 @@ class MakeVariables:
         texts = [self.expand(each) for each in written]
         if name == "call":
             return self.with_values({str(number): text for number, text in enumerate(texts)})._value(first)
-        if (name, first) == ("shell", "pwd"):
-            return self._call.folder
+        if name == "shell":
+            return self._call.printed_by(",".join(texts))
         if UNKNOWN in "".join(texts):
             return unknown_like(" ".join(texts))
         if name in ("abspath", "realpath"):

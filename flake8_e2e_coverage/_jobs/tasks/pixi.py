@@ -29,8 +29,6 @@ _WITH_VALUES = "-e --environment -m --manifest-path --color --auth-file -s --spe
 _MANIFESTS = ("pixi.toml", "pyproject.toml")
 # The tables for a platform that hold on Linux, the one that wins first.
 _PLATFORMS = ("linux-64", "linux", "unix")
-# pixi has a shell of its own, so no failure is known to be lost in it.
-_STRICT = ("-e", "-o", "pipefail")
 
 
 def lines(call: TaskCall) -> Iterator[TaskLine]:
@@ -72,7 +70,7 @@ class _Manifest:
         env = {"PIXI_PROJECT_ROOT": self._file.folder}
         for table in reversed(tables):
             env |= strings_of(table.get("activation", {}).get("env"))
-        start = TaskLine("", "", 0, self._call.folder, env, _STRICT)
+        start = TaskLine("", "", 0, self._call.folder, env)
         tasks = [table["tasks"][name] for table in having(tables)]
         if not tasks:  # a single word is shell text
             yield start._replace(text=shlex.join([name, *arguments]) if arguments else name)
@@ -93,6 +91,8 @@ class _Manifest:
                 own = env | strings_of(settings.get("env"))
                 yield start._replace(
                     text=f"{_filled(' '.join(command), values)} {shlex.join(more)}",
+                    # Whether pixi's own shell goes on to the next line after a failure depends on its version.
+                    options=["-e"] if "\n" in command[0].strip() else [],
                     path=self._file.path,
                     line=self._file.line_of("tasks", name, command[0]),
                     folder=join(self._file.folder, settings.get("cwd", ".")),

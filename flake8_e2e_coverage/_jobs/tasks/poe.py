@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import functools
 import re
 import shlex
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 from ..._model.declarations import UNKNOWN
+from ..._support.errors import UserError
 from ..places import join
 from .calls import (
     File,
@@ -40,13 +42,34 @@ def lines(call: TaskCall) -> Iterator[TaskLine]:
     yield from for_name(words[0], project.tasks, lambda name: project.refer([name, *words[1:]], first, 0))
 
 
+def _settings_in(file: File) -> Any:
+    table = file.table("tool", "poe")
+    return table.get("tool", {}).get("poe", table)
+
+
 class _PoeProject:
     def __init__(self, call: TaskCall, file: File) -> None:
         self._call, self._file = call, file
-        table = file.table("tool", "poe")
-        self.settings = table.get("tool", {}).get("poe", table)
-        groups = [self.settings, *self.settings.get("groups", {}).values()]
-        self.tasks = {name: task for group in groups for name, task in group.get("tasks", {}).items()}
+        self.settings = _settings_in(file)
+        # Each task, with the file that it is written in and the tables whose settings it starts from.
+        self.tasks: dict[str, tuple[File, Sequence[Any], Any]] = {}
+        # Whether it has more tasks, from what is not followed.
+        self._is_open = False
+        self._add_tasks(file, [], 0)
+
+    def _add_tasks(self, file: File, outer: Sequence[Any], depth: int) -> None:
+        settings = _settings_in(file)
+        for group in settings, *settings.get("groups", {}).values():
+            self.tasks = {name: (file, outer, task) for name, task in group.get("tasks", {}).items()} | self.tasks
+        for written in as_list(settings.get("include")):
+            include = as_table(written, "path")
+            path = re.sub(r"^\$\{?POE_(ROOT|GIT_DIR|GIT_ROOT)\}?", self._file.folder, include["path"])
+            inner = self._call.file(join(file.folder, path))
+            if inner and inner.path.endswith(".toml"):
+                self._add_tasks(inner, [*outer, include, _settings_in(inner)], deeper(depth))
+            elif inner or "$" in path:
+                self._is_open = True
+        self._is_open |= "include_script" in settings
 
     def with_settings(self, line: TaskLine, table: Any) -> TaskLine:
         env = dict(line.env)
@@ -64,9 +87,10 @@ class _PoeProject:
     def refer(self, words: Sequence[str], caller: TaskLine, depth: int) -> Iterator[TaskLine]:
         name, *arguments = words
         if name not in self.tasks:
-            raise Unfollowed
-        placed = caller._replace(line=self._file.line_of("tasks", name))
-        return self._run(name, self.tasks[name], arguments, placed, deeper(depth))
+            raise UserError("a file or a script that it includes is not followed") if self._is_open else Unfollowed
+        file, outer, task = self.tasks[name]
+        placed = caller._replace(path=file.path, line=file.line_of("tasks", name))
+        return self._run(name, task, arguments, functools.reduce(self.with_settings, outer, placed), deeper(depth))
 
     def _run(self, name: str, task: Any, arguments: Sequence[str], caller: TaskLine, depth: int) -> Iterator[TaskLine]:
         task = as_table(task, "sequence" if isinstance(task, list) else self.settings.get("default_task_type", "cmd"))
@@ -84,7 +108,7 @@ class _PoeProject:
             inner = {task.get("default_item_type", "ref"): item} if isinstance(item, str) else item
             yield from self._run(name, inner, [], line, deeper(depth))
         if text := task.get("cmd") or task.get("shell"):
-            line = line._replace(line=self._file.line_of("tasks", name, text))
+            line = line._replace(line=self.tasks[name][0].line_of("tasks", name, text))
         if "cmd" in task:  # its lines are one command
             command = " ".join(re.sub(r"(?m)(^|\s)#.*|\\$", "", text).split("\n"))
             yield line._replace(text=command if "POE_EXTRA_ARGS" in command else f"{command} {shlex.join(arguments)}")

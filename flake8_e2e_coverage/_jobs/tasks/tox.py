@@ -142,7 +142,7 @@ class _ToxEnvironment:
             if not isinstance(written, str):
                 yield next((each for each in as_list(written) if isinstance(each, str)), ""), self._words(written)
                 continue
-            for line in self._text(re.sub(r"(?<!\S)\[\](?!\S)", "{posargs}", written)).split("\n"):
+            for line in self._text(written).split("\n"):
                 try:
                     yield written, shlex.split(re.sub(r"\\([{}:\[\]])", r"\1", line))
                 except ValueError:
@@ -208,7 +208,7 @@ class _ToxEnvironment:
         if not isinstance(value, str):
             return "true" if value is True else UNKNOWN
         self._depth = deeper(self._depth)
-        text = fill_in(value, self._substitute)
+        text = fill_in(re.sub(r"(?<!\\)\[\]", "{posargs}", value), self._substitute)
         self._depth -= 1
         return text
 

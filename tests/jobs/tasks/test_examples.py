@@ -48,6 +48,7 @@ mode := env("MODE", "quick")
 marks := if mode == "quick" { "not slow" } else if mode == "gpu" { "gpu" } else { "slow" }
 export PYTEST_ADDOPTS := ""
 alias t := suite
+mod tests
 
 # The first recipe is the default.
 all: (suite "unit" "-x") && last
@@ -71,6 +72,9 @@ script $PART="unit":
     cd tests
     pytest $PART
 """,
+    "tests/mod.just": "part name='unit':\n    pytest {{name}}\n",
+    "other/justfile": "first:\n    pytest other\n",
+    "tests/tasks.toml": "[tool.poe.tasks]\ninner = 'pytest $PART'\n",
     "pyproject.toml": """
 [project]
 name = "example"
@@ -93,6 +97,7 @@ all = {composite = ["suite -x", "pytest last"], env = {PART = "e2e"}}
 [tool.poe]
 executor = {type = "simple"}
 env = {PART.default = "unit"}
+include = [{path = "tests/tasks.toml", cwd = "tests"}]
 [tool.poe.tasks]
 suite = "pytest tests/$PART"
 all = {sequence = ["suite -x", {cmd = "pytest last", cwd = "tests"}], env = {PART = "e2e"}}
@@ -126,6 +131,9 @@ EXAMPLES = {
     "just --set root a suite b -k c": ["a/b -k c"],
     "just script e2e last a": ["@/tests: e2e", "@/tests: last a"],
     "just --list": [],
+    "just tests part e2e; just tests::part": ["@/tests: e2e", "@/tests: unit"],
+    "just other/first": ["@/other: other"],
+    "poe inner": ["@/tests: unit"],
     "hatch run suite": ["tests/unit"],
     "hatch run plain -x; hatch run pytest a": ["plain", "a"],
     "hatch run gpu:all": ["-x tests/e2e -k two", "-x @/tests"],

@@ -50,8 +50,9 @@ def with_results(
             raise UserError(f"--results {path}: it has no JUnit XML report; pytest writes one with --junitxml=FILE")
     found = Results(stage.cases(), len(reports), sorted(stage.unknown))
     if not stage.has_fit:
-        example = f", such as {quote(found.unknown[0])}" if found.unknown else ""
-        raise UserError(f"no name in {listing(reports[:_PATHS_IN_A_MESSAGE])}{example} fits a test in {root}")
+        named = listing(reports[:_PATHS_IN_A_MESSAGE])
+        cause = f"such as {quote(found.unknown[0])}" if found.unknown else "which has none"
+        raise UserError(f"no name in {named}, {cause}, fits a test in {root}")
     return found
 
 

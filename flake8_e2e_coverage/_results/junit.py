@@ -17,9 +17,9 @@ _ROOTS = ("testsuites", "testsuite")
 # Enough for a reason. The end of a traceback is where it stands.
 _MAX_TEXT = 4000
 _MAX_REASON = 200
-# How unittest names a module that skips itself or cannot be imported, and a class or module whose set-up does.
+# How unittest names a module that skips itself or cannot be imported, and a class or module whose fixture does.
 _UNITTEST_MODULE = re.compile(r"unittest\.loader\.(?:_FailedTest|ModuleSkipped)(.*)")
-_UNITTEST_SET_UP = re.compile(r"setUp(?:Class|Module) \((.*)\)")
+_UNITTEST_SET_UP = re.compile(r"(?:setUp|tearDown)(?:Class|Module) \((.*)\)")
 
 
 class Outcome(NamedTuple):
@@ -99,8 +99,11 @@ class _ReportReader:
         # The attributes of the test case in hand, and whether an earlier one of its name has run.
         self._case: dict[str, str] = {}
         self._is_settled = False
-        # How many more tests the run has counted than it has cases.
-        self._uncounted = 0
+        # How many tests the run says that it has, if pytest wrote it, and how many cases it has had.
+        self._count: int | None = None
+        self._cases = 0
+        # The names that had an empty case and then a skip, each with that skip.
+        self._skipped_later: list[tuple[str, str, Outcomes]] = []
         self._text = ""
 
     def _start_root(self, tag: str, attributes: dict[str, str]) -> None:
@@ -113,9 +116,11 @@ class _ReportReader:
         self._start(tag, attributes)
 
     def _start(self, tag: str, attributes: dict[str, str]) -> None:
-        if tag == "testcase":
+        if tag == "testcase" and "name" not in attributes:  # what pytest was about to run when it was interrupted
+            self._case = {}
+        elif tag == "testcase":
             self._case = attributes
-            self._uncounted -= 1
+            self._cases += 1
             tests, owner, name = self.runs[-1].tests, attributes.get("classname", ""), attributes.get("name", "")
             names = tests.get(owner) or tests.setdefault(owner, {})
             # Of two cases of one name, a failure beats a pass, and a pass a skip.
@@ -128,7 +133,8 @@ class _ReportReader:
             self.end_run()
             self.runs.append(Run({}, {}))
             count = attributes.get("tests", "")
-            self._case, self._uncounted = {}, int(count[:9]) if count.isdecimal() else 0
+            self._count = int(count[:9]) if count.isdecimal() and "hostname" in attributes else None
+            self._case, self._cases, self._skipped_later = {}, 0, []
 
     def _not_passed(self, tag: str, kind: str, message: str) -> None:
         owner, name = self._case.get("classname", ""), self._case.get("name", "")
@@ -139,8 +145,12 @@ class _ReportReader:
             self._read_group(group, status, message)
         elif tag != "skipped":
             names[name] = _FAILED
-        elif names.get(name) is PASSED and not self._is_settled:
-            names[name] = _skip(kind, message, is_subtest=" " in name.partition("[")[0])
+        elif names.get(name) is PASSED:
+            outcomes = _skip(kind, message, is_subtest=" " in name.partition("[")[0])
+            if self._is_settled:
+                self._skipped_later.append((owner, name, outcomes))
+            else:
+                names[name] = outcomes
 
     def _read_group(self, group: str, status: Status, message: str) -> None:
         """pytest has the reason in the element's text."""
@@ -157,8 +167,20 @@ class _ReportReader:
         self.parser.CharacterDataHandler, self.parser.EndElementHandler = keep, end
 
     def end_run(self) -> None:
-        for names in self.runs[-1].tests.values() if self._uncounted > 0 else ():
-            for name in [name for name, (outcome,) in names.items() if not outcome.has_run]:
+        """pytest counts subtests, which have no case. It has an empty case for what it began and does not count."""
+        tests = self.runs[-1].tests
+        if self._count is None or self._count == self._cases:
+            return
+        for owner, name, outcomes in self._skipped_later:  # the first case was an attempt that failed
+            if tests[owner][name] is PASSED:
+                tests[owner][name] = outcomes
+        places = [(names, name) for names in tests.values() for name in names]
+        # With --setup-plan that is every test, and in an interrupted run the last.
+        empty = [(names, name) for names, name in reversed(places) if names[name] is PASSED]
+        for names, name in empty[: max(0, len(places) - self._count)]:
+            names[name] = in_doubt("a report lists it, but does not count it as run")
+        for names, name in places if self._count > self._cases else ():
+            if not names[name][0].has_run:
                 names[name] = (names[name][0]._replace(among_subtests=True),)
 
 

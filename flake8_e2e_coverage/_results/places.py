@@ -9,7 +9,7 @@ from __future__ import annotations
 import collections
 import functools
 import re
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
 from .junit import Run
 
@@ -92,6 +92,12 @@ class Places:
     def holders(self, owner: str, shifts: Iterable[_Shift]) -> list[str]:
         """Return the holders that a class name may stand for."""
         return [holder for parts in _shifted(owner, shifts) for holder in self._holders.get(parts, ())]
+
+    def made_from(self, owner: str, shifts: Sequence[_Shift]) -> list[str]:
+        """Return the class whose name a class name adds least to, as ``TestAddCUDA`` does to ``TestAdd``."""
+        starts = (owner[:end] for end in range(len(owner) - 1, owner.rfind(".") + 1, -1))
+        found = ([holder for holder in self.holders(start, shifts) if "::" in holder] for start in starts)
+        return next(filter(None, found), [])
 
     def holders_in(self, group: str, shifts: Iterable[_Shift]) -> list[list[str]]:
         """Return the holders in each folder, file or class that a dotted name may stand for."""

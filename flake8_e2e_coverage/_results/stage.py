@@ -20,8 +20,10 @@ from .places import Places, function_of
 _MAX_PAIRS = 250_000
 _SEVERAL_TESTS = in_doubt("a name in a report fits this test and another")
 _SEVERAL_CLAIMS = in_doubt("its ids cannot be read, and its parameters differ in their claims")
+_SEVERAL_IDS = in_doubt("a longer id in a report fits several of its parameters")
 _OTHER_IDS = in_doubt("the reports have this test under other ids")
 _SUBTESTS = in_doubt("a report shows a skipped subtest as a skip of the whole test")
+_MAKES_CLASSES = re.compile(r"\b(parameterized_class|instantiate_device_type_tests)\(")
 _ALL_PASSED = RunFacts()
 
 _Names = dict[str, Outcomes]
@@ -58,6 +60,8 @@ class ResultStage:
             elif not holders and (other := places.other_file(owner, shifts)):
                 self.has_fit |= other in self._unread
                 self.unknown.update(f"{owner}::{name}" for name in names if other not in self._unread)
+            elif not holders and len(made := places.made_from(owner, shifts)) == 1:
+                self._add_made(owner, names, made[0])
             else:
                 self._add_each(owner, names, holders or places.without_module(owner), is_alone=len(shifts) == 1)
         for group, outcomes in run.groups.items():
@@ -76,6 +80,21 @@ class ResultStage:
             if not fitting:
                 self.unknown.add(f"{owner}::{name}")
 
+    def _add_made(self, owner: str, names: _Names, holder: str) -> None:
+        """Add the names of a class that a library makes of one of ours. PyTorch also adds a device to each name."""
+        functions = self._tests[holder]
+        is_made = bool(_MAKES_CLASSES.search(self._text_of(holder)))
+        for name, outcomes in names.items():
+            if function := next(iter(_functions_before(name, functions)), ""):
+                own = name if _is_renamed(functions[function]) else function + name.removeprefix(function_of(name))
+                _add_all(self._reported.setdefault(holder, {}), {own: outcomes if is_made else _OTHER_IDS})
+            if not function or not is_made:
+                self.unknown.add(f"{owner}::{name}")
+
+    def _text_of(self, holder: str) -> str:
+        source = self._files.source(os.path.join(self._files.root, holder.partition("::")[0]))
+        return source.text if source else ""
+
     def cases(self) -> list[Case]:
         result = list(self._others)
         for holder, functions in self._tests.items():
@@ -90,7 +109,8 @@ class ResultStage:
         left: dict[str, _Names] = {}
         for name in sorted(names.keys() - ids):
             function = _function_named(name, functions)
-            left.setdefault(function, {})[name.removeprefix(function)] = names[name]
+            is_unclear = function and self._may_be_of_another(name, holder)
+            left.setdefault(function, {})[name.removeprefix(function)] = _SEVERAL_TESTS if is_unclear else names[name]
         self.unknown.update(f"{holder}::{name}" for name in left.get("", ()))
         not_passed = ids - {name for name, outcomes in names.items() if outcomes is PASSED}
         to_judge = {*left, *(name.partition("[")[0].removesuffix(UNKNOWN) for name in not_passed)}
@@ -103,6 +123,15 @@ class ResultStage:
                 self.has_fit = True
                 self.unknown.update(cases[0].function + each for each in _share_out(left[function], found, cases))
             yield from self._judged(cases, {suffix: outcomes + shared for suffix, outcomes in found.items()})
+
+    def _may_be_of_another(self, name: str, holder: str) -> bool:
+        """``test_conv_bias_on`` may be ``test_conv`` with a parameter "bias_on", as well as ``test_conv_bias``."""
+        functions = self._tests[holder]
+        longest, *shorter = _functions_before(name, functions)
+        if function_of(name) == longest or re.match(r"_?\d", name.removeprefix(longest)):
+            return False
+        words = [longest.removeprefix(each).lstrip("_") for each in shorter if _is_renamed(functions[each])]
+        return any(re.search(rf"[\"']_?{re.escape(word)}(?![a-z])", self._text_of(holder)) for word in words)
 
     def _judged(self, cases: Sequence[Case], found: _Names) -> Iterator[Case]:
         if any(one.among_subtests for each in found.values() for one in each) and self._has_subtests(cases[0]):
@@ -132,15 +161,17 @@ class ResultStage:
         return case._replace(status=status, also_failed=also_failed, run=run)
 
     def _has_subtests(self, case: Case) -> bool:
-        """Tell whether a test has subtests, and no decorator that may have skipped it whole."""
+        """Tell whether a test or a helper beside it has subtests, and no decorator may have skipped it whole."""
         source = self._files.source(os.path.join(self._files.root, case.position.path))
-        name = case.function.rpartition("::")[2]
-        for node in ast.walk(source.tree) if source and "subtest" in source.text.lower() else ():
-            if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef) and node.name == name:
-                decorators = " ".join(map(ast.unparse, node.decorator_list))
-                if "subtest" in ast.dump(node).lower() and not re.search("skip|require", decorators):
-                    return True
-        return False
+        nodes = ast.walk(source.tree) if source and "subtest" in source.text.lower() else ()
+        functions = [node for node in nodes if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef)]
+        helpers = [rf"\b{node.name}\(" for node in functions if "subtest" in ast.unparse(node).lower()]
+        return any(
+            re.search("|".join(helpers), ast.unparse(node))
+            and not re.search("skip|require", " ".join(map(ast.unparse, node.decorator_list)))
+            for node in functions
+            if helpers and node.name == case.function.rpartition("::")[2]
+        )
 
 
 def _add_all(known: _Names, new: _Names) -> None:
@@ -151,11 +182,19 @@ def _add_all(known: _Names, new: _Names) -> None:
 
 def _function_named(name: str, functions: Mapping[str, Sequence[Case]]) -> str:
     """Return the function that a reported name is a test of, if any. A decorator makes ``test_a_0`` of ``test_a``."""
+    if function_of(name) in functions:
+        return function_of(name)
+    return next((each for each in _functions_before(name, functions) if _is_renamed(functions[each])), "")
+
+
+def _functions_before(name: str, functions: Collection[str]) -> list[str]:
+    """Return the functions whose names a name starts with, the longest first."""
     name = function_of(name)
-    if name in functions:
-        return name
-    starts = (name[:end] for end in range(len(name) - 1, 0, -1))
-    return next((each for each in starts if each in functions and UNKNOWN in functions[each][0].run.suffixes), "")
+    return [name[:end] for end in range(len(name), 0, -1) if name[:end] in functions]
+
+
+def _is_renamed(cases: Sequence[Case]) -> bool:
+    return UNKNOWN in cases[0].run.suffixes
 
 
 def _share_out(left: _Names, found: _Names, cases: Sequence[Case]) -> list[str]:
@@ -163,12 +202,15 @@ def _share_out(left: _Names, found: _Names, cases: Sequence[Case]) -> list[str]:
 
     An id that cannot be read takes what fits it. One that can may have grown, by a parameter that a plugin adds.
     """
-    unmatched = [suffix for suffix, outcomes in found.items() if not outcomes]
+    unmatched = {suffix for suffix, outcomes in found.items() if not outcomes}
     is_data = bool(cases[0].code.data[0])
     claims_differ = any(case.suffix for case in cases)
-    unreadable = {suffix: _pattern(suffix) for suffix in unmatched if UNKNOWN in suffix}
-    readable = {suffix: _pattern(suffix) for suffix in unmatched if UNKNOWN not in suffix and not is_data}
-    is_too_many = len(unmatched) * len(left) > _MAX_PAIRS
+    unreadable = {suffix: _pattern(suffix) for suffix in sorted(unmatched) if UNKNOWN in suffix}
+    has_readable = not is_data and len(unreadable) < len(unmatched)
+    readable = {suffix: _pattern(suffix) for suffix in found if has_readable and UNKNOWN not in suffix}
+    is_too_many = (len(unreadable) + len(readable)) * len(left) > _MAX_PAIRS
+    if _is_renamed(cases) and any(re.match(r"\w", name) for name in left):
+        left.pop("", None)  # a mark above parameterized.expand leaves an empty test of the old name, which passes
     taken: dict[tuple[str, ...], _Names] = {}
     unknown = []
     for name, outcomes in left.items():
@@ -177,14 +219,20 @@ def _share_out(left: _Names, found: _Names, cases: Sequence[Case]) -> list[str]:
         if suffix in found and not re.match(r"\w", name):
             _add_all(found, {suffix: outcomes})
             continue
-        fitting = () if is_too_many else _fitting(suffix, unreadable) or _fitting(suffix, readable)
+        fitting = () if is_too_many else _fitting(suffix, unreadable) or _longest(_fitting(suffix, readable))
+        if unmatched.isdisjoint(fitting):
+            fitting = ()
         if fitting or unreadable:
             _add_all(taken.setdefault(fitting, {}), {"": outcomes})
         else:
             unknown.append(name)
     for fitting, names in taken.items():
-        is_sure = not claims_differ or (len(fitting) == 1 and not _is_shared(fitting[0], cases))
-        _add_all(found, dict.fromkeys(fitting or unreadable, names[""] if is_sure else _SEVERAL_CLAIMS))
+        outcomes = names[""]
+        if len(fitting) > 1 and fitting[0] in readable:
+            outcomes = _SEVERAL_IDS
+        elif claims_differ and (len(fitting) != 1 or _is_shared(fitting[0], cases)):
+            outcomes = _SEVERAL_CLAIMS
+        _add_all(found, {suffix: outcomes for suffix in fitting or unreadable if suffix in unmatched})
     if unknown:
         found |= {suffix: _OTHER_IDS for suffix in unmatched if not found[suffix]}
     return [] if is_data else unknown
@@ -197,6 +245,12 @@ def _pattern(suffix: str) -> str:
 
 def _fitting(suffix: str, patterns: Mapping[str, str]) -> tuple[str, ...]:
     return tuple(each for each, pattern in patterns.items() if fnmatch.fnmatchcase(f"-{suffix[1:-1]}-", pattern))
+
+
+def _longest(suffixes: Sequence[str]) -> tuple[str, ...]:
+    """``[asyncio-int8-kv]`` has grown from ``[int8-kv]``, if there is one, and not from ``[int8]``."""
+    parts = {each: f"-{each[1:-1]}-" for each in suffixes}
+    return tuple(each for each in suffixes if sum(parts[each] in other for other in parts.values()) == 1)
 
 
 def _is_shared(suffix: str, cases: Sequence[Case]) -> bool:

@@ -62,7 +62,9 @@ def _unreadable_command(fault: JobFault) -> Finding:
     problem = f"cannot tell which tests this runs, since {fault.why}"
     if len(fault.jobs) > 1:
         entry += f", and likewise for {listing(fault.jobs[1:], 2)}"
-    return job_finding(CODE, fault, f"{problem}; say so in the taxonomy, with {entry}", "unreadable")
+    return job_finding(
+        CODE, fault, f"{problem}; read a run with --results, or say so in the taxonomy, with {entry}", "unreadable"
+    )
 
 
 def _unreadable_values(reading: Reading, taxonomy: Taxonomy) -> Iterator[Finding]:

@@ -162,6 +162,8 @@ class Cards(unittest.TestCase):
 class Plain(unittest.TestCase):
     def test_plain(self): ...
     def test_some(self):
+        self.check()
+    def check(self):
         for n in range(2):
             with self.subTest(n=n):
                 if n: self.skipTest("odd")
@@ -242,3 +244,63 @@ def test_a_parameter_has_run_if_one_of_two_snapshots_says_so(scratch):
     both = scratch.json("list", "--results=one.xml", "--results=two.xml")["tests"]
     assert both == scratch.json("list", "--from=snapshot", "one.json", "two.json")["tests"]
     assert both[0]["missed"] == [{"kind": "skipped", "reason": "no card", "suffix": "[huge]"}]
+
+
+@pytest.mark.parametrize(
+    "values, names, expected",
+    [
+        ([1, 2], ["[1]", "[1-1-2]"], {"unsure": ["[2]"]}),
+        (["int8", "int8-kv"], [f"[trio-int8] {SKIPPED}", "[trio-int8-kv]"], {"skipped": ["[int8]"]}),
+    ],
+)
+def test_a_longer_id_that_fits_two_parameters(scratch, values, names, expected):
+    scratch.write("test_a.py", PARAMETERS.replace('["small", "huge"]', str(values)))
+    scratch.write("reports/run.xml", report(*(f"test_a test_a{name}" for name in names)))
+    found = {kind: [each.removeprefix("test_a.py::test_a") for each in ids] for kind, ids in missed(scratch).items()}
+    assert found == expected
+
+
+def test_an_attempt_that_is_run_again_has_not_passed(scratch):
+    scratch.write("test_a.py", "def test_a(): ...")
+    text = report("test_a test_a", f"test_a test_a {SKIPPED}")
+    scratch.write("reports/run.xml", text.replace("<testsuite>", '<testsuite tests="1" hostname="a">'))
+    assert missed(scratch) == {"skipped": {"test_a.py::test_a": "no card"}}
+
+
+def test_a_run_that_only_plans_its_tests(scratch):
+    scratch.write("test_a.py", "def test_a(): ...\ndef test_b(): ...")
+    scratch.pytest("--setup-plan", "--junitxml=reports/run.xml")
+    assert missed(scratch) == {"unsure": ["test_a.py::test_a", "test_a.py::test_b"]}
+
+
+RENAMED = """
+import unittest
+from absl.testing import parameterized as absl
+from parameterized import parameterized
+from torch.testing._internal.common_device_type import instantiate_device_type_tests
+class TestA(unittest.TestCase):
+    @parameterized.expand([1, 2])
+    def test_x(self, n): ...
+    @absl.named_parameters(("bias_on", 1))
+    def test_y(self, n): ...
+    @absl.named_parameters(("off", 1))
+    def test_y_bias(self, n): ...
+class TestOps(unittest.TestCase):
+    def test_add(self): ...
+    def test_add_out(self): ...
+"""
+
+
+@pytest.mark.parametrize("call", ["instantiate_device_type_tests(TestOps, globals())", ""])
+def test_names_that_a_library_makes(scratch, call):
+    scratch.write("test_a.py", RENAMED + call)
+    names = "A test_x", f"A test_x_0 {SKIPPED}", "A test_y_0", "A test_y_bias_on", "OpsCPU test_add_out_cpu"
+    scratch.write("reports/run.xml", report(*(f"test_a.Test{name}" for name in names)))
+    found = missed(scratch)
+    assert found["skipped"] == {"test_a.py::TestA::test_x": "no card"}
+    assert found["unrun"] == ["test_a.py::TestOps::test_add"]
+    unsure = [each.rpartition("::")[2] for each in found["unsure"]]
+    assert unsure == [
+        "test_y_bias",
+        *([] if call else ["test_add_out"]),
+    ]

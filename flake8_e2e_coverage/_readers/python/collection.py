@@ -205,7 +205,7 @@ class _Collector:
             deselected=self._deselected(path.id),
             added_marks=parameters.added_marks,
         )
-        if self._marks.reader.taxonomy.has_selection and collectable.is_renamed(function):
+        if (self._marks.reader.taxonomy.has_selection or not test.tables) and collectable.is_renamed(function):
             test = test._replace(named_by="decorator")
         elif parameters.may_have_more:
             test = test._replace(named_by="hook")

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator, Sequence
 from .._model.declarations import Kind, Pair, grouped, pairs_of
 from .._support.errors import UserError
 from .._taxonomy.formulas import Facts, Formula, Term, terms_toward
-from .._taxonomy.schema import Taxonomy
+from .._taxonomy.schema import JOB, Taxonomy
 from .cells import Cell, Space
 
 # The cover holds several indexes of the missing cells in memory, so more than this is refused with advice.
@@ -251,6 +251,13 @@ class Completer:
 
     def keeping_requires(self, row: Cell) -> Cell:
         return (*row, *(self._additions(row) or ()))
+
+    def through_jobs(self, row: Cell) -> Cell:
+        """Put a job in the place of each value that one implies. Such a value is not for a test to write."""
+        taxonomy = self._taxonomy
+        jobs = [(JOB, name) for name in self._space.axes[JOB]] if taxonomy.implied_by_jobs else []
+        implying = {pair: job for job in reversed(jobs) for pair in pairs_of(taxonomy.claim([job]))}
+        return tuple(dict.fromkeys(implying.get(pair, pair) for pair in row))
 
     def classified(self, row: Cell) -> Cell:
         """Add a value in each required dimension too, where one fits."""

@@ -11,7 +11,7 @@ from .._coverage.suggest import Completer, closable, lower_bound
 from .._model.cases import Status
 from .._model.declarations import Pair
 from .._support.words import count, quote
-from .._taxonomy.schema import Taxonomy
+from .._taxonomy.schema import JOB, Taxonomy
 from .document import Block, Code, Heading, Line, Paragraph, Span, section
 from .findings import cell_text, cells_noun, covered_text
 
@@ -165,8 +165,12 @@ def _suggested_tests(suggestions: Sequence[Cell], taxonomy: Taxonomy) -> Code:
     for index, row in enumerate(suggestions):
         if index > 0:
             lines.append("")
+        row = completer.through_jobs(row)
         whole = completer.classified(row)
-        lines += _suggested_test(whole, taxonomy)
+        # A job that is there only because the test needs one is not named, since any will do.
+        spare = [pair for pair in whole if pair[0] == JOB and pair not in row and len(taxonomy.claim([pair])) == 1]
+        lines += _suggested_test(tuple(pair for pair in whole if pair not in spare), taxonomy)
+        lines += ["# where a job selects it"] if spare else []
         lines += [f"# the taxonomy also asks for {need}" for need in dict.fromkeys(completer.unmet(whole))]
     return Code(lines)
 

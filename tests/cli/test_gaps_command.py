@@ -157,3 +157,27 @@ def test_a_suggestion_has_no_marker_for_what_is_inferred(scratch):
     out = scratch.cli("gaps", "--suggest").out
     assert "# its code should show parallel=TP, as by 'tensor > 1'" in out
     assert [line.strip() for line in out.splitlines() if "@" in line] == ['@pytest.mark.e2e_coverage(parallel="EP")']
+
+
+STAGED = """
+ALLOWED_VALUES = {"stage": ["premerge", "nightly"], "size": ["big"]}
+DIM_SOURCES = {"size": "mark"}
+CI_JOBS = {"lab": "pytest lab", "quick": "pytest quick", "night": "pytest night"}
+REQUIRED_DIMS = {"job"}
+IMPLIES = {"job=quick": ["stage=premerge"], "job=night": ["stage=nightly"]}
+"""
+
+
+def test_a_suggestion_names_a_job_only_for_what_it_implies(scratch):
+    scratch.configure(STAGED).write("quick/test_a.py", "def test_a(): ...")
+    out = scratch.cli("gaps", "--suggest", "--dims=stage").out
+    assert "# where the job night selects it" in out
+    assert 'stage="' not in out
+    assert "# where a job selects it" in scratch.cli("gaps", "--suggest", "--dims=size").out
+
+
+def test_a_job_classifies_a_test_whose_marks_cannot_be_read(scratch):
+    source = "import os, pytest\npytestmark = getattr(pytest.mark, os.name)\ndef test_a(): ..."
+    scratch.configure(STAGED).write("quick/test_a.py", source)
+    (entry,) = scratch.json("list")["tests"]
+    assert (entry["classified"], entry["exact"]) == (True, False)

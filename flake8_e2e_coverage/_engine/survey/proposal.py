@@ -13,7 +13,7 @@ from ..._model.cases import Case
 from ..._model.declarations import Mark, Written
 from ..._readers.stages import merged, with_implied
 from ..._readers.written import ClaimReader
-from ..._support.typos import look_alike, normalize, within_one_slip, within_two_edits
+from ..._support.typos import look_alike, nearest, normalize, within_one_slip, within_two_edits
 from ..._taxonomy.validate import validate
 from .suite import PYTEST_MARKS, TAG, Survey
 
@@ -301,7 +301,7 @@ def _typos(names: Sequence[str], users: Counter[str], correct: Collection[str] =
         if name in correct:
             continue
         if meant := [other for other in trusted if look_alike(name, other)]:
-            typos[name] = meant[0]
+            typos[name] = nearest(name, meant) or meant[0]
         else:
             trusted.append(name)
     return typos

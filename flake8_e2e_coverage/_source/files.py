@@ -7,6 +7,7 @@ import functools
 import glob
 import os
 import re
+import stat
 from collections.abc import Callable
 from typing import Any, Literal, Protocol, TypeVar
 
@@ -20,6 +21,7 @@ from .shortcuts import ALL_SHORTCUTS, Shortcuts
 from .words import searchable
 
 Kind = Literal["file", "folder"]
+_KINDS = {stat.S_IFREG: "file", stat.S_IFDIR: "folder"}
 T = TypeVar("T")
 
 
@@ -106,6 +108,8 @@ class Files:
         """Return this run's answer to a question, in a form that can be compared with another run's."""
         if topic in ("text", "unparsable"):
             return self.content(path).data
+        if (topic, path) in self._answers and topic != "project":
+            return self._answers[topic, path]
         # To ask again is no need of the work in hand. What cannot be read is reported where it is needed.
         with self.needs.under(), contextlib.suppress(UserError):
             match topic:
@@ -250,9 +254,10 @@ def _entries(folder: str) -> list[os.DirEntry[str]]:
 
 
 def _kind(path: str) -> str:
-    if os.path.isdir(path):
-        return "folder"
-    return "file" if os.path.isfile(path) else ""
+    try:
+        return _KINDS.get(stat.S_IFMT(os.stat(path).st_mode), "")
+    except (OSError, ValueError):
+        return ""
 
 
 def _nearest_config(start: str) -> PytestConfig | None:

@@ -13,8 +13,10 @@ _PROVIDED = re.compile(
     r"|\w*(HOME|PATH|TOKEN|KEY|SECRET|PASSWORD|PROXY|VISIBLE_DEVICES)|CI|DISPLAY|E?UID|HOSTNAME|LANG|OS|RANDOM|SECONDS"
     r"|(OS|HOST|MACH)TYPE|SHELL|TERM|TMPDIR|USER|VIRTUAL_ENV"
 )
-_CI_FILES = [f"{top}/**/*.{suffix}" for top in (".github", ".buildkite") for suffix in ("y*ml", "sh", "py", "env")]
-_CI_FILES += near("*.sh", ".env", "*.env", *DOCKERFILES, COMPOSE_FILES)
+# An editor has these searched again at each edit, so one pattern finds all the kinds of file in CI's folders.
+_IN_CI_FOLDERS = (".github/**/*.[espy]*", ".buildkite/**/*.[espy]*")
+_SUFFIXES = (".env", ".py", ".sh", ".yaml", ".yml")
+_NEAR_THE_TOP = near("*.sh", ".env", "*.env", *DOCKERFILES, COMPOSE_FILES)
 
 
 def is_provided(name: str) -> bool:
@@ -26,7 +28,8 @@ def may_be_set(name: str, disk: Disk, script: str) -> bool:
     if is_provided(name) or _sets(script, name):
         return True
     if may_be_set not in disk.known:
-        paths = [path for pattern in _CI_FILES for path in disk.glob(pattern, deep=True)]
+        paths = [path for each in _IN_CI_FOLDERS for path in disk.glob(each, deep=True) if path.endswith(_SUFFIXES)]
+        paths += [path for each in _NEAR_THE_TOP for path in disk.glob(each)]
         disk.known[may_be_set] = "\n".join(map(disk.text, dict.fromkeys(paths)))
     return _sets(disk.known[may_be_set], name)
 

@@ -98,7 +98,7 @@ def shared_helper_with_different_arguments(root, size):
 
 
 def different_arguments_used_in_each_step(root, size):
-    helper = "def helper(name):\n" + lines("    engine.step{n}(name)", size)
+    helper = "def helper(name):\n" + lines("    engine.step{n}(name)", size) + "    engine.start(enable_lora=True)\n"
     write(root, helper + lines('def test_{n}(): helper("name{n}")', size), INFERRED)
     return LIST
 
@@ -141,8 +141,8 @@ def shared_fixture(root, size):
 
 
 def shared_fixture_value(root, size):
-    steps = lines("    options['key{n}'] = {n}", size)
-    fixture = f"@pytest.fixture\ndef options(request):\n    options = dict(x=0)\n{steps}    return options\n"
+    steps = "    options = dict(enable_lora=True)\n" + lines("    options['key{n}'] = {n}", size)
+    fixture = f"@pytest.fixture\ndef options(request):\n{steps}    return options\n"
     write(root, lines("def test_{n}(options): pass", size), INFERRED, conftest=fixture)
     return LIST
 

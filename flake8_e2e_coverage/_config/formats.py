@@ -19,12 +19,18 @@ _CACHE_SIZE = 32
 def ini_section(path: str, text: str, name: str) -> Mapping[str, str] | None:
     if f"[{name}]" not in text:
         return None
+    return ini_sections(path, text).get(name)
+
+
+def ini_sections(path: str, text: str, *, keep_case: bool = False) -> dict[str, dict[str, str]]:
     parser = configparser.RawConfigParser(strict=False)
+    if keep_case:
+        parser.optionxform = str  # type: ignore[assignment, method-assign]
     try:
         parser.read_string(text, display_path(path))
     except configparser.Error as error:
         raise UserError(f"cannot read {display_path(path)}: {' '.join(str(error).split())}") from None
-    return dict(parser[name]) if name in parser else None
+    return {title: dict(parser[title]) for title in parser.sections()}
 
 
 def ini_switch(word: str) -> bool | None:

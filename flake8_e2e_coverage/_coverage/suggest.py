@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import collections
+import functools
 import heapq
 import itertools
 import random
@@ -254,10 +255,12 @@ class Completer:
 
     def through_jobs(self, row: Cell) -> Cell:
         """Put a job in the place of each value that one implies. Such a value is not for a test to write."""
-        taxonomy = self._taxonomy
-        jobs = [(JOB, name) for name in self._space.axes[JOB]] if taxonomy.implied_by_jobs else []
-        implying = {pair: job for job in reversed(jobs) for pair in pairs_of(taxonomy.claim([job]))}
-        return tuple(dict.fromkeys(implying.get(pair, pair) for pair in row))
+        return tuple(dict.fromkeys(self._first_job_implying.get(pair, pair) for pair in row))
+
+    @functools.cached_property
+    def _first_job_implying(self) -> dict[Pair, Pair]:
+        jobs = [(JOB, name) for name in self._space.axes[JOB]] if self._taxonomy.implied_by_jobs else []
+        return {pair: job for job in reversed(jobs) for pair in pairs_of(self._taxonomy.claim([job]))}
 
     def classified(self, row: Cell) -> Cell:
         """Add a value in each required dimension too, where one fits."""

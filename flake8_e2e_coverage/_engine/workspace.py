@@ -152,7 +152,7 @@ def bare_workspace(settings: Settings, root: str) -> Workspace:
     from .._taxonomy.schema import Taxonomy
 
     for path in settings.given:
-        _folder_of(path)
+        _folder_of(path)  # it refuses a path that does not exist
     return Workspace(settings, Taxonomy({}).rooted_at(root), Silencer(settings))
 
 

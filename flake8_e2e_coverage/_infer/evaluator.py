@@ -50,8 +50,8 @@ class Evaluator:
     source: Source
     top: Scope
     budget: Budget
-    # Opens an evaluator for the same file with other semantics, once for each key.
-    _sibling: Callable[[Hashable, Callable[[], Semantics]], Evaluator]
+    # Returns an evaluator for the same file with other semantics. What it learns serves all files with an equal key.
+    with_semantics: Callable[[Hashable, Callable[[], Semantics]], Evaluator]
 
     def __init__(self, finder: ModuleFinder, watch: Watch, semantics: Semantics) -> None:
         self.files = finder.files
@@ -70,11 +70,7 @@ class Evaluator:
         """Return an evaluator for the same file that follows the code as a test would run it."""
         from .running.semantics import RunningSemantics
 
-        return self._sibling(RunningSemantics, RunningSemantics)
-
-    def with_semantics(self, key: Hashable, make: Callable[[], Semantics]) -> Evaluator:
-        """Return an evaluator for the same file. What it learns serves the files that ask with an equal key."""
-        return self._sibling(key, make)
+        return self.with_semantics(RunningSemantics, RunningSemantics)
 
     def value(self, node: ast.expr, context: Context, *, follow: bool = True) -> Value:
         """Infer an expression. Without ``follow``, a module is read only if the value depends on it."""
@@ -308,7 +304,7 @@ class Evaluators:
             return siblings[key]
 
         with contextlib.ExitStack() as opened:
-            evaluator._sibling = sibling
+            evaluator.with_semantics = sibling
             yield evaluator
         _free(evaluator.temporary_scopes)
         if not evaluator.is_steady() or not self.files.shortcuts.shared_modules:

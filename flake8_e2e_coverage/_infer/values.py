@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterable, Iterator, Mapping
-from typing import TYPE_CHECKING, Literal, NamedTuple, Union
+from typing import TYPE_CHECKING, Literal, NamedTuple, TypeGuard, Union
 
 from .._model.declarations import Pair, Position
 from .._source.file import Source
@@ -332,7 +332,7 @@ def is_definition(value: Value) -> bool:
     return all(isinstance(arm, Defined) for arm in arms_of(value))
 
 
-def is_class(value: Value | None) -> bool:
+def is_class(value: Value | None) -> TypeGuard[Defined]:
     return isinstance(value, Defined) and isinstance(value.node, ast.ClassDef)
 
 

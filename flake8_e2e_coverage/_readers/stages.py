@@ -46,7 +46,7 @@ def with_implied(cases: Iterable[Case], taxonomy: Taxonomy) -> list[Case]:
             values = taxonomy.claim(pairs_of(values), taxonomy.file_of(case.test, case.position))
         labelled, has_label = case.labels.labelled, bool(values)
         if case.kind == "python" and taxonomy.keywords:
-            labelled = has_label = labelled or _needs_no_marker(case._replace(values=values), taxonomy)
+            labelled = has_label = labelled or _needs_no_marker(case, values, taxonomy)
         lacking = taxonomy.lacking(values, case.kind)
         # A test that is switched off needs no job.
         is_complete = not lacking or (lacking == [JOB] and case.status == "skipped" and taxonomy.needs_jobs)
@@ -55,10 +55,10 @@ def with_implied(cases: Iterable[Case], taxonomy: Taxonomy) -> list[Case]:
     return result
 
 
-def _needs_no_marker(case: Case, taxonomy: Taxonomy) -> bool:
+def _needs_no_marker(case: Case, valued: Iterable[str], taxonomy: Taxonomy) -> bool:
     wanted = taxonomy.required_keywords or taxonomy.keywords.keys()
     # What a job implies holds even if a mark that cannot be read may add to it.
-    return wanted <= {*case.labels.derived, *taxonomy.inferred, *taxonomy.implied_by_jobs.intersection(case.values)}
+    return wanted <= {*case.labels.derived, *taxonomy.inferred, *taxonomy.implied_by_jobs.intersection(valued)}
 
 
 def with_ids(cases: Iterable[Case]) -> list[Case]:

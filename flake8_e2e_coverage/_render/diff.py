@@ -17,7 +17,7 @@ from .._taxonomy.formulas import Term
 from .._taxonomy.schema import JOB, Taxonomy, gap_key
 from .._taxonomy.sources.base import string_literal
 from .document import Block, Code, Grid, Heading, Line, Paragraph, Span, section
-from .findings import cell_text, cells_noun, finding_line
+from .findings import cell_text, cells_noun, finding_line, weakness_text
 
 # These limits on each section keep a comment below GitHub's 65,536 characters.
 _MAX_LINES = 10
@@ -158,8 +158,7 @@ def _loss(cell: Cell, diff: Diff) -> Line:
 def _weak_loss(cell: Cell, diff: Diff) -> Line:
     case = diff.lost[cell].unsure
     assert case
-    kind, place, why = next(part.weakness for part in case.jobs.parts if part.weakness)
-    return [_cell(cell), Span(": "), Span(case.test, "code"), Span(f" is {kind}, at {place}: {why}")]
+    return [_cell(cell), Span(": "), Span(case.test, "code"), Span(f" is {weakness_text(case)}")]
 
 
 def _unsure_loss(cell: Cell, diff: Diff, taxonomy: Taxonomy) -> Line:

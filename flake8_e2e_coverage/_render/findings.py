@@ -130,6 +130,12 @@ def origin_of(pair: Pair, case: Case, taxonomy: Taxonomy) -> str:
     return _BY_SOURCE.get(source, f"from the source {source}")
 
 
+def weakness_text(case: Case) -> str:
+    """Say why only manual or muted commands select a case."""
+    kind, place, why = next(part.weakness for part in case.jobs.parts if part.weakness)
+    return f"{kind}, at {place}: {why}"
+
+
 def implied_by(pair: Pair, case: Case, taxonomy: Taxonomy) -> Formula | None:
     """Return the key of IMPLIES that gives a case a value, unless its code or a default does."""
     name, value = pair

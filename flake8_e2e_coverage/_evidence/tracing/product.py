@@ -81,7 +81,8 @@ def has_literal_word(function: Defined, words: Words) -> bool:
     source, node = function.origin.source, function.node
     if not words.may_be_in("\n".join(source.lines[node.lineno - 1 : node.end_lineno])):
         return False
-    found = list(walk(literals_in(function)))
+    literals = list(literals_in(function))
+    found = list(walk(literals))
     names = [str(key) for each in found if isinstance(each, Map) for key in each.entries]
-    parts = [*literals_in(function), *(child for each in found for child in children(each))]
+    parts = [*literals, *(child for each in found for child in children(each))]
     return words.has_any((), [*names, *filter(None, map(text_of, parts))])

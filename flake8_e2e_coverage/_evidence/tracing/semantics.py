@@ -110,7 +110,7 @@ class TracingSemantics(RunningSemantics):
 
     def attribute(self, owner: Value, name: str, origin: Origin, evaluator: Evaluator) -> Value | None:
         """The methods of the product's objects are known, for the names of their parameters."""
-        if isinstance(owner, Unknown) and isinstance(owner.callee, Defined) and is_class(owner.callee):
+        if isinstance(owner, Unknown) and is_class(owner.callee):
             member = classes.find_attribute(owner.callee, name)
             if isinstance(member, Defined) and not objects.has_decorator(member, "property", "cached_property"):
                 return objects.bound_method(member, Unknown(owner.origin))

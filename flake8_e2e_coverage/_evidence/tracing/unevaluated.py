@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import ast
 import re
-from typing import TYPE_CHECKING, TypeGuard
+from typing import TYPE_CHECKING
 
 from ..._infer import classes
 from ..._infer.context import Context
@@ -87,7 +87,7 @@ def may_be_called(tracer: Tracer, value: Value, context: Context, trace: Trace) 
     """Serve a value that is handed to code that is not followed, which may call it with any arguments."""
     for each in _callables(context.evaluator.imports.follow(value)):
         cls = each.cls if isinstance(each, Instance) else each
-        if isinstance(cls, Defined) and is_class(cls) and _is_test_code(cls):
+        if is_class(cls) and _is_test_code(cls):
             name_methods_of(cls, each if isinstance(each, Instance) else None, trace, is_handed_on=True)
             scanner = tracer.scanner(context)
             for attribute in {name for holder in classes.lineage(cls) for name in classes.own_names(holder)}:
@@ -105,13 +105,13 @@ def may_be_method(tracer: Tracer, receiver: Value | None, method: str, context: 
         trace.add_perhaps(tracer.scanner(context).value(receiver), context.scope.source.path)
     for each in _callables(receiver) if isinstance(receiver, Unknown | Either) else ():
         cls = each.cls if isinstance(each, Instance) else each
-        if isinstance(cls, Defined) and is_class(cls) and (found := classes.find_attribute(cls, method)):
+        if is_class(cls) and (found := classes.find_attribute(cls, method)):
             _trace_blindly(tracer, found, context, trace)
 
 
 def _trace_blindly(tracer: Tracer, value: Value, context: Context, trace: Trace) -> None:
     call = objects.unbound(value, (), Map(value.origin, {}), context.evaluator)
-    function = classes.find_attribute(call.function, "__init__") if _is_class(call.function) else call.function
+    function = classes.find_attribute(call.function, "__init__") if is_class(call.function) else call.function
     if not isinstance(function, Defined) or not isinstance(function.node, Function) or not _is_test_code(function):
         return
     if function.node in tracer.traced_blindly:  # it calls itself, and will be done by the time that this matters
@@ -128,16 +128,12 @@ def _trace_blindly(tracer: Tracer, value: Value, context: Context, trace: Trace)
         tracer.traced_blindly.discard(function.node)
 
 
-def _is_class(value: Value) -> TypeGuard[Defined]:
-    return is_class(value)
-
-
 def _callables(value: Value, depth: int = 3) -> list[Value]:
     """Return the functions, classes and instances that a value is, or may be picked from."""
     if isinstance(value, Defined | Bound | Instance):
         return [value]
     if isinstance(value, Unknown) and value.call:  # what it was given has been seen there
-        return [value.callee] if isinstance(value.callee, Defined) and is_class(value.callee) else []
+        return [value.callee] if is_class(value.callee) else []
     inside = children(value) if depth and isinstance(value, Seq | Map | Either | Unknown) else ()
     return [each for inner in inside for each in _callables(inner, depth - 1)]
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import configparser
 import contextlib
 import functools
 import itertools
@@ -10,6 +9,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+from ..._config.formats import ini_sections
 from ..._model.declarations import UNKNOWN
 from ..._support.errors import UserError
 from .calls import File, TaskCall, Unfollowed, as_list
@@ -95,13 +95,8 @@ class Config:
 class _IniConfig(Config):
     def __init__(self, file: File, text: str) -> None:
         self.file = file
-        parser = configparser.RawConfigParser(strict=False)
-        parser.optionxform = str  # type: ignore[assignment, method-assign]
-        try:
-            parser.read_string(text)
-        except configparser.Error as error:
-            raise UserError(f"cannot read {file.path}: {' '.join(str(error).split())}") from None
-        self._sections = {title.removeprefix("tox:"): dict(parser[title]) for title in parser.sections()}
+        sections = ini_sections(file.path, text, keep_case=True)
+        self._sections = {title.removeprefix("tox:"): section for title, section in sections.items()}
         titles = [title for title in self._sections if title.startswith("testenv:")]
         self._titles = {name: title for title in reversed(titles) for name in expand_names(title[8:])}
         self._titles |= {title[8:]: title for title in titles if title[8:] in self._titles}

@@ -15,7 +15,7 @@ from ..._model.declarations import Pair, pairs_of
 from ..._model.findings import Finding
 from ..._support.words import printable
 from ..._taxonomy.schema import JOB
-from ..findings import implied_by
+from ..findings import implied_by, weakness_text
 
 _MISSES = {"unrun": "in no report", "skipped": "skipped everywhere", "unsure": "perhaps not run"}
 
@@ -95,8 +95,7 @@ class Encoder:
         """Return "weak" or "doubtful", and why, for a case that covers its cells less than firmly."""
         grade = grade_of(case, self.taxonomy)
         if grade is Grade.WEAK:
-            kind, place, why = next(part.weakness for part in case.jobs.parts if part.weakness)
-            return "weak", printable(f"{kind}, at {place}: {why}")
+            return "weak", printable(weakness_text(case))
         return ("doubtful", printable(case.doubts.reason)) if grade is Grade.DOUBTFUL else ()
 
     def _remarks(self, case: Case) -> Iterator[tuple[str, str, str]]:

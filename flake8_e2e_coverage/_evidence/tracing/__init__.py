@@ -5,5 +5,6 @@ starts the fixtures and the test. ``tracer.py`` goes through the statements that
 in a call that leaves the project, ``settings.py`` holds it against the clues. ``trace.py`` adds that up to claims.
 
 ``semantics.py`` keeps the evaluator out of the product, and ``unevaluated.py`` has the rule for code that was not
-followed. ``summaries.py``, ``idle.py`` and ``sharing.py`` only save time.
+followed. ``patches.py`` notes what a case replaces. ``summaries.py``, ``idle.py`` and ``sharing.py`` only
+save time.
 """

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 import functools
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from ..._infer import classes, conditions, containers, expressions, loops, marks
@@ -19,7 +19,6 @@ from ..._infer.values import (
     Instance,
     Map,
     MarkValue,
-    Member,
     Ref,
     Seq,
     Unknown,
@@ -32,10 +31,9 @@ from ..._infer.values import (
     truth_of,
     walk,
 )
-from ..._model.declarations import UNKNOWN
 from ..._source.syntax import last_name, root_name
 from ..clues import Name, name_from
-from . import product, unevaluated
+from . import patches, product, unevaluated
 from .roles import is_patch, role_of
 from .semantics import name_of
 from .settings import may_hold_anything
@@ -71,7 +69,7 @@ class CallTracer:
             case ast.AugAssign(target, _, value):
                 self.expression(value, context, trace)
                 trace.adds = True
-                if not _is_own(context.infer(target), target, context):
+                if not patches.is_own(context.infer(target), target, context):
                     trace.add(self._tracer.scanner(context).value(context.infer(value)))
             case ast.Delete(targets):
                 names = [name for target in targets if (name := name_of(target, context))]
@@ -98,13 +96,13 @@ class CallTracer:
     def _set(self, holder: ast.expr | None, key: Value, value: Value, context: Context, trace: Trace) -> None:
         """Note an entry, an attribute or a variable of the environment."""
         held = holder and context.infer(holder)
-        is_own = bool(holder and held and _is_own(held, holder, context))
+        is_own = bool(holder and held and patches.is_own(held, holder, context))
         trace.adds |= not (holder and root_name(holder) == "self")
         text = text_of(key)
         if holder and isinstance(held, Map | Seq) and not is_own:
             trace.patched |= {last_name(holder)}
         elif held and text and isinstance(held, Ref | Defined):
-            self._patch(expressions.attribute(held, text, key.origin, self._evaluator), text, trace)
+            patches.note_replaced(expressions.attribute(held, text, key.origin, self._evaluator), text, context, trace)
         if is_own and not isinstance(held, Instance):  # it counts where the dict ends up
             if holder and text and context.scope.home.bindings.has_alias(root_name(holder)):  # by any of its names
                 setting = self._tracer.scanner(context).setting([name_from(text)], key.origin, value)
@@ -118,29 +116,6 @@ class CallTracer:
         else:
             name = (() if path[-1:] == ("environ",) else path) + name_from(text)
             trace.stores[_stored_as(path, name_from(text))] = scanner.setting([name], key.origin, value)
-
-    def _patch(self, old: Value, name: str, trace: Trace) -> None:
-        """Note that a name gets another value from outside, if the evaluator would otherwise go by the old one."""
-        old = self._evaluator.imports.follow(old)
-        function = objects.unbound(old, (), Map(old.origin, {}), self._evaluator).function
-        is_followed = isinstance(function, Defined) and self._evaluator.semantics.follows(function)
-        if is_followed or isinstance(old, Const | Seq | Map | Member | Instance):
-            trace.patched |= {name}
-
-    def _note_patch(self, node: ast.Call, positional: Sequence[Value], context: Context, trace: Trace) -> None:
-        """Serve ``patch("a.N")``, ``patch.object(a, "N")``, ``patch.dict(TABLE)`` and the like of monkeypatch."""
-        target, *others = map(self._evaluator.imports.follow, positional)
-        *module, name = containers.template_of(target).split(".")
-        if isinstance(target, Map) and not _is_own(target, node.args[0], context):
-            trace.patched |= {last_name(node.args[0])}
-        elif module and UNKNOWN in "".join(module):  # as in `__name__ + ".N"`
-            self._patch(context.lookup(name, target.origin), name, trace)
-        elif module:
-            self._patch(self._evaluator.imports.reference(".".join([*module, name])), name, trace)
-        else:
-            names = [text_of(each) for each in others[:1]] or [each.arg for each in node.keywords]
-            for each in filter(None, names):
-                self._patch(expressions.attribute(target, each, target.origin, self._evaluator), each, trace)
 
     def _names_in(self, key: Value, value: Value, context: Context) -> Trace:
         """A name that cannot be read may be any string or key that it comes from."""
@@ -366,7 +341,7 @@ class CallTracer:
             path = name_of(receiver, context) if receiver and name == "pop" else ("environ",)
             trace.stores[_stored_as(path, name_from(key))] = Trace()
         if is_patch(node) and positional:
-            self._note_patch(node, positional, context, trace)
+            patches.note_patch(node, positional, context, trace)
         if name == "partial" or role in ("message", "ends"):
             return
         if role == "seeming message":
@@ -389,7 +364,7 @@ class CallTracer:
             owner = node.args[0] if len(node.args) == 3 else receiver if name == "setdefault" else None
             self._set(owner, self._evaluator.imports.follow(positional[-2]), positional[-1], context, trace)
             return
-        if role == "adds" and receiver and held and _is_own(held, receiver, context):
+        if role == "adds" and receiver and held and patches.is_own(held, receiver, context):
             trace.adds = True
             return
         holder = name_of(receiver, context) if role == "adds" and receiver else holder
@@ -425,11 +400,6 @@ def _stored_as(holder: Name, name: Name) -> Name:
 @functools.lru_cache(maxsize=4096)
 def _may_run_code(node: ast.expr) -> bool:
     return any(isinstance(each, ast.Call | ast.Attribute | ast.Lambda) for each in ast.walk(node))
-
-
-def _is_own(value: Value, node: ast.expr, context: Context) -> bool:
-    """Tell whether a change to it is followed, so that it will be seen where the value ends up."""
-    return isinstance(value, Map | Seq | Instance | Const) and context.scope.home.bindings.is_local(root_name(node))
 
 
 def is_record(instance: Instance) -> bool:

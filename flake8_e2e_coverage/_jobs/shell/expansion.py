@@ -75,6 +75,11 @@ def merge(first: Variables, second: Variables) -> Variables:
     return merged
 
 
+def outliving(state: Variables) -> Variables:
+    """Return the part of a state that outlives a process: its output and the files that it wrote."""
+    return {name: value for name, value in state.items() if name[:1] == STDOUT}
+
+
 def either(first: Sequence[str], second: Sequence[str]) -> tuple[str, ...]:
     """Return a value that stands for both: the words that they share, around UNKNOWN."""
     if len(first) == len(second) == 1 and " " in first[0] + second[0]:

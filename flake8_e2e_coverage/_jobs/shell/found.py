@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from .interpreter import Shell
 
 
-def add(shell: Shell, kind: Kind, spelt: str, words: Sequence[str] = (), cause: str = "") -> None:
+def add_command(shell: Shell, kind: Kind, spelt: str, words: Sequence[str] = (), cause: str = "") -> None:
     """``spelt`` is a word that is written in the command itself, and not only in a wrapper that it goes through."""
     conditions = [name[1:] for name in shell.variables if name.startswith("?") and name != MANUAL]
     if conditions and not cause:

@@ -8,7 +8,6 @@ both are UNKNOWN. A *state* is a dict of variables, and the empty state stands f
 from __future__ import annotations
 
 import contextlib
-import fnmatch
 import functools
 import itertools
 import re
@@ -22,9 +21,9 @@ from ..._support.yaml_files import MAX_CHARACTERS
 from ..commands import PROJECT, Command
 from ..disk import Disk
 from ..places import ELSEWHERE
-from . import conditions, programs
+from . import builtin_commands, conditions
 from .conditions import MANUAL
-from .expansion import OPEN_ENVIRONMENT, STDIN, STDOUT, Expander, Variables, merge, plain
+from .expansion import OPEN_ENVIRONMENT, STDIN, STDOUT, Expander, Variables, merge, outliving, plain
 from .found import add_misread
 from .replay import Replay
 from .syntax import Script, Site, parse, text_of
@@ -36,7 +35,7 @@ MAX_DEPTH = 25
 MAX_STATEMENTS = 100_000
 # A `while` loop that parses arguments makes one pass for each. Variables that change after this many become unknown.
 _MAX_PASSES = 50
-# An empty state means "not reachable". This dummy output keeps a reachable state from becoming empty in _written.
+# An empty state means "not reachable". This dummy output keeps a reachable state from becoming empty in outliving.
 _REACHED: Variables = {">>": ()}
 # Made-up paths for $GITHUB_ENV and $GITHUB_OUTPUT. Writing `A=1` to $GITHUB_ENV sets the variable ">/GITHUB_ENV/A".
 ENV_FILE, OUTPUT_FILE = "/GITHUB_ENV", "/GITHUB_OUTPUT"
@@ -134,7 +133,7 @@ class Shell(Expander):
         outer = self.variables, self.functions, self.exported, self.jumps, self.shadowed
         self.variables, self.jumps, self.shadowed = dict(self.variables), {}, {}
         yield
-        written = functools.reduce(merge, map(_written, self.jumps.values()), _written(self.variables))
+        written = functools.reduce(merge, map(outliving, self.jumps.values()), outliving(self.variables))
         self.variables, self.functions, self.exported, self.jumps, self.shadowed = outer
         self.variables.update(written)
 
@@ -317,10 +316,10 @@ class Shell(Expander):
         if kind == "test_command" and parts and node.children[0].type != "((":
             return None if re.search(r"\s-[ao]\s", text_of(node)) else conditions.truth(self, parts[0])
         if kind == "variable_assignment":
-            self._assign(node)
+            builtin_commands.assign(self, node)
             return None if re.search(r"\$\(|`", text_of(node)) else True
         if kind in ("declaration_command", "unset_command"):
-            self._declare(node, parts)
+            builtin_commands.declare(self, node, parts)
         elif kind == "function_definition":
             self.functions = {**self.functions, text_of(parts[0]): (self.script, parts[1])}
         elif kind == "if_statement":
@@ -350,38 +349,6 @@ class Shell(Expander):
         self.exported = self.exported | set(names)
         self.restore({OPEN_ENVIRONMENT: ("on",)})
         return names
-
-    def _assign(self, node: Node) -> None:
-        name, value = text_of(node.children[0]), node.child_by_field_name("value")
-        old = self.variables.get(name, ()) if node.children[1].type == "+=" else ()
-        if "[" in name:
-            name = name.partition("[")[0]
-            self.variables[name] = (UNKNOWN,)
-        elif value and value.type == "array":
-            self.variables[name] = (*old, *self.words(each for each in value.named_children if each.type != "comment"))
-        else:
-            self.variables[name] = ("".join(old[:1]) + self.string(value), *old[1:])
-        if "-allexport" in self.variables:
-            self.exported = self.exported | {name}
-
-    def _declare(self, node: Node, parts: Sequence[Node]) -> None:
-        keyword = node.children[0].type
-        for part in parts:
-            is_assignment = part.type == "variable_assignment"
-            for word in [text_of(part.children[0])] if is_assignment else self.words([part]):
-                name, equals, value = word.partition("=")
-                if keyword in ("local", "declare") and not re.match(r"\w+ -\w*g", text_of(node)):
-                    self.shadowed.setdefault(name, self.variables.get(name))
-                if keyword == "export" or re.match(r"\w+ -\w*x", text_of(node)):
-                    self.exported = self.exported | {name}
-                if is_assignment:
-                    self._assign(part)
-                elif UNKNOWN in name:  # export $(cat .env)
-                    self.open_environment(text_of(node))
-                elif name.isidentifier() and (equals or keyword in ("local", "unset", "declare")):
-                    self.variables[name] = (value,) if equals else ()
-            if re.match(r"\w+ -\w*[Ani]", text_of(node)):  # associative arrays, references and integers
-                self.forget([text_of(part).partition("=")[0]])
 
     def _if(self, node: Node) -> None:
         ends: Variables = {}
@@ -458,10 +425,10 @@ class Shell(Expander):
             words[-1] = re.sub(r"[*?[].*|.$", "", words[-1], count=1) + UNKNOWN  # a pattern of `shopt -s extglob`
         saved = {name: self.variables.get(name) for name in (text_of(each.children[0]) for each in assignments)}
         for assignment in assignments:
-            self._assign(assignment)
+            builtin_commands.assign(self, assignment)
         outer, self.exported = self.exported, self.exported | set(saved) if saved else self.exported
         self._enter(node)
-        status = self._call([*words, UNKNOWN] if node.has_error else words) if words else None
+        status = builtin_commands.call(self, [*words, UNKNOWN] if node.has_error else words) if words else None
         self.sites.pop()
         if saved:
             self.restore(saved)
@@ -471,66 +438,3 @@ class Shell(Expander):
     def _enter(self, node: Node) -> None:
         options = "-errexit" in self.variables, "-pipefail" in self.variables
         self.sites.append(Site(self.script, node, *options, self._repeated))
-
-    def _call(self, words: Sequence[str]) -> bool | None:
-        name, *arguments = (plain(word) for word in words)
-        if name in self.functions and self.calls.count(name) < 2:
-            with programs.as_wrapper(self, arguments):
-                outer, self.shadowed = self.shadowed, {"@": self.variables.get("@")}
-                self.variables["@"] = tuple(words[1:])
-                self.follow(*self.functions[name], name)
-                self.restore(self.shadowed)
-                self.shadowed = outer
-        elif name in ("time", "exec") and (command := list(itertools.dropwhile("-p".__eq__, words[1:]))):
-            status = self._call(["env", *command] if command[0].startswith("-") else command)
-            return self._call(["exit"]) if name == "exec" else status
-        elif UNKNOWN in name and name != UNKNOWN and (fitting := self._functions_like(name)):
-            for function in fitting:
-                with self.child():
-                    self.doubt_the_rest(name.replace(UNKNOWN, "..."))
-                    self._call([function, *words[1:]])
-        elif name in ("true", ":", "false"):
-            return name != "false"
-        elif name in ("exit", "return", "break", "continue"):
-            if name != "exit" or arguments[:1] in ([], ["0"], [UNKNOWN]):  # after a failure, no later step runs
-                state = _written(self.variables) if name == "exit" else self.variables
-                self.jumps[name] = merge(self.jumps.get(name, {}), state)
-            self.variables = {}
-        elif name in ("cd", "pushd", "popd"):
-            self._change_folder(name, [word for word in words[1:] if not re.match("-.", word)])
-        elif name == "shift" and "@" in self.variables:
-            count = "".join(arguments[:1]) or "1"
-            values = self.variables["@"]
-            left = values[int(count[:9]) :] if count.isdecimal() else (UNKNOWN,)
-            self.variables["@"] = left or ((UNKNOWN,) if UNKNOWN in values[-1:] else ())
-        elif name == "set":
-            self.set_options(list(itertools.takewhile("--".__ne__, arguments)))
-            if "--" in arguments:
-                self.variables["@"] = tuple(arguments[arguments.index("--") + 1 :])
-        elif name == "shopt":
-            self.restore({f"-{option}": ("on",) if "-s" in arguments else None for option in arguments[1:]})
-        elif name in ("read", "mapfile", "readarray", "getopts", "let") or (name, *arguments[:1]) == ("printf", "-v"):
-            self.forget([re.split(r"\W", word)[0] for word in arguments])
-        else:
-            programs.start(self, [name, *arguments])
-        return None
-
-    def _functions_like(self, name: str) -> list[str]:
-        self.replay.note_names(" ".join(self.functions))
-        return fnmatch.filter(self.functions, name.replace(UNKNOWN, "*"))
-
-    def _change_folder(self, name: str, arguments: Sequence[str]) -> None:
-        here, stack = self.variables["PWD"], self.variables.get("DIRSTACK", ())
-        target = plain(arguments[0]) if arguments else UNKNOWN
-        if name == "popd":
-            there, self.variables["DIRSTACK"] = stack[:1] or (UNKNOWN,), stack[1:]
-        else:
-            there = self.variables.get("OLDPWD", (UNKNOWN,)) if target == "-" else (self.absolute(target),)
-        if name == "pushd":
-            self.variables["DIRSTACK"] = here + stack
-        self.variables["OLDPWD"], self.variables["PWD"] = here, there
-
-
-def _written(state: Variables) -> Variables:
-    """Return the part of a state that outlives a process: its output and the files that it wrote."""
-    return {name: value for name, value in state.items() if name[:1] == STDOUT}

@@ -17,7 +17,7 @@ from ..._model.declarations import UNKNOWN
 from ..tasks import RUNNERS
 from . import handover, wrappers
 from .expansion import STDIN
-from .found import add
+from .found import add_command
 from .running_tasks import follow_task
 from .syntax import Script, text_of
 from .utilities import INERT, follow_utility, program_name
@@ -55,7 +55,7 @@ def start(shell: Shell, words: Sequence[str]) -> None:
     elif _PYTHON.fullmatch(name):
         _python(shell, arguments)
     elif name in _OTHER_RUNNERS:
-        add(shell, "runner", name, cause=f"{name} chooses the tests")
+        add_command(shell, "runner", name, cause=f"{name} chooses the tests")
     elif name in RUNNERS and follow_task(shell, name, arguments):
         pass
     elif name.endswith(".py"):
@@ -81,28 +81,30 @@ def _pytest(shell: Shell, arguments: Sequence[str]) -> None:
         words = [*(overrides if is_plain else [f"--config-file={UNKNOWN}"]), *words]
     is_rerun = shell.commands and not {"--lf", "--last-failed"}.isdisjoint(words)
     if not parse_arguments(words).idle_option:
-        add(shell, "pytest", "pytest", words, "--lf selects by the results of an earlier run" if is_rerun else "")
+        add_command(
+            shell, "pytest", "pytest", words, "--lf selects by the results of an earlier run" if is_rerun else ""
+        )
 
 
 def _unknown(shell: Shell, words: Sequence[str]) -> None:
     name = program_name(words[0])
     if name in _BUILD_TOOLS and not {"test", "coverage"}.isdisjoint(words[1:3]):
-        add(shell, "runner", name, cause=f"{name} chooses the tests")
+        add_command(shell, "runner", name, cause=f"{name} chooses the tests")
     elif _GIVEN_PYTEST.search(" ".join(words)) and "install" not in words:
-        add(shell, "runner", "pytest", cause="it is not known what is done with pytest")
+        add_command(shell, "runner", "pytest", cause="it is not known what is done with pytest")
     elif name.strip(UNKNOWN) == "pytest":
-        add(shell, "runner", "pytest", cause="the command cannot be folded")
+        add_command(shell, "runner", "pytest", cause="the command cannot be folded")
     elif launcher := handover.launcher_among(shell, words):
         _hands_over(shell, name, launcher)
     elif UNKNOWN in words:
         shell.unknown_commands += 1
         script, node, *_ = next(site for site in reversed(shell.sites) if site.script.lines)
         if name == UNKNOWN and _may_run_tests(text_of(node), script.text):
-            add(shell, "runner", text_of(node), cause="the command cannot be folded")
+            add_command(shell, "runner", text_of(node), cause="the command cannot be folded")
 
 
 def _hands_over(shell: Shell, spelt: str, launcher: str) -> None:
-    add(shell, "runner", max(spelt.split(UNKNOWN), key=len), cause=f"{launcher} may start the tests")
+    add_command(shell, "runner", max(spelt.split(UNKNOWN), key=len), cause=f"{launcher} may start the tests")
 
 
 def _may_run_tests(command: str, script: str) -> bool:
@@ -125,9 +127,11 @@ def wrapped(shell: Shell, words: Sequence[str]) -> bool:
             if is_text:
                 shell.follow_text(first)
             elif command == ["pytest"] and not wrappers.is_wrapper(name):
-                add(shell, "runner", first, cause="it is not known what is done with pytest")
+                add_command(shell, "runner", first, cause="it is not known what is done with pytest")
             elif first.endswith(".py") and _is_test_file(shell, first) and not wrappers.starts_python_files(name):
-                add(shell, "runner", program_name(first), [first], "it is not known what is done with the test file")
+                add_command(
+                    shell, "runner", program_name(first), [first], "it is not known what is done with the test file"
+                )
             else:
                 start(shell, command)
         if UNKNOWN not in first or len(shell.commands) > found:  # else it may have been an image's name
@@ -219,13 +223,13 @@ def _python(shell: Shell, arguments: Sequence[str]) -> None:
         if handover.python_starts_tests(shell.get(STDIN) if first == "-" else "\n".join(rest[1:2])):
             _hands_over(shell, "pytest", "its Python code")
     elif first.endswith(".py") and _is_test_file(shell, first):
-        add(shell, "file", program_name(first), [first])
+        add_command(shell, "file", program_name(first), [first])
     elif program_name(first) in _PYTEST:
         _pytest(shell, rest[1:])
     elif UNKNOWN in program_name(first) and re.search(
         r"\btests?[/_ ]", shell.script.text if first == UNKNOWN else shell.absolute(first)
     ):
-        add(shell, "runner", "python", cause="the file's name cannot be folded")
+        add_command(shell, "runner", "python", cause="the file's name cannot be folded")
     elif first == UNKNOWN:
         wrapped(shell, rest)
     elif launcher := handover.launcher_named(shell, [first]):

@@ -14,7 +14,7 @@ from ..commands import mute
 from ..tasks import RUNNERS
 from ..tasks.calls import TaskCall, TaskLine, Unfollowed
 from .expansion import plain
-from .found import add
+from .found import add_command
 from .settable import is_provided
 from .syntax import Script
 
@@ -37,7 +37,7 @@ def follow_task(shell: Shell, name: str, words: Sequence[str]) -> bool:
     # A setting of the wrong type would stop the runner itself, too.
     except (UserError, AttributeError, LookupError, TypeError, ValueError) as error:
         cause = error if isinstance(error, UserError) else "a setting has a form that is not known"
-        add(shell, "runner", name, cause=f"the tasks of {name} cannot be read: {cause}")
+        add_command(shell, "runner", name, cause=f"the tasks of {name} cannot be read: {cause}")
         return True
     for line in lines:
         _follow(shell, line)

@@ -193,6 +193,12 @@ def test_soft_fail(suite, soft_fail, last, expected):
         ("scripts/test", {"scripts/test": "#!/bin/sh\npytest slow\n"}, "guarded"),
         ("make -C $(./part) all", {"slow/Makefile": "all:\n\tpytest\n"}, "unsure"),
         ("cd $(./part) && just", {"slow/a/justfile": "all:\n  pytest ..\n"}, "unsure"),
+        ("docker build -f ci/gpu/Dockerfile .", {"ci/gpu/Dockerfile": "RUN pytest slow"}, "unsure"),
+        ("docker build -t a ci/gpu && docker run a", {"ci/gpu/Dockerfile": 'CMD ["pytest"]'}, "unsure"),
+        ("docker build --file=ci/gpu/Dockerfile .", {"ci/gpu/Dockerfile": "RUN pip install pytest"}, "unrun"),
+        ("docker compose -f ci/gpu/compose.yml up", {"ci/gpu/compose.yml": "a:\n  command: pytest"}, "unsure"),
+        ("ctest", {"CMakeLists.txt": "add_subdirectory(a/b)", "a/b/CMakeLists.txt": "add_test(t pytest)"}, "unsure"),
+        ("meson test", {"meson.build": "subdir('a/b')", "a/b/meson.build": "find_program('pytest')"}, "unsure"),
         ("./go", {"go": "pytest slow\n"}, "guarded"),
     ],
 )
@@ -410,3 +416,20 @@ def test_a_dead_path_is_at_its_line_in_the_tasks_file(suite, command, name, text
     suite.write(name, text)
     workflow(suite, {"steps": [{"run": command}]})
     assert [(each["path"], each["line"]) for each in suite.json("jobs", status=1)["findings"]] == [(name, line)]
+
+
+@pytest.mark.parametrize(
+    "shell, text",
+    [
+        ("pwsh", "if ($IsLinux) { pytest slow }"),
+        ("pwsh", "foreach ($part in 'slow', 'quick') {\n  pytest $part\n}"),
+        ("pwsh", "try {\n  & python -m pytest slow\n} finally {\n  Write-Host done\n}"),
+        ("pwsh", "$part = 'slow'\npytest $part"),
+        ("pwsh", "'slow' | ForEach-Object { pytest $_ }"),
+        ("cmd", "for %%p in (slow quick) do pytest %%p"),
+        ("cmd", "if exist slow (pytest slow)"),
+    ],
+)
+def test_more_than_a_simple_command_in_the_shells_of_windows(suite, shell, text):
+    workflow(suite, {"steps": [{"run": text, "shell": shell}]})
+    assert standing(suite) in ("guarded", "unsure")

@@ -292,6 +292,8 @@ def _as_bash(text: str, shell: str) -> str:
         return f"python <<'<end>'\n{text}\n<end>"
     if re.match(r"pwsh|powershell|cmd", shell):
         text = re.sub(r"(?m)[`^]$", r"\\", text.replace("\\", "/"))
+        # A branch or a loop on one line is not bash's, so its test command is unreadable.
+        text = re.sub(r"(?im)^ *(if|for|foreach|while|try)\b(?!.* install ).*\bpytest\b.*", f"pytest {UNKNOWN}", text)
         text = re.sub(r"(?im)^(\s*)(?:\$env:|set )(\w+) *= *", r"\1export \2=", text)
         return re.sub(r"(?i)\$env:(\w+)|%(\w+)%", r"${\1\2}", text)
     return "" if re.match(r"node|perl|ruby|Rscript|julia", shell) else text

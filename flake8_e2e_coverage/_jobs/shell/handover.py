@@ -36,10 +36,11 @@ class _Convention(NamedTuple):
 
 
 _CONTAINER = r"(docker|nerdctl|nvidia-docker|podman)"
+_STARTS_IMAGE = rf"{_CONTAINER}.* (run|up)"
 _CONVENTIONS = (
     _Convention(rf"{_CONTAINER}.*[ -]build", near(*DOCKERFILES), lines=r"(?m)^RUN .*"),
     # An image's name does not tell which file it was built from.
-    _Convention(rf"{_CONTAINER}.* (run|up)", near(*DOCKERFILES), lines=r"(?m)^(?:CMD|ENTRYPOINT) .*"),
+    _Convention(_STARTS_IMAGE, near(*DOCKERFILES), lines=r"(?m)^(?:CMD|ENTRYPOINT) .*"),
     _Convention(
         rf"{_CONTAINER}.compose.* (run|up)",
         near(COMPOSE_FILES),
@@ -117,12 +118,26 @@ def _read_by_convention(shell: Shell, line: str) -> Iterator[tuple[str, str]]:
     folders = ["", f"{glob.escape(here)}/"] if (here := shell.locate(".")) not in ("", ".") else [""]
     if UNKNOWN in shell.get("PWD") or re.search(rf" (-C|--directory)[ =]?\S*{UNKNOWN}", line):
         folders += ["*/", "*/*/"]
-    for _, patterns, keys, lines in (each for each in _CONVENTIONS if re.match(rf"{each.command}( |$)", line)):
-        for path in (path for folder in folders for each in patterns for path in shell.disk.glob(folder + each)):
+    named = _deep_folders_named(shell, line) if re.match(_CONTAINER, line) else []
+    for command, patterns, keys, lines in _CONVENTIONS:
+        if re.match(rf"{command}( |$)", line):
+            searched = folders + named
+        elif named and command == _STARTS_IMAGE:  # the step that starts the image will not name this folder
+            searched = named
+        else:
+            continue
+        for path in (path for folder in searched for each in patterns for path in shell.disk.glob(folder + each)):
             text = shell.disk.text(path).replace("\\\n", " ")
             if keys:
                 text = json.dumps(toml_table(path, shell.disk.text(path), *keys), default=str, indent=0)
             yield path, "\n".join(match[0] for match in re.finditer(lines, text)) if lines else text
+
+
+def _deep_folders_named(shell: Shell, line: str) -> list[str]:
+    """Return the folders of a container's ``--file`` and of its build, if they lie below the top two levels."""
+    paths = [posixpath.dirname(shell.locate(file)) for file in re.findall(r" (?:-f|--file)[ =](\S+)", line)]
+    paths += [shell.locate(line.rpartition(" ")[2])] if " build " in line else []
+    return [f"{glob.escape(path)}/" for path in paths if "/" in path]
 
 
 def _files_like(shell: Shell, name: str) -> list[str]:
@@ -156,10 +171,12 @@ def _leads_to_tests(shell: Shell, files: list[tuple[str, str]]) -> bool:
 
 @functools.lru_cache(maxsize=256)
 def _names_in(text: str, *, is_python: bool) -> list[str]:
-    """Return the scripts that a text may start, and for Python the modules that may lie beside it."""
+    """Return the scripts and build files that a text leads to, and for Python the modules that may lie beside it."""
     imported = re.findall(r"(?m)^\s*(?:from|import) \.?(\w+)(?![\w.])", text) if is_python else []
     commands = _commands(text) if not is_python or _STARTS_PROGRAMS.search(text) else []
     scripts = [word.lstrip("/") for words in commands for word in words if _SCRIPT.fullmatch(word)]
+    scripts += [f"{each}/CMakeLists.txt" for each in re.findall(r'(?i)add_subdirectory\(\s*"?([\w./-]+)', text)]
+    scripts += [f"{each}/meson.build" for each in re.findall(r"\bsubdir\('([\w./-]+)'", text)]
     return list(dict.fromkeys([*scripts, *(f"{name}.py" for name in imported)]))
 
 
